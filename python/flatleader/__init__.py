@@ -1,0 +1,1 @@
+"""Forecast each value before seeing it, and say which distribution explains the data."""

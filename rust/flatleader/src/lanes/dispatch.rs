@@ -1,0 +1,56 @@
+//! Chooses the lane type at run time.
+
+use fearless_simd::{Level, Simd};
+
+use super::Real;
+use super::vector::Vector;
+
+/// A loop that is written once and compiled for each instruction set.
+pub(crate) trait Kernel {
+    type Output;
+    /// Must be `#[inline(always)]`.
+    fn run<T: Real>(self, zero: T) -> Self::Output;
+}
+
+/// The instructions that the kernels may use. Results differ between them only by rounding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Instructions {
+    /// The widest that this processor has: AVX-512, AVX2 or NEON.
+    #[default]
+    Widest,
+    /// As `Widest`, but never AVX-512.
+    Narrow,
+    /// No vector instructions.
+    Portable,
+}
+
+impl Instructions {
+    #[inline]
+    pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        let level = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        match (self, level.as_avx512(), level.as_avx2()) {
+            (Self::Widest, Some(simd), _) => return vectorised(simd, kernel),
+            (Self::Widest | Self::Narrow, _, Some(simd)) => return vectorised(simd, kernel),
+            _ => {}
+        }
+        #[cfg(target_arch = "aarch64")]
+        if let (Self::Widest | Self::Narrow, Some(simd)) = (self, level.as_neon()) {
+            return vectorised(simd, kernel);
+        }
+        portable(kernel)
+    }
+}
+
+#[inline]
+fn vectorised<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
+    simd.vectorize(
+        #[inline(always)]
+        || kernel.run(Vector::zero(simd)),
+    )
+}
+
+#[inline(never)]
+fn portable<K: Kernel>(kernel: K) -> K::Output {
+    kernel.run(0.0)
+}

@@ -1,0 +1,158 @@
+//! The number type that formulas are written over: one `f64`, or a SIMD vector of them.
+//!
+//! A function generic over [`Real`] must be `#[inline(always)]`. It then takes the instruction
+//! set of the kernel that calls it; otherwise it stays correct and loses its speed.
+
+mod dispatch;
+mod scalar;
+mod vector;
+
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
+
+pub use dispatch::Instructions;
+pub(crate) use dispatch::Kernel;
+
+/// The most lanes that any [`Real`] has.
+pub(crate) const MAX_LANES: usize = 8;
+
+/// Arithmetic with a right-hand side of type `Rhs`.
+pub trait Arithmetic<Rhs>:
+    Sized
+    + Add<Rhs, Output = Self>
+    + Sub<Rhs, Output = Self>
+    + Mul<Rhs, Output = Self>
+    + Div<Rhs, Output = Self>
+{
+}
+
+impl<T, Rhs> Arithmetic<Rhs> for T where
+    T: Add<Rhs, Output = T> + Sub<Rhs, Output = T> + Mul<Rhs, Output = T> + Div<Rhs, Output = T>
+{
+}
+
+/// One or more `f64` lanes, each computed on its own.
+pub trait Real: Copy + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> {
+    /// One truth value for each lane.
+    type Mask: Copy
+        + BitAnd<Output = Self::Mask>
+        + BitOr<Output = Self::Mask>
+        + Not<Output = Self::Mask>;
+
+    /// The number of lanes.
+    const LANES: usize;
+
+    /// `value` in every lane. `self` only proves that the processor has this type.
+    fn splat(self, value: f64) -> Self;
+    /// The first lanes of `values`. `self` only proves that the processor has this type.
+    fn load(self, values: &[f64]) -> Self;
+    /// Writes the lanes to the start of `values`.
+    fn store(self, values: &mut [f64]);
+
+    /// `self * factor + term`, fused where the processor can.
+    fn fma(self, factor: Self, term: Self) -> Self;
+    /// The absolute value.
+    fn abs(self) -> Self;
+    /// The square root.
+    fn sqrt(self) -> Self;
+    /// The nearest whole number.
+    fn nearest(self) -> Self;
+
+    /// `self < other`.
+    fn below(self, other: Self) -> Self::Mask;
+    /// `self <= other`.
+    fn up_to(self, other: Self) -> Self::Mask;
+    /// `self == other`.
+    fn equals(self, other: Self) -> Self::Mask;
+    /// `yes` where the mask holds, and `no` elsewhere.
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+    /// Whether the mask holds in every lane.
+    fn all(mask: Self::Mask) -> bool;
+
+    /// For positive normal numbers, `(e, self / 2^e)` with the whole `e` that brings the
+    /// second within a factor of 1.51 of `target`.
+    fn align(self, target: Self) -> (Self, Self);
+    /// `2^self` for a whole number from −1022 to 1023.
+    fn power_of_two(self) -> Self;
+    /// `table[self]` for a whole number within the table.
+    fn look_up(self, table: &[f64]) -> Self;
+
+    /// The sum of the lanes.
+    fn total(self) -> f64;
+    /// The last lane, in every lane.
+    fn last(self) -> Self;
+    /// Each lane moved up by one, with the last lane of `earlier` coming first.
+    fn after(self, earlier: Self) -> Self;
+    /// Running sums along the lanes. A term `j` lanes back is weighed by `decay^j`.
+    fn running_sums(self, decay: Option<f64>) -> Self;
+
+    /// The reciprocal.
+    #[inline(always)]
+    fn inverse(self) -> Self {
+        self.splat(1.0) / self
+    }
+
+    /// The square.
+    #[inline(always)]
+    fn squared(self) -> Self {
+        self * self
+    }
+
+    /// `floor` where `self` is lower. NaN stays NaN.
+    #[inline(always)]
+    fn at_least(self, floor: Self) -> Self {
+        Self::select(self.below(floor), floor, self)
+    }
+
+    /// `ceiling` where `self` is higher. NaN stays NaN.
+    #[inline(always)]
+    fn at_most(self, ceiling: Self) -> Self {
+        Self::select(ceiling.below(self), ceiling, self)
+    }
+
+    /// `low <= self <= high`.
+    #[inline(always)]
+    fn within(self, low: f64, high: f64) -> Self::Mask {
+        self.splat(low).up_to(self) & self.up_to(self.splat(high))
+    }
+
+    /// Whether every lane lies within `bound` of zero.
+    #[inline(always)]
+    fn is_small(self, bound: f64) -> bool {
+        Self::all(self.abs().up_to(self.splat(bound)))
+    }
+
+    /// The polynomial with these coefficients, constant term first.
+    #[inline(always)]
+    fn polynomial(self, coefficients: &[f64]) -> Self {
+        let last = coefficients.len() - 1;
+        let mut sum = self.splat(coefficients[last]);
+        for index in (0..last).rev() {
+            sum = sum.fma(self, self.splat(coefficients[index]));
+        }
+        sum
+    }
+
+    /// `function` of each lane and its partner in `other`, one at a time: for rare arguments.
+    #[inline(always)]
+    fn lane_by_lane(self, other: Self, function: fn(f64, f64) -> f64) -> Self {
+        let (mut own, mut others) = ([0.0; MAX_LANES], [0.0; MAX_LANES]);
+        self.store(&mut own);
+        other.store(&mut others);
+        apply(&mut own[..Self::LANES], &others, function);
+        self.load(&own)
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn apply(values: &mut [f64], others: &[f64], function: fn(f64, f64) -> f64) {
+    for (value, &other) in values.iter_mut().zip(others) {
+        *value = function(*value, other);
+    }
+}
+
+const MANTISSA_BITS: u32 = 52;
+const EXPONENT_MASK: i64 = -1 << MANTISSA_BITS;
+const HALF_OCTAVE: i64 = 1 << (MANTISSA_BITS - 1);
+/// Adding this to a small whole number leaves that number in the low bits of the sum.
+const INTEGER_SHIFT: f64 = 1.5 * (1u64 << MANTISSA_BITS) as f64;

@@ -1,0 +1,134 @@
+//! Logarithms of ratios, and the two deviances that are built on them.
+
+use std::f64::consts::LN_2;
+
+use crate::lanes::Real;
+
+/// (2·atanh s − 2s)/s³ in powers of s², fitted to 3e-17 for |s| ≤ 0.2.
+const ATANH_REST: [f64; 8] = [
+    0.666_666_666_666_666_6,
+    0.400_000_000_000_085_23,
+    0.285_714_285_670_146_2,
+    0.222_222_230_916_411_4,
+    0.181_817_342_464_003_22,
+    0.153_890_021_251_657_3,
+    0.132_070_800_820_693_64,
+    0.136_291_107_218_612_68,
+];
+
+/// Up to here, the short Taylor series below are exact to 1e-15.
+const SHORT_SERIES_REACH: f64 = 1.0 / 1024.0;
+
+/// A ratio of positive numbers whose difference may be known to more digits than they are.
+#[derive(Clone, Copy, Debug)]
+pub struct Ratio<T> {
+    /// The numerator.
+    pub top: T,
+    /// The denominator.
+    pub bottom: T,
+    /// `top − bottom`.
+    pub excess: T,
+    /// A hint that the ratio is usually very close to 1, where a short series is enough.
+    pub likely_one: bool,
+}
+
+/// log(top/bottom) = octaves·log 2 + 2s + rest.
+struct Logarithm<T: Real> {
+    is_near: T::Mask,
+    s: T,
+    rest: T,
+    value: T,
+}
+
+impl<T: Real> Ratio<T> {
+    /// `top / bottom`.
+    #[inline(always)]
+    pub fn of(top: T, bottom: T) -> Self {
+        Self { top, bottom, excess: top - bottom, likely_one: false }
+    }
+
+    /// `1 + excess`, where the excess is usually tiny.
+    #[inline(always)]
+    pub fn one_plus(excess: T) -> Self {
+        Self { top: excess + 1.0, bottom: excess.splat(1.0), excess, likely_one: true }
+    }
+
+    /// The ratio less 1, if the short series reaches it.
+    #[inline(always)]
+    fn tiny_excess(self) -> Option<T> {
+        let relative = self.excess * self.bottom.inverse();
+        if self.likely_one && relative.is_small(SHORT_SERIES_REACH) { Some(relative) } else { None }
+    }
+
+    #[inline(always)]
+    fn logarithm(self) -> Logarithm<T> {
+        let Self { top, bottom, excess, .. } = self;
+        let (octaves, aligned) = if T::all(top.within(1e-300, 1e300) & bottom.within(1e-300, 1e300))
+        {
+            top.align(bottom)
+        } else {
+            (top.lane_by_lane(bottom, octaves_apart), top.lane_by_lane(bottom, aligned_with))
+        };
+        let is_near = octaves.equals(top.splat(0.0));
+        let s = T::select(is_near, excess, aligned - bottom) / (aligned + bottom);
+        let rest = s * s.squared() * s.squared().polynomial(&ATANH_REST);
+        let value = octaves.fma(top.splat(LN_2), s.fma(top.splat(2.0), rest));
+        Logarithm { is_near, s, rest, value }
+    }
+
+    /// log(top/bottom).
+    #[inline(always)]
+    pub fn ln(self) -> T {
+        match self.tiny_excess() {
+            Some(u) => u * u.polynomial(&[1.0, -1.0 / 2.0, 1.0 / 3.0, -1.0 / 4.0, 1.0 / 5.0]),
+            None => self.logarithm().value,
+        }
+    }
+
+    /// r − 1 − log r for r = top/bottom: the divergence between exponential distributions.
+    #[inline(always)]
+    pub fn gamma_deviance(self) -> T {
+        if let Some(u) = self.tiny_excess() {
+            let series = [1.0 / 2.0, -1.0 / 3.0, 1.0 / 4.0, -1.0 / 5.0, 1.0 / 6.0];
+            return u.squared() * u.polynomial(&series);
+        }
+        let (log, u) = (self.logarithm(), self.excess * self.bottom.inverse());
+        T::select(log.is_near, log.s * u - log.rest, u - log.value)
+    }
+
+    /// top·log(top/bottom) − top + bottom: the divergence between Poisson distributions.
+    /// `top` may be zero, and then `bottom` too.
+    #[inline(always)]
+    pub fn poisson_deviance(self) -> T {
+        if let Some(u) = self.tiny_excess() {
+            let series = [1.0 / 2.0, -1.0 / 6.0, 1.0 / 12.0, -1.0 / 20.0, 1.0 / 30.0];
+            return self.excess * u * u.polynomial(&series);
+        }
+        let (one, is_zero) = (self.top.splat(1.0), self.top.up_to(self.top.splat(0.0)));
+        let top = T::select(is_zero, one, self.top);
+        let log = Self { top, bottom: T::select(is_zero, one, self.bottom), ..self }.logarithm();
+        let near = log.s.fma(self.excess, top * log.rest);
+        T::select(is_zero, self.bottom, T::select(log.is_near, near, top * log.value - self.excess))
+    }
+}
+
+fn octaves_apart(top: f64, bottom: f64) -> f64 {
+    (top.log2() - bottom.log2()).round()
+}
+
+fn aligned_with(top: f64, bottom: f64) -> f64 {
+    let octaves = octaves_apart(top, bottom);
+    if octaves.is_finite() { libm::scalbn(top, -octaves as i32) } else { bottom }
+}
+
+/// log x.
+#[inline(always)]
+pub fn ln<T: Real>(x: T) -> T {
+    Ratio::of(x, x.splat(1.0)).ln()
+}
+
+/// log(1 + x), fastest where x is tiny.
+#[inline(always)]
+pub fn ln_1p<T: Real>(x: T) -> T {
+    Ratio::one_plus(x).ln()
+}
