@@ -1,0 +1,5 @@
+"""`python -m flatleader` runs the command line."""
+
+from flatleader.cli import main
+
+main()
