@@ -49,5 +49,7 @@ def reported() -> Iterator[None]:
 
 
 def _discard_output() -> None:
-    # Python flushes standard output as it exits, and would fail a second time.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python flushes again as it exits, and would print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

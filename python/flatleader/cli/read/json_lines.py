@@ -34,10 +34,12 @@ def read_json_lines(
             if field not in known and every_column:
                 tell(f"the field {quote(field)} is not in the first rows, so it is left out")
             known.add(field)
-        _check_spelling(fields, names, source)
         pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
         [cells] = sql.query(_CELLS, pointers, block=pa.table({"line": lines}))
         columns = [pc.list_element(cells, index).cast(pa.json_()) for index in range(len(names))]
+        for position in source.needed(names, every_column=False):
+            if columns[position].null_count:
+                _check_spelling(names[position], fields)
         yield pa.record_batch(columns, names=names)
         done += len(lines)
 
@@ -57,9 +59,8 @@ def _fields(lines: pa.Array, done: int) -> list[str]:
     return list(fields.flatten().unique().to_pylist())
 
 
-def _check_spelling(fields: list[str], names: list[str], source: Source) -> None:
-    """Refuse a wanted field that some rows spell another way, which would read as missing."""
-    others = [field for field in fields if field not in names]
-    for name in source.wanted:
-        if name not in fields and (found := matches(name, others)):
-            raise Refusal(f"the field {quote(name)} is also spelt {quote(others[found[0]])}")
+def _check_spelling(name: str, fields: list[str]) -> None:
+    """Refuse a field that some rows spell another way, since it would read as missing there."""
+    others = [field for field in fields if field != name]
+    if found := matches(name, others):
+        raise Refusal(f"the field {quote(name)} is also spelt {quote(others[found[0]])}")

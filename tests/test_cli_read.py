@@ -1,0 +1,215 @@
+"""Files as people save them give the clean file's values, or a message that names the cure."""
+
+import csv
+import datetime
+import gzip
+import io
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from flatleader.cli.errors import Refusal
+from flatleader.cli.read import Source, blocks, read_batches
+
+CLEAN = "shop,x\nnorth,1.5\nsouth,\nnorth,-3\n"
+VALUES, KEYS = [1.5, None, -3.0], ["north", "south", "north"]
+LINES = '{"shop":"north","x":1.5}\n{"shop":"south"}\n\n{"x":"-3","shop":"north"}\n'
+
+
+def parquet(**columns):
+    buffer = io.BytesIO()
+    pq.write_table(pa.table(columns), buffer)
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="data", column=("x",), by=("shop",), **options):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        values, keys = [], []
+        with read_batches(Source(str(path), list(column), list(by), **options)) as batches:
+            for batch in batches:
+                values += [None if np.isnan(x) else x for x in batch.outcomes]
+                keys += batch.keys.to_pylist() if by else []
+        return (values, keys) if by else values
+
+    return read
+
+
+@pytest.fixture(params=[7, blocks.BLOCK_BYTES], ids=["tiny blocks", "one block"])
+def _any_block_size(request, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", request.param)
+
+
+SAME = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace(",", " , "),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "no last line end": CLEAN.strip(),
+    "blank lines": "\n" + CLEAN.replace("\n", "\n\n  \n,\n"),
+    "capitals": CLEAN.replace("shop,x", "Shop ,X"),
+    "quotes": '"shop","x"\n"north","1.5"\n"south",""\n"north","-3"\n',
+    "NA": CLEAN.replace("south,", "south,NA"),
+    "#N/A first": "x,shop\n1.5,north\n#N/A,south\n-3,north\n",
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "line break and stray quote": 'shop,x,a\nnorth,1.5,"a\n\n,\nb"\nsouth,,5" disk\nnorth,-3,\n',
+    "commas in names": "a, b, c;shop;x\n1;north;1.5\n2;south;\n3;north;-3\n",
+    "a column named as Parquet's mark": "PAR1,shop,x\n,north,1.5\n,south,\n,north,-3\n",
+    "gzip": gzip.compress(CLEAN.encode()),
+    "json lines": LINES,
+    "gzipped json lines": gzip.compress(LINES.encode()),
+    "parquet": parquet(other=[[1], [], None], x=VALUES, shop=pa.array(KEYS).dictionary_encode()),
+    "parquet decimals": parquet(shop=KEYS, x=[Decimal("1.5"), None, Decimal(-3)]),
+}
+
+
+@pytest.mark.usefixtures("_any_block_size")
+@pytest.mark.parametrize("name", SAME)
+def test_same_as_the_clean_file(read, name):
+    assert read(SAME[name]) == (VALUES, KEYS)
+
+
+@pytest.mark.parametrize(
+    ("content", "advice", "cure"),
+    [
+        ("Sales, 2013\n\n" + CLEAN, "--skip 2", {"skip": 2}),
+        ("sep=;\n" + SAME["semicolons"], "--skip 1", {"skip": 1}),
+        (SAME["semicolons"].replace(".", ","), "--decimal ,", {"decimal": ","}),
+        (CLEAN.encode("utf-16"), "--encoding utf-16", {"encoding": "utf-16"}),
+        (CLEAN.replace("south,", "south,#DIV/0!"), "--missing", {"missing": ["#DIV/0!"]}),
+        (CLEAN + "Total,-1.5\n", "--totals drop", {"totals": "drop"}),
+        (CLEAN.replace(",", ":"), "the file has 'shop:x'", {"delimiter": ":"}),
+    ],
+)
+def test_the_message_names_the_cure(read, content, advice, cure):
+    with pytest.raises(Refusal, match=advice):
+        read(content)
+    assert read(content, **cure) == (VALUES, KEYS)
+
+
+def test_a_lone_column_needs_no_name_but_needs_a_header(read):
+    assert read("x\n1,5\n2\n", column=(), by=(), decimal=",") == [1.5, 2]
+    with pytest.raises(Refusal, match="--no-header"):
+        read("1\n2\n", column=(), by=())
+    assert read("1\n2\n", column=(), by=(), no_header=True) == [1, 2]
+
+
+@pytest.mark.usefixtures("_any_block_size")
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN + "a,1,2\n", "row 4 has more cells"),
+        (CLEAN + "\na\n", "row 4 has fewer cells"),
+        (CLEAN + '"a,1\nb,2\n', "row 4 has a quote that does not close"),
+        (CLEAN + "a,1_000\n", "row 4, column 'x': '1_000' is not a number"),
+        (CLEAN + "a,2013-01-01\n", "row 4, column 'x': '2013-01-01' is not a number"),
+        (CLEAN + "a,9007199254740993\n", "row 4, .* would round"),
+        (CLEAN + "a,-9007199254740993.0\n", "row 4, .* would round"),
+        (CLEAN + "a,1e-400\n", "row 4, .* outside the range"),
+        (CLEAN + "a,1e400\n", "row 4, .* outside the range"),
+        (LINES + '{"x":9007199254740993}\n', "row 4, .* would round"),
+        (LINES + '{"x":[1]}\n', "row 4, .* is not a number"),
+        (LINES + '{"x":\n', "row 4 is not a JSON object"),
+        (LINES + '{"X":1}\n', "'x' is also spelt 'X'"),
+        ('[{"shop":1,"x":1}]', "one object a line"),
+        (parquet(shop=[1, 2], x=[1, 2**53 + 1]), "row 2, .* would round"),
+        (parquet(shop=[1], x=[datetime.timedelta(1)]), "must be numbers"),
+        (SAME["parquet"][:-9], "Parquet file cannot be read"),
+        (SAME["gzip"][:-9], "gzip file is damaged"),
+        ("shop,x,x\na,1,2\n", "2 columns are named 'x'"),
+        ("shop,y\na,1\n", "no column 'x': the file has 'shop', 'y'"),
+        ("\n", "empty"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
+)
+def test_refusals(read, content, message):
+    with pytest.raises(Refusal, match=message):
+        read(content)
+
+
+def test_a_dirty_cell_on_the_millionth_row(read):
+    with pytest.raises(Refusal, match="row 1,000,000, column 'x': '12 kg'"):
+        read("x\n" + "12\n" * 999_999 + "12 kg\n12\n", by=())
+
+
+@pytest.mark.parametrize("start", ['x\n1\n"', "x\n1\n", '{"x":1}\n{"x":"'])
+def test_an_endless_row_is_refused(read, start):
+    with pytest.raises(Refusal, match="row 2 "):
+        read(start + "1" * 5_000_000, by=())
+
+
+def test_numbers_that_float64_holds_are_kept(read):
+    cells = ["9007199254740992", str(2**70), "1e300", "5e-324", "0.0e5", "+.5", "TRUE", "false"]
+    expected = [2**53, 2**70, 1e300, 5e-324, 0, 0.5, 1, 0]
+    assert read("\n".join(["x", *cells]), by=()) == expected
+
+
+def test_a_point_is_refused_beside_decimal_commas(read):
+    with pytest.raises(Refusal, match=r"row 2, .*'1\.234' has a point"):
+        read("x\n1,5\n1.234\n", by=(), decimal=",")
+
+
+def test_a_missing_code_covers_its_other_spellings(read):
+    assert read("x\n-999\n-999.00\n1\n", by=(), missing=["-999"]) == [None, None, 1]
+
+
+def test_keys_are_text_in_every_format(read):
+    ids = [2**53, 2**53 + 1]
+    for content in [
+        "shop,x\n" + "".join(f"{key},1\n" for key in ids),
+        "".join(f'{{"shop":{key},"x":1}}\n' for key in ids),
+        parquet(shop=ids, x=[1, 1]),
+    ]:
+        assert read(content)[1] == [str(key) for key in ids]
+    keys = read("shop,x\n007,1\nNA,1\n,1\ne\u0301,1\n\u00e9,1\n")[1]
+    assert keys == ["007", "NA", None, "\u00e9", "\u00e9"]
+
+
+@pytest.mark.parametrize("name", ["a'); SELECT 1; --", '"', "$1", "*", "a/b~0", "[bold]"])
+def test_a_column_name_is_only_a_name(read, name):
+    quoted = name.replace('"', '""')
+    assert read(f'other,"{quoted}"\n1,2\n', column=[name], by=()) == [2]
+    escaped = name.replace('"', '\\"')
+    assert read(f'{{"other":1,"{escaped}":2}}\n', column=[name], by=()) == [2]
+
+
+@pytest.mark.parametrize("content", [CLEAN, LINES, SAME["parquet"]], ids=["csv", "json", "parquet"])
+@pytest.mark.parametrize("name", ["a[1].csv", "a?.csv", "*", "x=7/a.csv", "a'b.xlsx"])
+def test_a_file_name_is_only_a_name(read, tmp_path, name, content):
+    (tmp_path / "a1.csv").write_text("shop,x\nwrong,0\n")
+    assert read(content, name) == (VALUES, KEYS)
+
+
+def test_a_url_is_a_local_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text(CLEAN)
+    with pytest.raises(FileNotFoundError), read_batches(Source(f"file://{tmp_path}/a.csv")):
+        pass
+
+
+@settings(
+    max_examples=25,
+    deadline=None,
+    derandomize=True,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(st.lists(st.text('ab é,;"\n#', max_size=6), min_size=1, max_size=6), st.integers(5, 40))
+def test_what_the_csv_module_writes_is_read_back(read, monkeypatch, keys, block_bytes):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
+    file = io.StringIO()
+    csv.writer(file).writerows([("shop", "x"), *zip(keys, range(len(keys)), strict=True)])
+    expected = [key.strip() or None for key in keys]
+    assert read(file.getvalue()) == (list(range(len(keys))), expected)
