@@ -43,3 +43,8 @@ pub fn exp_m1<T: Real>(x: T) -> T {
     let (octaves, rest) = reduce(x);
     T::select(octaves.equals(x.splat(0.0)), rest, exp(x) - 1.0)
 }
+
+/// exp x − 1 − x.
+pub fn exp_rest(x: f64) -> f64 {
+    if x.abs() < 0.25 { x * x * x.polynomial(&TAYLOR) } else { x.exp() - 1.0 - x }
+}

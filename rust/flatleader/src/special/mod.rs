@@ -8,7 +8,7 @@ mod stirling;
 mod trig;
 
 pub use bessel::Bessel;
-pub use exp::{exp, exp_m1};
+pub use exp::{exp, exp_m1, exp_rest};
 pub use log::{Ratio, ln, ln_1p};
 pub use stirling::{Stirling, log_factorial_rest};
 pub use trig::sin_cos;
