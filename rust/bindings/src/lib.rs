@@ -1,6 +1,22 @@
 //! The native module: borrow buffers, release the GIL, call the crate once, map errors.
 
+mod call;
+mod column;
+mod errors;
+mod guarded;
+mod model;
+mod predictor;
+mod results;
+
 use pyo3::prelude::*;
 
 #[pymodule]
-mod _native {}
+mod _native {
+    #[pymodule_export]
+    use super::model::Model;
+    #[pymodule_export]
+    use super::predictor::Predictor;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

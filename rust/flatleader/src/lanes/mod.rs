@@ -3,12 +3,14 @@
 //! A function generic over [`Real`] must be `#[inline(always)]`. It then takes the instruction
 //! set of the kernel that calls it; otherwise it stays correct and loses its speed.
 
+mod cursor;
 mod dispatch;
 mod scalar;
 mod vector;
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
+pub(crate) use cursor::{Cursor, cursors, lane_numbers};
 pub use dispatch::Instructions;
 pub(crate) use dispatch::Kernel;
 
@@ -78,6 +80,10 @@ pub trait Real: Copy + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> {
 
     /// The sum of the lanes.
     fn total(self) -> f64;
+    /// The greatest lane.
+    fn greatest(self) -> f64;
+    /// The first lane.
+    fn first(self) -> f64;
     /// The last lane, in every lane.
     fn last(self) -> Self;
     /// Each lane moved up by one, with the last lane of `earlier` coming first.

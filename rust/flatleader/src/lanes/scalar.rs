@@ -94,6 +94,16 @@ impl Real for f64 {
     }
 
     #[inline(always)]
+    fn greatest(self) -> f64 {
+        self
+    }
+
+    #[inline(always)]
+    fn first(self) -> f64 {
+        self
+    }
+
+    #[inline(always)]
     fn last(self) -> f64 {
         self
     }

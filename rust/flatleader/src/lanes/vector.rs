@@ -156,6 +156,16 @@ impl<S: Simd> Real for Vector<S> {
     }
 
     #[inline(always)]
+    fn greatest(self) -> f64 {
+        self.0.reduce_max()
+    }
+
+    #[inline(always)]
+    fn first(self) -> f64 {
+        self.0.as_slice()[0]
+    }
+
+    #[inline(always)]
     fn last(self) -> Self {
         self.splat(self.0.as_slice()[Self::LANES - 1])
     }

@@ -92,6 +92,13 @@ impl<T: Real> Stirling<T> {
         }
     }
 
+    /// NaN throughout, with the lanes of `like`.
+    #[inline(always)]
+    pub fn unknown(like: T) -> Self {
+        let nan = like.splat(f64::NAN);
+        Self { value: nan, digamma_gap: nan, trigamma_gap: nan, tetragamma_gap: nan }
+    }
+
     /// The values at `a + step`, for a step below 1e-7 of `a`.
     #[inline(always)]
     pub fn nudged(self, step: T) -> Self {
@@ -110,4 +117,10 @@ pub fn log_factorial_rest<T: Real>(x: T) -> T {
     let is_zero = x.equals(x.splat(0.0));
     let a = T::select(is_zero, x.splat(SHIFT), x);
     T::select(is_zero, x, Stirling::at(a).value + ln(a))
+}
+
+/// W(a) + W(b) − W(a + b): what is left of log B(a, b) beside its entropy terms.
+#[inline(always)]
+pub fn log_beta_rest<T: Real>(a: T, b: T) -> T {
+    Stirling::at(a).value + Stirling::at(b).value - Stirling::at(a + b).value
 }

@@ -1,0 +1,64 @@
+//! The engine: it carries the state of one series through a column.
+//!
+//! The state of a series is a flat run of floats, all zero at the start. So a table of series is
+//! one array, a mixture's state is its components' states end to end, and a checkpoint is a list.
+
+mod grid;
+mod leader;
+mod missing;
+mod mixture;
+mod scan;
+mod settings;
+mod state;
+mod turnstile;
+
+pub(crate) use grid::Grid;
+pub(crate) use leader::Leader;
+pub(crate) use mixture::Mixture;
+pub(crate) use scan::Workspace;
+pub(crate) use settings::{FLOOR, Settings};
+
+use crate::column::Column;
+use crate::error::Result;
+use crate::family::Description;
+use crate::outputs::Outputs;
+use crate::run::Run;
+use crate::score::{Parameters, Score};
+
+/// A pass over a column.
+pub(crate) struct Pass<'a> {
+    pub column: &'a dyn Column,
+    /// `None` only summarises: the outcomes are learnt, and none is scored.
+    pub outputs: Option<Outputs<'a>>,
+    pub run: Run<'a>,
+    pub workspace: &'a mut Workspace,
+}
+
+/// A family under one strategy, or a mixture of such.
+pub(crate) trait Coder: Send + Sync {
+    fn description(&self) -> &Description;
+
+    fn state_len(&self) -> usize;
+
+    /// Whether these floats, read from outside, can be a state.
+    fn is_state(&self, state: &[f64]) -> bool;
+
+    /// Whether the warm-up is over, so that the next outcome is predicted.
+    fn is_ready(&self, state: &[f64]) -> bool;
+
+    /// Scores and learns one outcome, and returns its loss. An error leaves the state as it was.
+    fn step(&self, state: &mut [f64], x: &[f64]) -> Result<f64>;
+
+    /// Scores and learns a column. After an error the state is of no use.
+    fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()>;
+
+    /// Learns the outcomes that `later` has learnt, without scoring them.
+    fn merge(&self, state: &mut [f64], later: &[f64]) -> Result<()>;
+
+    /// Takes over from `later`, which began at this state's summary and scored what followed.
+    fn append(&self, state: &mut [f64], later: &[f64]);
+
+    fn score(&self, state: &[f64]) -> Result<Score>;
+
+    fn parameters(&self, state: &[f64]) -> Parameters;
+}

@@ -1,0 +1,259 @@
+//! The block scan. A forecast depends on the past only through its summary, so each block is
+//! summarised alone, the summaries are merged in order, and each block is scored from the summary
+//! before it. Blocks start at fixed rows, so the number of threads changes no bit of a result.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use super::state::{self, COUNT, MISSING, TOTALS, WARMUP};
+use super::turnstile::Turnstile;
+use super::{Coder, Pass, Settings, missing};
+use crate::column::Column;
+use crate::error::{Error, Result};
+use crate::outputs::Outputs;
+use crate::run::{Run, in_parallel};
+use crate::univariate::{Block, Blocks, Scratch};
+
+/// The numbers in a block: few enough to stay in cache between summarising and scoring.
+const BLOCK: usize = 8192;
+/// A thread pays for its start with about this many blocks.
+const BLOCKS_PER_THREAD: usize = 8;
+/// Fewer rows than this are scored faster one at a time.
+const LEAST_FOR_VECTORS: usize = 4;
+
+/// What the scan needs from a single family. Rows hold no missing value.
+pub(super) trait Stepwise: Coder {
+    fn settings(&self) -> &Settings;
+
+    /// The constant that the regret subtracts from the ledger.
+    fn opening(&self) -> f64;
+
+    fn blocks(&self) -> Option<&dyn Blocks>;
+
+    /// Checks and learns rows.
+    fn learn_rows(&self, state: &mut [f64], rows: &[f64]) -> Result<()>;
+
+    /// Scores and learns checked rows, and returns how many. With `until_settled` it stops once
+    /// the warm-up is over and an outcome has been seen.
+    fn score_rows(
+        &self,
+        state: &mut [f64],
+        rows: &[f64],
+        outputs: &mut Outputs<'_>,
+        until_settled: bool,
+    ) -> Result<usize>;
+}
+
+/// One thread's buffers, kept from block to block and from series to series.
+#[derive(Default)]
+pub(crate) struct Workspace {
+    converted: Vec<f64>,
+    present: Vec<f64>,
+    summary: Vec<f64>,
+    before: Vec<f64>,
+    scratch: Scratch,
+    /// Whether the last block had missing rows, so that this one probably has too.
+    expects_missing: bool,
+}
+
+/// The shared parts of one pass.
+struct Scan<'a> {
+    coder: &'a dyn Stepwise,
+    column: &'a dyn Column,
+    run: Run<'a>,
+    is_scoring: bool,
+    /// What has been learnt from the blocks so far.
+    learnt: Turnstile<&'a mut [f64]>,
+    /// What scoring them has found, or the first error.
+    books: Turnstile<&'a mut Result<[f64; TOTALS]>>,
+}
+
+pub(super) fn feed(coder: &dyn Stepwise, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
+    let Pass { column, outputs, run, workspace } = pass;
+    let width = coder.description().width;
+    let rows = column.size() / width;
+    // Merging costs as much as the state is long, so a long state gets long blocks.
+    let block_rows = (BLOCK.max(2 * state.len()) / width).max(1);
+    let blocks = rows.div_ceil(block_rows);
+
+    let mut books = Ok(std::array::from_fn(|index| state[index]));
+    state::clear_books(state);
+    let scan = Scan {
+        coder,
+        column,
+        run,
+        is_scoring: outputs.is_some(),
+        learnt: Turnstile::new(state),
+        books: Turnstile::new(&mut books),
+    };
+    let mut outputs = outputs.unwrap_or_default();
+    let queue = Mutex::new((0..blocks).map(|ticket| {
+        let range = ticket * block_rows..rows.min((ticket + 1) * block_rows);
+        (ticket, outputs.take_front(range.len()), range)
+    }));
+    let spare = Mutex::new(Some(workspace));
+    in_parallel(run.workers(blocks / BLOCKS_PER_THREAD), || {
+        let (mut own, _guard) = (Workspace::default(), CloseOnPanic(&scan));
+        let workspace =
+            spare.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or(&mut own);
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        while let Some((ticket, outputs, range)) = next() {
+            if scan.block(ticket, range, outputs, workspace).is_none() {
+                break;
+            }
+        }
+    });
+    state::add_books(state, &books?);
+    Ok(())
+}
+
+/// A user's family may panic. The other threads must not then wait for ever.
+struct CloseOnPanic<'a, 'b>(&'a Scan<'b>);
+
+impl Drop for CloseOnPanic<'_, '_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.close();
+        }
+    }
+}
+
+impl Scan<'_> {
+    fn close(&self) {
+        self.learnt.close();
+        self.books.close();
+    }
+
+    /// Takes a block through both turnstiles. `None` ends the pass.
+    fn block(
+        &self,
+        ticket: usize,
+        range: Range<usize>,
+        mut outputs: Outputs<'_>,
+        workspace: &mut Workspace,
+    ) -> Option<()> {
+        let first_row = range.start;
+        let scored =
+            self.run.check().and_then(|()| self.score(ticket, range, &mut outputs, workspace));
+        // Errors wait their turn too, so the one reported is always that of the earliest block.
+        let earlier = self.books.pass(ticket, |books| {
+            let totals = books.as_mut().ok()?;
+            let earlier = state::ledger(totals);
+            if let Err(error) = scored {
+                **books = Err(error.at_row(|row| first_row + row));
+                self.close();
+                return None;
+            }
+            state::add_books(totals, &workspace.before);
+            if !state::is_finite(totals) {
+                **books = Err(Error::Range(self.coder.description().name.into()));
+                self.close();
+                return None;
+            }
+            Some(earlier)
+        })??;
+        outputs.regrets.into_iter().flatten().for_each(|regret| *regret += earlier);
+        Some(())
+    }
+
+    /// Summarises, merges and scores a block, and leaves its findings in `workspace.before`.
+    fn score(
+        &self,
+        ticket: usize,
+        range: Range<usize>,
+        outputs: &mut Outputs<'_>,
+        workspace: &mut Workspace,
+    ) -> Result<()> {
+        let Workspace { converted, present, summary, before, scratch, expects_missing } = workspace;
+        let width = self.coder.description().width;
+        let all = self.column.read(range.start * width..range.end * width, converted);
+        let all = all.map_err(|error| error.at_row(|position| position / width - range.start))?;
+
+        scratch.keeps_carriers = self.is_scoring
+            && (outputs.losses.is_some()
+                || outputs.hindsights.is_some()
+                || self.coder.settings().decay.is_some());
+        let mut rows = all;
+        let mut kernels =
+            if *expects_missing { None } else { self.summarise(rows, summary, scratch) };
+        if kernels.is_none() {
+            rows = missing::squeeze(all, width, present);
+            kernels = self.summarise(rows, summary, scratch);
+        }
+        let in_block = |error: Error| error.at_row(|row| missing::original_row(all, width, row));
+        if kernels.is_none() {
+            self.coder.learn_rows(summary, rows).map_err(in_block)?;
+        }
+        let count = rows.len() / width;
+        (summary[COUNT], summary[MISSING]) = (count as f64, (range.len() - count) as f64);
+        *expects_missing = count < range.len();
+
+        let merged = self.learnt.pass(ticket, |learnt| {
+            before.clear();
+            before.extend_from_slice(learnt);
+            self.coder.merge(learnt, summary)?;
+            // Only a block that has no forecast in it needs to know.
+            Ok(self.is_scoring && (self.coder.is_ready(before) || self.coder.is_ready(learnt)))
+        });
+        let ends_ready = merged.unwrap_or(Err(Error::Interrupted))?;
+
+        let mut results = outputs.rows(0..count);
+        if ends_ready || results.wants_totals() {
+            self.score_present(before, rows, kernels, scratch, &mut results).map_err(in_block)?;
+        } else if self.is_scoring {
+            before[WARMUP] = count as f64;
+            results.columns().for_each(|column| column.fill(f64::NAN));
+        }
+        if count < range.len() {
+            outputs.columns().for_each(|column| missing::spread(column, count, all, width));
+        }
+        Ok(())
+    }
+
+    /// Summarises by the vector kernels, and returns them. Otherwise leaves an empty summary.
+    fn summarise(
+        &self,
+        rows: &[f64],
+        summary: &mut Vec<f64>,
+        scratch: &mut Scratch,
+    ) -> Option<&dyn Blocks> {
+        summary.clear();
+        summary.resize(self.coder.state_len(), 0.0);
+        let kernels = self.coder.blocks().filter(|_| rows.len() >= LEAST_FOR_VECTORS)?;
+        kernels
+            .summarise(self.describe(rows, 0), scratch, &mut summary[TOTALS..])
+            .then_some(kernels)
+    }
+
+    fn describe<'a>(&'a self, rows: &'a [f64], first: usize) -> Block<'a> {
+        Block { rows, first, settings: self.coder.settings(), instructions: self.run.instructions }
+    }
+
+    fn score_present(
+        &self,
+        state: &mut [f64],
+        rows: &[f64],
+        kernels: Option<&dyn Blocks>,
+        scratch: &mut Scratch,
+        outputs: &mut Outputs<'_>,
+    ) -> Result<()> {
+        let first = self.coder.score_rows(state, rows, outputs, kernels.is_some())?;
+        let Some(kernels) = kernels.filter(|_| first < rows.len()) else { return Ok(()) };
+        let mut outputs = outputs.rows(first..rows.len());
+        let ledger = state::ledger(state) - self.coder.opening();
+        match kernels.score(
+            self.describe(rows, first),
+            scratch,
+            &state[TOTALS..],
+            ledger,
+            &mut outputs,
+        ) {
+            Some(entries) => state::book(state, entries),
+            None => {
+                let scored = self.coder.score_rows(state, &rows[first..], &mut outputs, false);
+                scored.map_err(|error| error.at_row(|row| first + row))?;
+            }
+        }
+        Ok(())
+    }
+}

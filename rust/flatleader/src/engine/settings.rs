@@ -1,0 +1,121 @@
+//! Options, checked against a family and with the defaults filled in.
+
+use crate::error::{Error, Result, positive, show};
+use crate::family::{Description, Family, Past};
+use crate::options::{Options, Start};
+use crate::strategy::Strategy;
+
+/// With a half-life, a constant stretch would shrink a variance to zero. So where there is no
+/// fake outcome, the estimate from all outcomes stands in for one, with this weight.
+pub(crate) const FLOOR: f64 = 1e-100;
+
+/// The weight that stands for n₀ = 0. It changes no digit, and keeps the estimate off the boundary.
+const VANISHING: f64 = 1e-100;
+
+pub(crate) struct Settings {
+    pub strategy: Strategy,
+    /// The summary of the fake outcome.
+    pub start: Option<Vec<f64>>,
+    pub warmup: f64,
+    /// The factor by which each new outcome discounts the earlier ones.
+    pub decay: Option<f64>,
+}
+
+impl Settings {
+    pub fn new(family: &impl Family, about: &Description, options: &Options) -> Result<Self> {
+        let strategy = options.strategy.unwrap_or_default();
+        if strategy.is_exact() && !about.exact.contains(&strategy) {
+            let others: String = about.exact.iter().map(|exact| format!(", {exact}")).collect();
+            return Err(Error::argument(format!(
+                "the {strategy} strategy has no closed form for {}; available: flattened, plugin{others}",
+                about.name
+            )));
+        }
+        let decay = options.half_life.map(decay).transpose()?;
+
+        let Some(start) = &options.start else {
+            let defaults = Self::by_default(family, about, strategy);
+            let warmup = options.warmup.map_or(defaults.warmup, |warmup| warmup as f64);
+            return Ok(Self { warmup, decay, ..defaults });
+        };
+        if options.warmup.is_some_and(|warmup| warmup > 0) {
+            return Err(Error::argument(
+                "give start or warmup, not both: a start needs no warm-up",
+            ));
+        }
+        let start = Some(explicit_start(family, about, strategy, start)?);
+        Ok(Self { strategy, start, warmup: 0.0, decay })
+    }
+
+    pub fn by_default(family: &impl Family, about: &Description, strategy: Strategy) -> Self {
+        let mut start = family.default_start(strategy);
+        if let (Strategy::Snml, Some(start)) = (strategy, &mut start) {
+            family.discount(start, VANISHING);
+        }
+        let has_proper_prior = strategy.is_exact() && start.as_ref().is_some_and(|s| s[0] > 0.0);
+        let warmup = if has_proper_prior { 0.0 } else { about.warmup as f64 };
+        Self { strategy, start, warmup, decay: None }
+    }
+
+    /// `summary` together with the fake outcome.
+    #[inline]
+    pub fn with_start<'a>(&'a self, summary: &'a [f64]) -> Past<'a> {
+        self.start.as_deref().map_or(Past::of(summary), |start| Past { summary, start, share: 1.0 })
+    }
+
+    /// What the next forecast is made from, given a state's one or two summaries.
+    #[inline]
+    pub fn past<'a>(&'a self, summaries: &'a [f64]) -> Past<'a> {
+        if self.decay.is_none() {
+            return self.with_start(summaries);
+        }
+        let (seen, recent) = summaries.split_at(summaries.len() / 2);
+        match self.start {
+            Some(_) => self.with_start(recent),
+            None => Past { summary: recent, start: seen, share: FLOOR / seen[0].max(1.0) },
+        }
+    }
+}
+
+fn decay(half_life: f64) -> Result<f64> {
+    if positive("half_life", half_life)? < 0.1 {
+        return Err(Error::argument(format!("half_life must be at least 0.1, not {half_life}")));
+    }
+    Ok((-1.0 / half_life).exp2())
+}
+
+fn explicit_start(
+    family: &impl Family,
+    about: &Description,
+    strategy: Strategy,
+    start: &Start,
+) -> Result<Vec<f64>> {
+    if matches!(strategy, Strategy::Snml | Strategy::Kt | Strategy::Laplace) {
+        return Err(Error::argument(format!("the {strategy} strategy takes no start")));
+    }
+    if start.n0 == 0.0 {
+        let allowed = about.needs_no_start && strategy == Strategy::Flattened;
+        let mut uniform = family.default_start(strategy).filter(|_| allowed).ok_or_else(|| {
+            Error::argument("n0 = 0 is for the flattened Bernoulli and categorical models only")
+        })?;
+        family.discount(&mut uniform, VANISHING);
+        return Ok(uniform);
+    }
+    positive("n0", start.n0)?;
+    let x0: Vec<String> = start.x0.iter().take(8).map(|&x| show(x)).collect();
+    let outside = Error::argument(format!(
+        "x0 = [{}] is not a mean of the {} statistic",
+        x0.join(", "),
+        about.name
+    ));
+    if !start.x0.iter().all(|x| x.is_finite()) {
+        return Err(outside);
+    }
+    let summary = family.fake_outcome(start)?;
+    let past = Past::of(&summary);
+    let is_inside = summary.iter().all(|value| value.is_finite())
+        && family.is_summary(&summary)
+        && !family.is_degenerate(past)
+        && family.fit(past, None).is_some();
+    if is_inside { Ok(summary) } else { Err(outside) }
+}

@@ -1,0 +1,56 @@
+//! The layout of one family's state: five totals, the summary of every outcome, and, with a
+//! half-life, the summary of the discounted outcomes.
+
+/// The number of outcomes.
+pub const COUNT: usize = 0;
+/// The number of missing rows.
+pub const MISSING: usize = 1;
+/// The number of outcomes that were not predicted.
+pub const WARMUP: usize = 2;
+/// The running sum of the regret's increments, or with a half-life of the losses.
+const LEDGER: usize = 3;
+/// The rounding error of that sum.
+const LEDGER_ERROR: usize = 4;
+/// Where the summaries start.
+pub const TOTALS: usize = 5;
+
+pub fn ledger(state: &[f64]) -> f64 {
+    state[LEDGER] + state[LEDGER_ERROR]
+}
+
+/// Adds to the ledger by Knuth's two-sum, so that 10¹⁰ small entries lose nothing.
+#[inline]
+pub fn book(state: &mut [f64], entry: f64) {
+    let (old, new) = (state[LEDGER], state[LEDGER] + entry);
+    let taken = new - old;
+    state[LEDGER_ERROR] += (old - (new - taken)) + (entry - taken);
+    state[LEDGER] = new;
+}
+
+/// Forgets what scoring found, and keeps what was learnt.
+pub fn clear_books(state: &mut [f64]) {
+    state[WARMUP..TOTALS].fill(0.0);
+}
+
+/// Adds what scoring found in another stretch of the series.
+pub fn add_books(state: &mut [f64], other: &[f64]) {
+    state[WARMUP] += other[WARMUP];
+    book(state, other[LEDGER]);
+    state[LEDGER_ERROR] += other[LEDGER_ERROR];
+}
+
+/// Takes what `later` has learnt, and adds what it found.
+pub fn append(state: &mut [f64], later: &[f64]) {
+    state[..WARMUP].copy_from_slice(&later[..WARMUP]);
+    state[TOTALS..].copy_from_slice(&later[TOTALS..]);
+    add_books(state, later);
+}
+
+pub fn is_finite(state: &[f64]) -> bool {
+    state.iter().all(|value| value.is_finite())
+}
+
+pub fn has_valid_counts(state: &[f64]) -> bool {
+    let is_count = |value: &f64| (0.0..=9e15).contains(value) && value.fract() == 0.0;
+    state[..=WARMUP].iter().all(is_count) && state[WARMUP] <= state[COUNT]
+}

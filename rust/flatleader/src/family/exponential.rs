@@ -1,0 +1,90 @@
+use crate::special::{Stirling, ln};
+use crate::univariate::prelude::*;
+
+/// Numbers from zero up with density e^(−x/μ) / μ. The statistic is x.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Exponential;
+
+/// The likelihood of a statistic that is gamma with a known shape of at most 1, and may be zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Scale {
+    pub(super) shape: f64,
+}
+
+impl Scale {
+    /// The likelihood of an exponential statistic.
+    pub const EXPONENTIAL: Self = Self { shape: 1.0 };
+}
+
+/// `y`, kept above zero where `cause` is not zero: an underflow must not pass for a true zero.
+#[inline(always)]
+pub(super) fn nonzero_with<T: Real>(y: T, cause: T) -> T {
+    let zero = y.splat(0.0);
+    T::select(cause.equals(zero), zero, y.at_least(y.splat(f64::MIN_POSITIVE)))
+}
+
+impl Likelihood for Scale {
+    // The deviance of zero is infinite, but the least total loss needs only the mean.
+    const SPREADS: usize = 0;
+    const HAS_EVIDENCE: bool = true;
+    type Fit<T: Real> = ();
+
+    #[inline(always)]
+    fn deviance<T: Real>(&self, gap: Gap<T>) -> T {
+        gap.ratio().gamma_deviance() * self.shape
+    }
+
+    #[inline(always)]
+    fn fit<T: Real>(&self, _: &Estimate<T>, _: Option<&()>) {}
+
+    #[inline(always)]
+    fn surprise<T: Real>(&self, estimate: &Estimate<T>, (): &(), outcome: Gap<T>) -> Surprise<T> {
+        let mean = estimate.mean.value();
+        let relative = outcome.delta[0] * mean.inverse();
+        Surprise {
+            loss: (relative + 1.0 + ln(mean)) * self.shape,
+            quadratic: relative.squared() * self.shape,
+        }
+    }
+
+    #[inline(always)]
+    fn entropy<T: Real>(&self, estimate: &Estimate<T>, (): &()) -> T {
+        (ln(estimate.mean.value()) + 1.0) * self.shape
+    }
+
+    #[inline(always)]
+    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
+        Stirling::at(estimate.weight * self.shape).value
+    }
+
+    fn has_mean(&self, mean: Point<f64>) -> bool {
+        mean.value() > 0.0
+    }
+}
+
+impl Univariate for Exponential {
+    type Likelihood = Scale;
+    const STATISTIC: Statistic = Statistic::Itself;
+
+    fn description(&self) -> Description {
+        Description::new("exponential", 1, Outcomes::Continuous, "numbers from 0 up")
+            .with_exact(&[Strategy::Bayes, Strategy::Snml])
+    }
+
+    fn likelihood(&self) -> Scale {
+        Scale::EXPONENTIAL
+    }
+
+    fn support(&self) -> Support {
+        Support::NON_NEGATIVE
+    }
+
+    #[inline(always)]
+    fn carrier_of<T: Real>(&self, x: T) -> T {
+        x.splat(0.0)
+    }
+
+    fn named(&self, estimate: &Estimate<f64>) -> Parameters {
+        numbers([("mean", estimate.mean.value())])
+    }
+}

@@ -1,0 +1,112 @@
+use crate::special::newton::{LAST_STEP, MOST_STEPS};
+use crate::special::{Stirling, ln};
+use crate::univariate::prelude::*;
+
+/// The gamma family with unknown shape and scale. The statistic is (x, log x).
+///
+/// The spread s = log(mean) − mean(log x) sets the shape a through log a − ψ(a) = s.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gamma;
+
+/// A fitted shape.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape<T> {
+    pub(crate) shape: T,
+    pub(crate) stirling: Stirling<T>,
+}
+
+impl Likelihood for Gamma {
+    const PARAMETERS: usize = 2;
+    type Fit<T: Real> = Shape<T>;
+
+    #[inline(always)]
+    fn deviance<T: Real>(&self, gap: Gap<T>) -> T {
+        gap.ratio().gamma_deviance()
+    }
+
+    // Newton's method in 1/a, which is almost linear in s and lies between s and 2s.
+    #[inline(always)]
+    fn fit<T: Real>(&self, estimate: &Estimate<T>, near: Option<&Shape<T>>) -> Shape<T> {
+        let s = estimate.spread[0];
+        let mut shape = match near {
+            Some(near) => near.improved(s),
+            None => (((s - 3.0).squared() + s * 24.0).sqrt() - s + 3.0) / (s * 12.0),
+        };
+        for _ in 0..MOST_STEPS {
+            let stirling = Stirling::at(shape);
+            let step = (stirling.digamma_gap - s) / stirling.trigamma_gap;
+            if T::all(step.abs().up_to(shape * LAST_STEP)) {
+                return Shape { shape: shape + step, stirling: stirling.nudged(step) };
+            }
+            shape = Shape { shape, stirling }.improved(s);
+        }
+        Shape { shape: s.splat(f64::NAN), stirling: Stirling::unknown(s) }
+    }
+
+    /// Mean and shape are orthogonal, so Q has one term for each.
+    #[inline(always)]
+    fn surprise<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        fit: &Shape<T>,
+        outcome: Gap<T>,
+    ) -> Surprise<T> {
+        let deviance = self.deviance(outcome);
+        let relative = outcome.delta[0] * estimate.mean.value().inverse();
+        let for_shape =
+            (deviance - estimate.spread[0]).squared() * fit.stirling.trigamma_gap.inverse();
+        Surprise {
+            loss: fit.shape.fma(deviance, fit.stirling.value),
+            quadratic: fit.shape.fma(relative.squared(), for_shape),
+        }
+    }
+
+    #[inline(always)]
+    fn entropy<T: Real>(&self, estimate: &Estimate<T>, fit: &Shape<T>) -> T {
+        fit.shape.fma(estimate.spread[0], fit.stirling.value)
+    }
+
+    fn has_mean(&self, mean: Point<f64>) -> bool {
+        mean.value() > 0.0
+    }
+
+    fn centred(&self, x0: &[f64]) -> ([f64; 2], [f64; 2]) {
+        ([x0[0], 0.0], [x0[0].ln() - x0[1], 0.0])
+    }
+}
+
+impl<T: Real> Shape<T> {
+    #[inline(always)]
+    fn improved(&self, s: T) -> T {
+        let slope = self.shape * self.stirling.trigamma_gap;
+        let inverse = (slope + s - self.stirling.digamma_gap) / (slope * self.shape);
+        inverse.at_least(s).at_most(s * 2.0).inverse()
+    }
+}
+
+impl Univariate for Gamma {
+    type Likelihood = Self;
+    const STATISTIC: Statistic = Statistic::Itself;
+
+    fn description(&self) -> Description {
+        Description::new("gamma", 2, Outcomes::Continuous, "positive numbers")
+    }
+
+    fn likelihood(&self) -> Self {
+        *self
+    }
+
+    fn support(&self) -> Support {
+        Support::POSITIVE
+    }
+
+    #[inline(always)]
+    fn carrier_of<T: Real>(&self, x: T) -> T {
+        ln(x)
+    }
+
+    fn named(&self, estimate: &Estimate<f64>) -> Parameters {
+        let shape = Likelihood::fit(self, estimate, None).shape;
+        numbers([("shape", shape), ("scale", estimate.mean.value() / shape)])
+    }
+}

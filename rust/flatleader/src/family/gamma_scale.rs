@@ -1,0 +1,73 @@
+use super::{Exponential, Gamma};
+use crate::error::positive;
+use crate::special::{Stirling, ln};
+use crate::univariate::prelude::*;
+
+/// The gamma family with a known shape. The statistic is x.
+#[derive(Clone, Copy, Debug)]
+pub struct GammaScale {
+    shape: f64,
+    log_normaliser: f64,
+}
+
+impl GammaScale {
+    /// The family with this shape.
+    pub fn new(shape: f64) -> Result<Self> {
+        Ok(Self { shape: positive("shape", shape)?, log_normaliser: Stirling::at(shape).value })
+    }
+}
+
+impl Likelihood for GammaScale {
+    const HAS_EVIDENCE: bool = true;
+    type Fit<T: Real> = ();
+
+    #[inline(always)]
+    fn deviance<T: Real>(&self, gap: Gap<T>) -> T {
+        Gamma.deviance(gap) * self.shape
+    }
+
+    #[inline(always)]
+    fn fit<T: Real>(&self, _: &Estimate<T>, _: Option<&()>) {}
+
+    #[inline(always)]
+    fn surprise<T: Real>(&self, estimate: &Estimate<T>, (): &(), outcome: Gap<T>) -> Surprise<T> {
+        let relative = outcome.delta[0] * estimate.mean.value().inverse();
+        Surprise { loss: self.deviance(outcome), quadratic: relative.squared() * self.shape }
+    }
+
+    #[inline(always)]
+    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
+        Stirling::at(estimate.weight * self.shape).value
+    }
+
+    fn has_mean(&self, mean: Point<f64>) -> bool {
+        mean.value() > 0.0
+    }
+}
+
+impl Univariate for GammaScale {
+    type Likelihood = Self;
+    const STATISTIC: Statistic = Statistic::Itself;
+
+    fn description(&self) -> Description {
+        Description { parameters: 1, exact: Exponential.description().exact, ..Gamma.description() }
+            .argument("shape", self.shape)
+    }
+
+    fn likelihood(&self) -> Self {
+        *self
+    }
+
+    fn support(&self) -> Support {
+        Support::POSITIVE
+    }
+
+    #[inline(always)]
+    fn carrier_of<T: Real>(&self, x: T) -> T {
+        ln(x) + self.log_normaliser
+    }
+
+    fn named(&self, estimate: &Estimate<f64>) -> Parameters {
+        numbers([("shape", self.shape), ("scale", estimate.mean.value() / self.shape)])
+    }
+}

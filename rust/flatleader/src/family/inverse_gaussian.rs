@@ -1,0 +1,75 @@
+use super::normal::{chi_squared, chi_squared_divergence};
+use crate::special::{LN_TAU, ln};
+use crate::univariate::prelude::*;
+
+/// The inverse Gaussian (Wald) family with mean μ and shape λ. The statistic is (x, 1/x), and the
+/// spread is 1/λ.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct InverseGaussian;
+
+impl Likelihood for InverseGaussian {
+    const PARAMETERS: usize = 2;
+    const HAS_DIVERGENCE: bool = true;
+    type Fit<T: Real> = ();
+
+    #[inline(always)]
+    fn deviance<T: Real>(&self, gap: Gap<T>) -> T {
+        let relative = gap.delta[0] * gap.centre.value().inverse();
+        relative * (relative / gap.point.value())
+    }
+
+    #[inline(always)]
+    fn fit<T: Real>(&self, _: &Estimate<T>, _: Option<&()>) {}
+
+    #[inline(always)]
+    fn surprise<T: Real>(&self, estimate: &Estimate<T>, (): &(), outcome: Gap<T>) -> Surprise<T> {
+        let (per_mean, spread) = (estimate.mean.value().inverse(), estimate.spread[0]);
+        let Surprise { loss, quadratic } = chi_squared(self.deviance(outcome), spread);
+        let for_mean = (outcome.delta[0] * per_mean).squared() * (per_mean * spread.inverse());
+        Surprise { loss, quadratic: quadratic + for_mean }
+    }
+
+    #[inline(always)]
+    fn entropy<T: Real>(&self, estimate: &Estimate<T>, (): &()) -> T {
+        chi_squared(estimate.spread[0], estimate.spread[0]).loss
+    }
+
+    #[inline(always)]
+    fn divergence<T: Real>(&self, shift: Shift<T>) -> T {
+        chi_squared_divergence(self.deviance(shift.mean), shift)
+    }
+
+    fn has_mean(&self, mean: Point<f64>) -> bool {
+        mean.value() > 0.0
+    }
+
+    fn centred(&self, x0: &[f64]) -> ([f64; 2], [f64; 2]) {
+        ([x0[0], 0.0], [x0[1] - x0[0].recip(), 0.0])
+    }
+}
+
+impl Univariate for InverseGaussian {
+    type Likelihood = Self;
+    const STATISTIC: Statistic = Statistic::Itself;
+
+    fn description(&self) -> Description {
+        Description::new("inverse_gaussian", 2, Outcomes::Continuous, "positive numbers")
+    }
+
+    fn likelihood(&self) -> Self {
+        *self
+    }
+
+    fn support(&self) -> Support {
+        Support::POSITIVE
+    }
+
+    #[inline(always)]
+    fn carrier_of<T: Real>(&self, x: T) -> T {
+        ln(x) * 1.5 + 0.5 * LN_TAU
+    }
+
+    fn named(&self, estimate: &Estimate<f64>) -> Parameters {
+        numbers([("mean", estimate.mean.value()), ("shape", estimate.spread[0].recip())])
+    }
+}

@@ -1,0 +1,46 @@
+//! Exponential families: one file for each, holding its mathematics and nothing else.
+//!
+//! To add your own, implement [`Univariate`](crate::univariate::Univariate) if an outcome is one
+//! number and there are one or two parameters: it then runs on the vector kernels. Implement
+//! [`Family`] for anything else.
+
+mod bernoulli;
+mod beta;
+mod binomial;
+mod contract;
+mod exponential;
+mod gamma;
+mod gamma_scale;
+mod geometric;
+mod inverse_gaussian;
+mod laplace;
+mod lognormal;
+mod negative_binomial;
+mod normal;
+mod normal_mean;
+mod normal_variance;
+mod pareto;
+mod poisson;
+pub(crate) mod registry;
+mod von_mises;
+mod weibull;
+
+pub use bernoulli::Bernoulli;
+pub use beta::Beta;
+pub use binomial::Binomial;
+pub use contract::{Description, Family, Outcomes, Past};
+pub use exponential::{Exponential, Scale};
+pub use gamma::Gamma;
+pub use gamma_scale::GammaScale;
+pub use geometric::Geometric;
+pub use inverse_gaussian::InverseGaussian;
+pub use laplace::Laplace;
+pub use lognormal::LogNormal;
+pub use negative_binomial::NegativeBinomial;
+pub use normal::Normal;
+pub use normal_mean::NormalMean;
+pub use normal_variance::NormalVariance;
+pub use pareto::Pareto;
+pub use poisson::Poisson;
+pub use von_mises::VonMises;
+pub use weibull::Weibull;

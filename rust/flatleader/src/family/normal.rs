@@ -1,0 +1,95 @@
+use crate::special::{LN_TAU, Stirling, ln};
+use crate::univariate::prelude::*;
+
+/// The normal family with unknown mean and variance. The statistic is (x, x²).
+///
+/// The variance must lie between 10⁻³⁰⁵ and 10³⁰⁰ or so; beyond that, scoring is an error.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Normal;
+
+/// For the normal and inverse Gaussian families, deviance/spread is exactly χ² with one degree
+/// of freedom. That gives both the same loss, and the same share of Q for the spread.
+#[inline(always)]
+pub(super) fn chi_squared<T: Real>(deviance: T, spread: T) -> Surprise<T> {
+    let z2 = deviance * spread.inverse();
+    Surprise { loss: (z2 + ln(spread)) * 0.5, quadratic: (z2 - 1.0).squared() * 0.5 }
+}
+
+/// The divergence within such a family, given the deviance between the means.
+#[inline(always)]
+pub(super) fn chi_squared_divergence<T: Real>(deviance: T, shift: Shift<T>) -> T {
+    deviance.fma(shift.spread.bottom.inverse(), shift.spread.gamma_deviance()) * 0.5
+}
+
+impl Likelihood for Normal {
+    const PARAMETERS: usize = 2;
+    const HAS_DIVERGENCE: bool = true;
+    const HAS_EVIDENCE: bool = true;
+    type Fit<T: Real> = ();
+
+    #[inline(always)]
+    fn deviance<T: Real>(&self, gap: Gap<T>) -> T {
+        gap.delta[0].squared()
+    }
+
+    #[inline(always)]
+    fn fit<T: Real>(&self, _: &Estimate<T>, _: Option<&()>) {}
+
+    /// Q = z² + (z² − 1)²/2.
+    #[inline(always)]
+    fn surprise<T: Real>(&self, estimate: &Estimate<T>, (): &(), outcome: Gap<T>) -> Surprise<T> {
+        let (deviance, variance) = (self.deviance(outcome), estimate.spread[0]);
+        let Surprise { loss, quadratic } = chi_squared(deviance, variance);
+        Surprise { loss, quadratic: quadratic + deviance * variance.inverse() }
+    }
+
+    #[inline(always)]
+    fn entropy<T: Real>(&self, estimate: &Estimate<T>, (): &()) -> T {
+        chi_squared(estimate.spread[0], estimate.spread[0]).loss
+    }
+
+    #[inline(always)]
+    fn divergence<T: Real>(&self, shift: Shift<T>) -> T {
+        chi_squared_divergence(self.deviance(shift.mean), shift)
+    }
+
+    #[inline(always)]
+    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
+        Stirling::at(estimate.weight * 0.5).value - ln(estimate.weight) * 0.5
+    }
+
+    fn has_mean(&self, _: Point<f64>) -> bool {
+        true
+    }
+
+    fn centred(&self, x0: &[f64]) -> ([f64; 2], [f64; 2]) {
+        ([x0[0], 0.0], [(-x0[0]).mul_add(x0[0], x0[1]), 0.0])
+    }
+}
+
+impl Univariate for Normal {
+    type Likelihood = Self;
+    const STATISTIC: Statistic = Statistic::Itself;
+
+    fn description(&self) -> Description {
+        Description::new("normal", 2, Outcomes::Continuous, "finite numbers")
+            .with_exact(&[Strategy::Bayes, Strategy::Snml])
+    }
+
+    fn likelihood(&self) -> Self {
+        *self
+    }
+
+    fn support(&self) -> Support {
+        Support::REAL
+    }
+
+    #[inline(always)]
+    fn carrier_of<T: Real>(&self, x: T) -> T {
+        x.splat(0.5 * LN_TAU)
+    }
+
+    fn named(&self, estimate: &Estimate<f64>) -> Parameters {
+        numbers([("mean", estimate.mean.value()), ("sd", estimate.spread[0].sqrt())])
+    }
+}

@@ -1,0 +1,50 @@
+use super::{Exponential, Scale};
+use crate::error::{positive, show};
+use crate::special::{Ratio, ln};
+use crate::univariate::prelude::*;
+
+/// A power law above a known scale. The statistic log(x/scale) is exponential.
+#[derive(Clone, Copy, Debug)]
+pub struct Pareto {
+    scale: f64,
+}
+
+impl Pareto {
+    /// The family whose least outcome is `scale`.
+    pub fn new(scale: f64) -> Result<Self> {
+        Ok(Self { scale: positive("scale", scale)? })
+    }
+}
+
+impl Univariate for Pareto {
+    type Likelihood = Scale;
+    const STATISTIC: Statistic = Statistic::Custom;
+
+    fn description(&self) -> Description {
+        let support = format!("numbers from {} up", show(self.scale));
+        Description { name: "pareto", support, ..Exponential.description() }
+            .argument("scale", self.scale)
+    }
+
+    fn likelihood(&self) -> Scale {
+        Scale::EXPONENTIAL
+    }
+
+    fn support(&self) -> Support {
+        Support(self.scale, f64::MAX)
+    }
+
+    #[inline(always)]
+    fn statistic<T: Real>(&self, x: T) -> [T; 2] {
+        [Ratio::of(x, x.splat(self.scale)).ln(); 2]
+    }
+
+    #[inline(always)]
+    fn carrier_of<T: Real>(&self, x: T) -> T {
+        ln(x)
+    }
+
+    fn named(&self, estimate: &Estimate<f64>) -> Parameters {
+        numbers([("shape", estimate.mean.value().recip()), ("scale", self.scale)])
+    }
+}

@@ -1,0 +1,69 @@
+//! Every family by name: the one registration that Python and saved state need.
+
+use serde::Deserialize;
+
+use super::*;
+use crate::error::{Error, Result};
+use crate::model::{MAX_STATE_LEN, Model, Spec};
+
+pub(crate) fn build(spec: &Spec) -> Result<Model> {
+    let options = spec.options.clone();
+    let has = |name: &str| spec.arguments.get(name).is_some_and(|value| !value.is_null());
+    match spec.family.as_str() {
+        "bernoulli" => Model::with(Bernoulli, options),
+        "beta" => Model::with(Beta, options),
+        "binomial" => Model::with(Binomial::new(get(spec, "trials")?)?, options),
+        "exponential" => Model::with(Exponential, options),
+        "gamma" if has("shape") => match get(spec, "shape")? {
+            // Only at shape 1 is the density finite and positive at zero.
+            1.0 => Model::with(Exponential, options),
+            shape => Model::with(GammaScale::new(shape)?, options),
+        },
+        "gamma" => Model::with(Gamma, options),
+        "geometric" => Model::with(Geometric, options),
+        "inverse_gaussian" => Model::with(InverseGaussian, options),
+        "laplace" => Model::with(Laplace::new(get(spec, "loc")?)?, options),
+        "lognormal" => Model::with(LogNormal, options),
+        "mixture" => mixture(spec),
+        "negative_binomial" if has("r") => {
+            Model::with(NegativeBinomial::new(get(spec, "r")?)?, options)
+        }
+        "negative_binomial" => Model::negative_binomial(options),
+        "normal" => match (has("mean"), has("sd")) {
+            (false, false) => Model::with(Normal, options),
+            (false, true) => Model::with(NormalMean::new(get(spec, "sd")?)?, options),
+            (true, false) => Model::with(NormalVariance::new(get(spec, "mean")?)?, options),
+            (true, true) => Err(Error::argument(
+                "give the normal's mean or its sd: with both, nothing is left to learn",
+            )),
+        },
+        "pareto" => Model::with(Pareto::new(get(spec, "scale")?)?, options),
+        "poisson" => Model::with(Poisson, options),
+        "von_mises" => Model::with(VonMises, options),
+        "weibull" => Model::with(Weibull::new(get(spec, "shape")?)?, options),
+        other => Err(Error::argument(format!("there is no family named {other:?}"))),
+    }
+}
+
+fn get<'a, T: Deserialize<'a>>(spec: &'a Spec, name: &str) -> Result<T> {
+    let family = &spec.family;
+    let value = spec
+        .arguments
+        .get(name)
+        .ok_or_else(|| Error::argument(format!("{family} needs {name}")))?;
+    T::deserialize(value).map_err(|error| Error::argument(format!("{name} of {family}: {error}")))
+}
+
+fn mixture(spec: &Spec) -> Result<Model> {
+    let (mut models, mut state_len) = (Vec::new(), 0);
+    for component in get::<Vec<Spec>>(spec, "components")? {
+        let model =
+            Model::from_spec(Spec { options: component.options.or(&spec.options), ..component })?;
+        state_len += model.coder.state_len();
+        models.push(model);
+        if state_len > MAX_STATE_LEN {
+            break; // `Model::mixture` refuses, so the rest need not be built.
+        }
+    }
+    Model::mixture(&models)
+}

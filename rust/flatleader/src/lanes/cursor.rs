@@ -1,0 +1,97 @@
+//! Walks a slice a vector at a time, so that one loop body also serves the ragged end.
+
+use std::ops::Range;
+
+use super::{MAX_LANES, Real};
+
+const LANE_NUMBERS: [f64; MAX_LANES] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+
+/// 0, 1, 2, … along the lanes.
+#[inline(always)]
+pub(crate) fn lane_numbers<T: Real>(zero: T) -> T {
+    zero.load(&LANE_NUMBERS)
+}
+
+/// The position of one vector in slices that all end at the same row.
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor<T> {
+    zero: T,
+    at: usize,
+    end: usize,
+}
+
+/// The vectors that start in `rows`, of slices that end at `end`.
+#[inline(always)]
+pub(crate) fn cursors<T: Real>(zero: T, rows: Range<usize>, end: usize) -> Cursors<T> {
+    Cursors { next: Cursor { zero, at: rows.start, end }, stop: rows.end.min(end) }
+}
+
+pub(crate) struct Cursors<T> {
+    next: Cursor<T>,
+    stop: usize,
+}
+
+impl<T: Real> Iterator for Cursors<T> {
+    type Item = Cursor<T>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Cursor<T>> {
+        let cursor = self.next;
+        self.next.at += T::LANES;
+        if cursor.at < self.stop { Some(cursor) } else { None }
+    }
+}
+
+impl<T: Real> Cursor<T> {
+    #[inline(always)]
+    fn is_whole(self) -> bool {
+        self.at + T::LANES <= self.end
+    }
+
+    /// The same vector, one row later.
+    #[inline(always)]
+    pub fn ahead(self) -> Self {
+        Self { at: self.at + 1, ..self }
+    }
+
+    /// Lanes past the end repeat the last value, so they hold valid numbers.
+    #[inline(always)]
+    pub fn load(self, values: &[f64]) -> T {
+        let values = &values[..self.end];
+        if self.is_whole() {
+            return self.zero.load(&values[self.at..]);
+        }
+        std::hint::cold_path();
+        let mut padded = [0.0; MAX_LANES];
+        for (lane, slot) in padded[..T::LANES].iter_mut().enumerate() {
+            *slot = values[(self.at + lane).min(self.end - 1)];
+        }
+        self.zero.load(&padded)
+    }
+
+    #[inline(always)]
+    pub fn store(self, vector: T, values: &mut [f64]) {
+        let values = &mut values[..self.end];
+        if self.is_whole() {
+            return vector.store(&mut values[self.at..]);
+        }
+        std::hint::cold_path();
+        let mut lanes = [0.0; MAX_LANES];
+        vector.store(&mut lanes);
+        // Backwards and clamped, which needs no call: the last write to each slot is its own.
+        for lane in (0..T::LANES).rev() {
+            values[(self.at + lane).min(self.end - 1)] = lanes[lane];
+        }
+    }
+
+    /// `vector` with zeros in the lanes past the end.
+    #[inline(always)]
+    pub fn live(self, vector: T) -> T {
+        if self.is_whole() {
+            return vector;
+        }
+        std::hint::cold_path();
+        let left = self.zero.splat((self.end - self.at) as f64);
+        T::select(lane_numbers(self.zero).below(left), vector, self.zero)
+    }
+}

@@ -1,0 +1,61 @@
+//! Prediction strategies: how an estimate becomes a forecast.
+//!
+//! The paper is Kotłowski, Grünwald and de Rooij, "Following the Flattened Leader" (COLT 2010).
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::lanes::Real;
+use crate::special::Ratio;
+
+/// Definition 9. The flattened forecast is the plug-in forecast P_μ(x) times
+///
+/// ```text
+/// (N + Q/2) / (N + k/2),    Q = (φ(x) − μ)ᵀ I(μ) (φ(x) − μ)
+/// ```
+///
+/// where μ is the estimate, N = n₀ + n its weight and k the number of parameters. This is the
+/// logarithm of that factor.
+#[inline(always)]
+pub fn flattening<T: Real>(q: T, n: T, k: f64) -> T {
+    // Q overflows only beside a loss so large that this term is below its last digit.
+    let q = q.at_most(q.splat(1e300));
+    let (top, bottom) = (n + q * 0.5, n + k * 0.5);
+    Ratio { top, bottom, excess: (q - k) * 0.5, likely_one: true }.ln()
+}
+
+/// How to forecast the next outcome.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Strategy {
+    /// The estimated distribution, [flattened](flattening). Its regret is (k/2)·log n + O(1)
+    /// even when the model is wrong.
+    #[default]
+    Flattened,
+    /// The estimated distribution itself (Definition 3).
+    Plugin,
+    /// The Bayes predictive distribution (Definition 7), under Jeffreys' prior or under the
+    /// conjugate prior that a [`Start`](crate::Start) stands for.
+    Bayes,
+    /// Sequential normalised maximum likelihood, also called last-step minimax.
+    Snml,
+    /// Krichevsky–Trofimov: add ½ to the count of each symbol.
+    Kt,
+    /// Laplace's rule: add 1 to the count of each symbol.
+    Laplace,
+}
+
+impl Strategy {
+    /// Whether the forecast comes from a closed form of the family's own, not from the leader.
+    #[inline]
+    pub fn is_exact(self) -> bool {
+        !matches!(self, Self::Flattened | Self::Plugin)
+    }
+}
+
+impl fmt::Display for Strategy {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}

@@ -1,0 +1,230 @@
+//! What a family of single numbers supplies.
+
+use std::sync::OnceLock;
+
+use super::{Estimate, Gap, Point, Shift, Step};
+use crate::family::Description;
+use crate::lanes::Real;
+use crate::regret::{Exact, Surprise};
+use crate::score::Parameters;
+use crate::strategy::Strategy;
+
+/// The mathematics of a family, in terms of its statistic y.
+///
+/// The defaults suit one parameter, where the deviance is the divergence D(y ‖ μ) and the loss is
+/// that deviance. Mark every method that is generic over [`Real`] with `#[inline(always)]`.
+pub trait Likelihood: Copy + Send + Sync + 'static {
+    /// The number of parameters, k: 1 or 2.
+    const PARAMETERS: usize = 1;
+    /// The axes of the statistic: 1 or 2.
+    const MEANS: usize = 1;
+    /// The deviances that a summary adds up: 0, 1 or 2.
+    const SPREADS: usize = 1;
+    /// Whether [`divergence`](Self::divergence) is implemented.
+    const HAS_DIVERGENCE: bool = Self::PARAMETERS == 1;
+    /// Whether [`log_evidence`](Self::log_evidence) is implemented.
+    const HAS_EVIDENCE: bool = false;
+
+    /// Whatever takes work to solve for, given an estimate; `()` if nothing does.
+    type Fit<T: Real>: Copy;
+
+    /// A Bregman divergence of a point from a centre.
+    fn deviance<T: Real>(&self, gap: Gap<T>) -> T;
+
+    /// A second one, if [`SPREADS`](Self::SPREADS) is 2.
+    #[inline(always)]
+    fn second_deviance<T: Real>(&self, gap: Gap<T>) -> T {
+        gap.delta[0].splat(0.0)
+    }
+
+    /// Solves an estimate, starting from `near` if that helps. A failure must give NaN losses.
+    fn fit<T: Real>(&self, estimate: &Estimate<T>, near: Option<&Self::Fit<T>>) -> Self::Fit<T>;
+
+    /// The plug-in loss, less the carrier, and the quadratic form of an outcome.
+    fn surprise<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        fit: &Self::Fit<T>,
+        outcome: Gap<T>,
+    ) -> Surprise<T>;
+
+    /// The mean of that loss over the outcomes that the estimate was made from.
+    #[inline(always)]
+    fn entropy<T: Real>(&self, estimate: &Estimate<T>, _fit: &Self::Fit<T>) -> T {
+        estimate.spread[0]
+    }
+
+    /// The Kullback–Leibler divergence between neighbouring estimates.
+    #[inline(always)]
+    fn divergence<T: Real>(&self, shift: Shift<T>) -> T {
+        self.deviance(shift.mean)
+    }
+
+    /// log(∫ likelihood dθ / maximum likelihood) for data with this estimate, up to a constant,
+    /// under the base measure of the conjugate priors.
+    #[inline(always)]
+    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
+        estimate.weight.splat(f64::NAN)
+    }
+
+    /// The Bayes loss: the growth of the least total loss, plus the fall in the evidence.
+    #[inline(always)]
+    fn bayes<T: Real>(&self, step: &Step<T>) -> Exact<T> {
+        let fit = self.fit(&step.after, None);
+        let growth = self.surprise(&step.after, &fit, step.outcome_after()).loss
+            + step.before.weight * self.divergence(step.backward());
+        let regret = self.log_evidence(&step.before) - self.log_evidence(&step.after);
+        Exact { loss: growth + regret, regret }
+    }
+
+    /// The loss under a strategy with a closed form. The default, Bayes, is also SNML for the
+    /// normal and gamma families.
+    #[inline(always)]
+    fn exact<T: Real>(&self, _strategy: Strategy, step: &Step<T>) -> Exact<T> {
+        self.bayes(step)
+    }
+
+    /// The natural parameter θ. Only a default start of weight zero needs it.
+    #[inline(always)]
+    fn natural<T: Real>(&self, mean: Point<T>) -> T {
+        mean.value().splat(f64::NAN)
+    }
+
+    /// Whether a member of the family has this mean.
+    fn has_mean(&self, mean: Point<f64>) -> bool;
+
+    /// The mean and spreads that stand for `x0`, the k means of the sufficient statistic.
+    fn centred(&self, x0: &[f64]) -> ([f64; 2], [f64; 2]) {
+        ([x0[0], 0.0], [0.0; 2])
+    }
+}
+
+/// How an outcome x becomes the statistic y.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Statistic {
+    /// y = x.
+    Itself,
+    /// y = x, a whole number.
+    Count,
+    /// y = log x. The engine takes it relative to an outcome, so that nearby outcomes keep their
+    /// digits, and adds the log x of the change of variable to the carrier.
+    Logarithm,
+    /// y = [`Univariate::statistic`].
+    Custom,
+}
+
+/// The least and the greatest outcome.
+#[derive(Clone, Copy, Debug)]
+pub struct Support(pub f64, pub f64);
+
+impl Support {
+    /// Every finite number.
+    pub const REAL: Self = Self(f64::MIN, f64::MAX);
+    /// Zero and above.
+    pub const NON_NEGATIVE: Self = Self(0.0, f64::MAX);
+    /// Above zero.
+    pub const POSITIVE: Self = Self(0.0_f64.next_up(), f64::MAX);
+}
+
+/// The carriers of small counts, filled in on first use.
+#[derive(Clone, Debug, Default)]
+pub struct CarrierTable(pub(super) OnceLock<Box<[f64]>>);
+
+impl CarrierTable {
+    /// An empty table.
+    pub const fn new() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+/// A family of single numbers. It is a [`Family`](crate::Family), and runs on the vector kernels.
+pub trait Univariate: Send + Sync + 'static {
+    /// The mathematics in terms of the statistic.
+    type Likelihood: Likelihood;
+    /// How an outcome becomes the statistic.
+    const STATISTIC: Statistic;
+
+    /// The plain facts.
+    fn description(&self) -> Description;
+
+    /// The mathematics in terms of the statistic.
+    fn likelihood(&self) -> Self::Likelihood;
+
+    /// The range of the outcomes.
+    fn support(&self) -> Support;
+
+    /// The statistic, if it is [`Statistic::Custom`]. An unused second axis is ignored.
+    #[inline(always)]
+    fn statistic<T: Real>(&self, x: T) -> [T; 2] {
+        [x, x]
+    }
+
+    /// The plug-in loss less [`Surprise::loss`], which depends on `x` alone.
+    fn carrier_of<T: Real>(&self, x: T) -> T;
+
+    /// Where to keep the carriers of small counts, if they are costly.
+    fn table(&self) -> Option<&CarrierTable> {
+        None
+    }
+
+    /// The sum and the weight of the default fake outcome, if there is one.
+    fn smoothing(&self, _strategy: Strategy) -> Option<(f64, f64)> {
+        None
+    }
+
+    /// log P(X ≤ x) and log P(X ≥ x) under the strategy's forecast.
+    fn tails_at(
+        &self,
+        _strategy: Strategy,
+        _estimate: &Estimate<f64>,
+        _fit: &<Self::Likelihood as Likelihood>::Fit<f64>,
+        _outcome: Gap<f64>,
+        _x: f64,
+    ) -> Option<[f64; 2]> {
+        None
+    }
+
+    /// The parameters of an estimate, by name. It may lie on the boundary.
+    fn named(&self, estimate: &Estimate<f64>) -> Parameters;
+}
+
+/// The carriers of the counts below this are looked up.
+pub(super) const TABLE_LEN: usize = 1024;
+
+/// The family's table of carriers, if it has one.
+#[inline]
+pub(super) fn carriers<U: Univariate>(family: &U) -> Option<&[f64]> {
+    let fill = || (0..TABLE_LEN).map(|count| family.carrier_of(count as f64)).collect();
+    family.table().map(|table| &**table.0.get_or_init(fill))
+}
+
+/// The carrier of `x`, less the log x of a [`Statistic::Logarithm`].
+#[inline(always)]
+pub(super) fn carrier<U: Univariate, T: Real>(family: &U, table: Option<&[f64]>, x: T) -> T {
+    match table {
+        Some(table) if T::all(x.below(x.splat(TABLE_LEN as f64))) => x.look_up(table),
+        _ => family.carrier_of(x),
+    }
+}
+
+/// Whether `x` is an outcome. Counts stop at 2⁵³, where floats begin to skip them.
+#[inline(always)]
+pub(super) fn supports<U: Univariate, T: Real>(family: &U, x: T) -> T::Mask {
+    let Support(low, high) = family.support();
+    match U::STATISTIC {
+        Statistic::Count => x.within(low, high.min((1_u64 << 53) as f64)) & x.nearest().equals(x),
+        _ => x.within(low, high),
+    }
+}
+
+/// The statistic of `x`, where a logarithm is that of `x / pivot`.
+#[inline(always)]
+pub(super) fn statistic<U: Univariate, T: Real>(family: &U, x: T, pivot: f64) -> [T; 2] {
+    let zero = x.splat(0.0);
+    match U::STATISTIC {
+        Statistic::Itself | Statistic::Count => [x, zero],
+        Statistic::Logarithm => [crate::special::Ratio::of(x, x.splat(pivot)).ln(), zero],
+        Statistic::Custom if U::Likelihood::MEANS == 1 => [family.statistic(x)[0], zero],
+        Statistic::Custom => family.statistic(x),
+    }
+}
