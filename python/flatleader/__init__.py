@@ -1,1 +1,56 @@
 """Forecast each value before seeing it, and say which distribution explains the data."""
+
+from flatleader._errors import InvalidValue
+from flatleader._model import Start
+from flatleader._native import VERSION
+from flatleader._predictor import Predictor
+from flatleader._score import Score
+from flatleader._scoring import losses, regrets, score
+from flatleader.families import (
+    Bernoulli,
+    Beta,
+    Binomial,
+    Exponential,
+    Family,
+    Gamma,
+    Geometric,
+    InverseGaussian,
+    Laplace,
+    LogNormal,
+    Mixture,
+    NegativeBinomial,
+    Normal,
+    Pareto,
+    Poisson,
+    VonMises,
+    Weibull,
+)
+
+__version__ = VERSION
+
+__all__ = [
+    "Bernoulli",
+    "Beta",
+    "Binomial",
+    "Exponential",
+    "Family",
+    "Gamma",
+    "Geometric",
+    "InvalidValue",
+    "InverseGaussian",
+    "Laplace",
+    "LogNormal",
+    "Mixture",
+    "NegativeBinomial",
+    "Normal",
+    "Pareto",
+    "Poisson",
+    "Predictor",
+    "Score",
+    "Start",
+    "VonMises",
+    "Weibull",
+    "losses",
+    "regrets",
+    "score",
+]

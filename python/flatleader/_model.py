@@ -1,0 +1,92 @@
+"""A family together with the shared keywords."""
+
+import functools
+import json
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict, Unpack
+
+import numpy as np
+
+from flatleader import _native
+from flatleader.families import Family, FamilyLike, from_spec, resolve, to_json
+
+Strategy = Literal["flattened", "plugin", "bayes", "snml", "kt", "laplace"]
+
+
+@dataclass(frozen=True)
+class Start:
+    """The paper's fake outcome: the estimate starts at `x0` with weight `n0`.
+
+    `x0` is a mean of the family's statistic: one number for Poisson, the mean and the mean of
+    squares for the normal. With a start there is no warm-up.
+    """
+
+    x0: float | Sequence[float]
+    n0: float = 1.0
+
+    def __post_init__(self) -> None:
+        x0 = np.asarray(self.x0, dtype=np.float64)
+        object.__setattr__(self, "x0", tuple(x0.ravel().tolist()) if x0.ndim else x0.item())
+
+
+class Options(TypedDict, total=False):
+    """The keywords that say how a family forecasts.
+
+    Attributes:
+        strategy: "flattened" (the default), "plugin", "bayes", "snml", "kt" or "laplace".
+        start: An explicit fake outcome, in place of the warm-up.
+        warmup: How many first outcomes are learnt from but not predicted.
+        half_life: The number of outcomes after which an outcome's weight has halved.
+    """
+
+    strategy: Strategy | None
+    start: Start | None
+    warmup: int | None
+    half_life: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """A family and the native model that runs it."""
+
+    family: Family
+    native: _native.Model
+    label: str
+    width: int
+
+    @classmethod
+    def of(cls, native: _native.Model, family: Family | None = None) -> "Model":
+        family = family or from_spec(json.loads(native.spec))
+        return cls(family, native, family.label, native.width)
+
+
+@functools.lru_cache(maxsize=128)
+def _cached(family: FamilyLike, **options: Any) -> Model:
+    unknown = options.keys() - Options.__annotations__
+    if unknown:
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+    start = options.get("start")
+    if start is not None:
+        if not isinstance(start, Start):
+            raise TypeError(f"start must be a Start(x0, n0), not {start!r}")
+        options["start"] = {"x0": np.ravel(start.x0), "n0": start.n0}
+    if options.get("warmup") is not None and operator.index(options["warmup"]) < 0:
+        raise ValueError(f"warmup must not be negative, but is {options['warmup']}")
+    family = resolve(family)
+    return Model.of(_native.Model(to_json({**family.spec(), "options": options})), family)
+
+
+def model(family: FamilyLike, **options: Unpack[Options]) -> Model:
+    """The model for these arguments. Models are kept, since they build tables on first use."""
+    return _cached(family if isinstance(family, str) else resolve(family), **options)
+
+
+def thread_count(threads: int | None) -> int:
+    """The `threads` keyword as the crate takes it."""
+    if threads is None:
+        return 0
+    if operator.index(threads) < 1:
+        raise ValueError(f"threads must be at least 1, or None for every core, not {threads}")
+    return min(threads, 1024)

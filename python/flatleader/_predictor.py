@@ -1,0 +1,69 @@
+"""The streaming predictor."""
+
+from collections.abc import Collection
+from typing import Any, Literal, Unpack, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flatleader import _native
+from flatleader._columns import Column, column
+from flatleader._model import Options, model, thread_count
+from flatleader._score import Score
+from flatleader.families import Family, FamilyLike
+
+Output = Literal["losses", "regrets", "hindsights", "lower_tails", "upper_tails"]
+_OUTPUTS: tuple[Output, ...] = get_args(Output)
+
+
+class Predictor:
+    """Forecasts, scores and learns a series in constant memory, a value or a chunk at a time.
+
+    A call that raises leaves the predictor as it was.
+
+    Args:
+        family: A family, or its name.
+        threads: The most threads to use; every core by default. It changes no bit of a result.
+        **options: `strategy`, `start`, `warmup` and `half_life`.
+    """
+
+    __slots__ = ("_model", "_native", "_threads")
+
+    def __init__(
+        self, family: FamilyLike, *, threads: int | None = None, **options: Unpack[Options]
+    ) -> None:
+        self._model = model(family, **options)
+        self._threads = thread_count(threads)
+        self._native = _native.Predictor(self._model.native)
+
+    @property
+    def family(self) -> Family:
+        """The family that it learns."""
+        return self._model.family
+
+    @property
+    def score(self) -> Score:
+        """The totals so far."""
+        return Score(self._model.label, *self._native.score())
+
+    def update(self, x: Any) -> Any:
+        """Learn one outcome or a chunk, and return the loss or the losses (NaN in the warm-up)."""
+        if isinstance(x, float):
+            return self._native.step(x)
+        return self._per_row(x, "losses")
+
+    def _per_row(self, x: Any, output: Output) -> Any:
+        outcomes = column(x, self._model)
+        return outcomes.wrap(self._feed(outcomes, [output])[output])
+
+    def _feed(
+        self, outcomes: Column, wanted: Collection[Output] = ()
+    ) -> dict[Output, NDArray[np.float64]]:
+        """Learn the outcomes in one pass, and return the per-row results that are wanted."""
+        results = {output: np.empty(outcomes.rows) for output in wanted}
+        arrays = [results.get(output) for output in _OUTPUTS] if wanted else None
+        self._native.feed(outcomes.values, self._threads, arrays)
+        return results
+
+    def __repr__(self) -> str:
+        return f"Predictor({self.family!r}, n={self.score.n})"

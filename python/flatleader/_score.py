@@ -1,0 +1,46 @@
+"""The totals of a series."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+def format_params(params: dict[str, Any]) -> str:
+    """Parameters on one line, such as ``mean=4.1, sd=2.03``."""
+
+    def show(value: Any) -> str:
+        if isinstance(value, list):
+            return f"[{', '.join(map(show, value[:6]))}{', …' * (len(value) > 6)}]"
+        return f"{value:.6g}"
+
+    return ", ".join(f"{name}={show(value)}" for name, value in params.items())
+
+
+@dataclass(slots=True, repr=False)
+class Score:
+    """How well a family has coded a series. All losses are in nats.
+
+    Attributes:
+        family: The family's name, with any arguments.
+        n: The number of outcomes, not counting missing ones.
+        missing: The number of missing outcomes.
+        warmup: How many of the first outcomes were learnt from but not predicted.
+        codelength: The two-part code of the warm-up, plus the loss of every later outcome.
+        hindsight: The loss of the family's best member; −inf where no density is finite.
+        regret: `codelength - hindsight`, to more digits than that subtraction keeps.
+        params: That best member's parameters, by name.
+    """
+
+    family: str
+    n: int
+    missing: int
+    warmup: int
+    codelength: float
+    hindsight: float
+    regret: float
+    params: dict[str, Any]
+
+    def __repr__(self) -> str:
+        missing = f", missing={self.missing}" * (self.missing > 0)
+        params = f", {format_params(self.params)}" * bool(self.params)
+        totals = f"codelength={self.codelength:.2f}, regret={self.regret:.2f}"
+        return f"Score({self.family}, n={self.n}{missing}, {totals}{params})"

@@ -1,0 +1,197 @@
+"""The families by name. Their mathematics, and the checks on their arguments, are in the crate."""
+
+import dataclasses
+import difflib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias, dataclass_transform
+
+import numpy as np
+
+from flatleader import _native
+
+_BY_NAME: dict[str, type["Family"]] = {}
+
+
+def to_json(spec: dict[str, Any]) -> str:
+    """The text of a model's description, in which NumPy values count as plain ones."""
+
+    def plain(value: object) -> Any:
+        if isinstance(value, np.ndarray | np.generic):
+            return value.tolist()
+        raise TypeError(f"expected a number, not {value!r}")
+
+    try:
+        return json.dumps(spec, default=plain, allow_nan=False)
+    except ValueError:
+        raise ValueError(f"the arguments and options of {spec['family']} must be finite") from None
+
+
+@dataclass_transform(frozen_default=True)
+class Family:
+    """A set of distributions, of which a predictor learns the best. Families are immutable values.
+
+    Attributes:
+        name: The name that stands for the family where it takes no argument.
+    """
+
+    name: ClassVar[str]
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls, name: str) -> None:
+        cls.name = name
+        _BY_NAME[name] = dataclass(frozen=True, repr=False)(cls)
+
+    def __post_init__(self) -> None:
+        _native.Model(to_json(self.spec()))  # Refuses bad arguments now, not at first use.
+
+    def _arguments(self) -> dict[str, Any]:
+        values = ((field.name, getattr(self, field.name)) for field in dataclasses.fields(self))
+        return {name: value for name, value in values if value is not None}
+
+    def spec(self) -> dict[str, Any]:
+        """The family as data, as saved state holds it."""
+        return {"family": self.name, "arguments": self._arguments()}
+
+    @classmethod
+    def _from_arguments(cls, arguments: dict[str, Any]) -> "Family":
+        return cls(**arguments)
+
+    @property
+    def label(self) -> str:
+        """The name, with any arguments: ``"poisson"``, ``"gamma(shape=2)"``."""
+        return self.name + (self._call() if self._arguments() else "")
+
+    def _call(self) -> str:
+        return f"({', '.join(f'{name}={value}' for name, value in self._arguments().items())})"
+
+    def __repr__(self) -> str:
+        return type(self).__name__ + self._call()
+
+
+FamilyLike: TypeAlias = Family | str
+
+
+def resolve(family: FamilyLike) -> Family:
+    """The family that an object or a name stands for."""
+    if isinstance(family, Family):
+        return family
+    if not isinstance(family, str):
+        raise TypeError(f"expected a family, such as Poisson() or 'poisson', not {family!r}")
+    kind = _BY_NAME.get(family.lower())
+    if kind is None:
+        close = difflib.get_close_matches(family.lower(), _BY_NAME, n=1)
+        advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(_BY_NAME)}"
+        raise ValueError(f"there is no family named {family!r}; {advice}")
+    needed = [f.name for f in dataclasses.fields(kind) if f.default is dataclasses.MISSING]
+    if needed:
+        raise ValueError(f"{family!r} needs arguments: use {kind.__name__}({', '.join(needed)})")
+    return kind()
+
+
+def from_spec(spec: dict[str, Any]) -> Family:
+    """The inverse of `Family.spec`, for a description that the crate has accepted."""
+    return _BY_NAME[spec["family"]]._from_arguments(spec.get("arguments", {}))
+
+
+class Bernoulli(Family, name="bernoulli"):
+    """Outcomes 0 and 1, or booleans."""
+
+
+class Binomial(Family, name="binomial"):
+    """The successes in a known number of trials."""
+
+    trials: int
+
+
+class Poisson(Family, name="poisson"):
+    """Counts whose variance equals their mean."""
+
+
+class Geometric(Family, name="geometric"):
+    """Counts 0, 1, … whose probabilities fall geometrically."""
+
+
+class NegativeBinomial(Family, name="negative_binomial"):
+    """Counts with variance mean + mean²/r. Without `r`, a mixture over r from 1/32 to 1024."""
+
+    r: float | None = None
+
+
+class Normal(Family, name="normal"):
+    """The normal family. Give `mean` or `sd` if one of them is known."""
+
+    mean: float | None = None
+    sd: float | None = None
+
+
+class LogNormal(Family, name="lognormal"):
+    """Positive numbers whose logarithm is normal."""
+
+
+class Exponential(Family, name="exponential"):
+    """Waiting times, from zero up."""
+
+
+class Gamma(Family, name="gamma"):
+    """The gamma family. Give `shape` if it is known."""
+
+    shape: float | None = None
+
+
+class Pareto(Family, name="pareto"):
+    """A power law, from a known `scale` up."""
+
+    scale: float
+
+
+class Weibull(Family, name="weibull"):
+    """The Weibull family with a known shape."""
+
+    shape: float
+
+
+class Laplace(Family, name="laplace"):
+    """The double exponential about a known centre."""
+
+    loc: float
+
+
+class InverseGaussian(Family, name="inverse_gaussian"):
+    """First-passage times of a drifting Brownian motion (the Wald family)."""
+
+
+class Beta(Family, name="beta"):
+    """Numbers strictly between 0 and 1."""
+
+
+class VonMises(Family, name="von_mises"):
+    """Angles in radians."""
+
+
+class Mixture(Family, name="mixture"):
+    """The average of several families' forecasts, each weighed by its evidence so far.
+
+    A component drops out at the first outcome outside its support. Densities and probability
+    masses cannot be mixed.
+    """
+
+    components: Iterable[FamilyLike]
+
+    def __post_init__(self) -> None:
+        if isinstance(self.components, str):
+            raise TypeError("Mixture takes a list of families")
+        object.__setattr__(self, "components", tuple(map(resolve, self.components)))
+        super().__post_init__()
+
+    def spec(self) -> dict[str, Any]:
+        components = [resolve(component).spec() for component in self.components]
+        return {"family": self.name, "arguments": {"components": components}}
+
+    @classmethod
+    def _from_arguments(cls, arguments: dict[str, Any]) -> Family:
+        return cls([from_spec(component) for component in arguments["components"]])
+
+    def _call(self) -> str:
+        return f"([{', '.join(resolve(component).label for component in self.components)}])"
