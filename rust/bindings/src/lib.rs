@@ -3,6 +3,7 @@
 mod call;
 mod column;
 mod errors;
+mod forecast;
 mod guarded;
 mod model;
 mod predictor;
@@ -12,6 +13,8 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::forecast::Forecast;
     #[pymodule_export]
     use super::model::Model;
     #[pymodule_export]

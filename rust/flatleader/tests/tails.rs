@@ -26,7 +26,9 @@ fn evaluate(name: &str, strategy: &str, shape: f64, mean: f64, x: f64) -> Tails 
         ("student", _) => tails::student(shape, x),
         ("normal", _) => tails::normal(x, two),
         ("normal_known_sd", _) => tails::normal_known_sd(x, one),
-        ("normal_known_mean", _) => tails::normal_known_mean(x, one),
+        ("normal_known_mean", _) => {
+            tails::gamma_known_shape(0.5, Ratio::of(x * x, 1.0), one).unfolded(x)
+        }
         _ => panic!("unknown family {name}"),
     }
 }

@@ -6,11 +6,13 @@ use super::state::{self, COUNT, MISSING, TOTALS, WARMUP};
 use super::{Coder, Pass, Settings};
 use crate::error::{Error, Result};
 use crate::family::{Description, Family, Past};
+use crate::forecast::{Fitted, Laws};
 use crate::options::Options;
 use crate::outputs::{Outputs, put};
 use crate::regret::{Exact, Surprise, View, gain_between};
 use crate::score::{Parameters, Score};
 use crate::strategy::{Strategy, flattening};
+use crate::tails::Tails;
 use crate::univariate::Blocks;
 
 pub(crate) struct Leader<F> {
@@ -188,9 +190,12 @@ impl<F: Family> Leader<F> {
             latest.fit = self.family.fit(past, latest.fit.as_ref());
         }
         if let (Some(tails), Some(fit)) = (tails, &latest.fit) {
-            *tails = self.family.tails(self.settings.strategy, past, fit, x).ok_or_else(|| {
-                Error::argument(format!("{} outcomes have no order, so no tails", self.about.name))
-            })?;
+            let found = self.family.tails(self.settings.strategy, past, fit, x);
+            let Tails { lower, upper } = found.ok_or_else(|| self.about.unordered())?;
+            if (lower + upper).is_nan() {
+                return Err(self.out_of_range(x));
+            }
+            *tails = [lower, upper];
         }
         let Some(Exact { loss, regret }) = self.assess(past, latest, x) else {
             return Err(self.out_of_range(x));
@@ -271,6 +276,13 @@ impl<F: Family> Coder for Leader<F> {
 
     fn append(&self, state: &mut [f64], later: &[f64]) {
         state::append(state, later);
+    }
+
+    fn laws<'a>(&'a self, state: &'a [f64]) -> Result<Laws<'a>> {
+        let (family, about) = (&self.family, &self.about);
+        let (strategy, past) = (self.settings.strategy, self.settings.past(&state[TOTALS..]));
+        let fit = family.fit(past, None).ok_or_else(|| Error::Range(about.name.into()))?;
+        Ok(vec![(0.0, Box::new(Fitted { family, about, strategy, past, fit }))])
     }
 
     fn score(&self, state: &[f64]) -> Result<Score> {

@@ -9,11 +9,13 @@ use super::{Coder, Pass, Workspace};
 use crate::column::{Column, Window};
 use crate::error::{Error, Result};
 use crate::family::Description;
+use crate::forecast::{Forecast, Laws};
 use crate::lanes::{Kernel, MAX_LANES, Real};
 use crate::outputs::{KINDS, Outputs, put};
 use crate::run::Run;
 use crate::score::{Parameter, Parameters, Score};
 use crate::special::exp;
+use crate::tails::Tails;
 
 /// The rows whose results are held for every component at once.
 const WINDOW: usize = 2048;
@@ -80,7 +82,7 @@ impl Mixture {
         let (mut last_out, mut saved) = (None::<(usize, Error)>, Vec::new());
         for (coder, range) in &self.components {
             let mut share = results.as_mut().map(|results| results.take_front(rows));
-            let mut scored = 0;
+            let (mut scored, mut parting) = (0, None);
             if state[range.start - 1] == 0.0 {
                 let own = &mut state[range.clone()];
                 own.clone_into(&mut saved);
@@ -95,6 +97,9 @@ impl Mixture {
                         let row = invalid.row;
                         own.copy_from_slice(&saved);
                         feed(own, row)?;
+                        if share.as_ref().is_some_and(Outputs::wants_tails) && coder.is_ready(own) {
+                            parting = Some(parting_tails(&**coder, own, column, row)?);
+                        }
                         state[range.start - 1..range.end].fill(0.0);
                         state[range.start - 1] = 1.0;
                         if last_out.as_ref().is_none_or(|(last, _)| row >= *last) {
@@ -109,6 +114,10 @@ impl Mixture {
                 .iter_mut()
                 .flat_map(Outputs::columns)
                 .for_each(|column| column[scored..].fill(f64::INFINITY));
+            if let (Some(share), Some(Tails { lower, upper })) = (&mut share, parting) {
+                put(&mut share.lower_tails, scored, lower);
+                put(&mut share.upper_tails, scored, upper);
+            }
         }
         match last_out {
             Some((_, error)) if self.live(state).next().is_none() => Err(error),
@@ -152,6 +161,25 @@ impl Mixture {
         run.instructions.run(Average { mixture: self, scores: &scores, results, outputs, rows });
         Ok(())
     }
+}
+
+/// The logarithm of each component's share of the next forecast.
+fn log_weights(scores: &[Score]) -> Vec<f64> {
+    let shortest = scores.iter().map(|score| score.codelength).fold(f64::INFINITY, f64::min);
+    let leads: Vec<f64> = scores.iter().map(|score| shortest - score.codelength).collect();
+    let total = log_sum_exp(0.0, &leads);
+    leads.iter().map(|lead| lead - total).collect()
+}
+
+/// At the outcome that puts a component out, its forecast still counts towards the tails.
+fn parting_tails(
+    coder: &dyn Coder,
+    state: &[f64],
+    column: &dyn Column,
+    row: usize,
+) -> Result<Tails> {
+    let x = column.read(row..row + 1, &mut Vec::new())?[0];
+    Forecast::new(coder.description(), coder.laws(state)?).tails(x)
 }
 
 /// log Σ exp(terms), where the number of terms is a multiple of the lanes.
@@ -309,6 +337,15 @@ impl Coder for Mixture {
             state[range.start - 1] = later[range.start - 1];
             coder.append(&mut state[range.clone()], &later[range.clone()]);
         }
+    }
+
+    fn laws<'a>(&'a self, state: &'a [f64]) -> Result<Laws<'a>> {
+        let (log_weights, mut laws) = (log_weights(&self.scores(state)?), Laws::new());
+        for (index, coder, state) in self.live(state) {
+            let own = coder.laws(state)?.into_iter();
+            laws.extend(own.map(|(weight, law)| (weight + log_weights[index], law)));
+        }
+        Ok(laws)
     }
 
     fn score(&self, state: &[f64]) -> Result<Score> {

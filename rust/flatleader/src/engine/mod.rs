@@ -21,6 +21,7 @@ pub(crate) use settings::{FLOOR, Settings};
 use crate::column::Column;
 use crate::error::Result;
 use crate::family::Description;
+use crate::forecast::Laws;
 use crate::outputs::Outputs;
 use crate::run::Run;
 use crate::score::{Parameters, Score};
@@ -57,6 +58,9 @@ pub(crate) trait Coder: Send + Sync {
 
     /// Takes over from `later`, which began at this state's summary and scored what followed.
     fn append(&self, state: &mut [f64], later: &[f64]);
+
+    /// The forecast of the next outcome, once the warm-up is over.
+    fn laws<'a>(&'a self, state: &'a [f64]) -> Result<Laws<'a>>;
 
     fn score(&self, state: &[f64]) -> Result<Score>;
 

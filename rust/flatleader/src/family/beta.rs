@@ -185,6 +185,11 @@ impl Likelihood for Beta {
         fit.loss(fit.mean_deviances(estimate))
     }
 
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let ([a, b, _], [x, _]) = (outlook.fit.shapes(), outlook.fit.ratios(outcome));
+        Some(tails::beta(a, b, x.top, x.excess, outlook.flattening()))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0 && mean.short_of(1.0) > 0.0
     }
@@ -194,6 +199,17 @@ impl Likelihood for Beta {
         let mean = x0[0].exp() / (x0[0].exp() + x0[1].exp());
         ([mean, 0.0], [mean.ln() - x0[0], (-mean).ln_1p() - x0[1]])
     }
+}
+
+/// The mean of each part under a flattened Dirichlet distribution with these shapes.
+pub(super) fn dirichlet_mean(shapes: &[f64], flattening: f64) -> Vec<f64> {
+    // a − 1/ψ′(a), in terms of which nothing cancels at large shapes.
+    let shortfall = |&a: &f64| a / (1.0 + (a * Stirling::at(a).trigamma_gap).recip());
+    let (total, shortfalls) =
+        (shapes.iter().sum::<f64>(), shapes.iter().map(shortfall).sum::<f64>());
+    let determinant = shortfalls - total * Stirling::at(total).trigamma_gap * (total - shortfalls);
+    let lift = 2.0 * flattening / determinant;
+    shapes.iter().map(|a| (a + lift * (shortfall(a) - a / total * shortfalls)) / total).collect()
 }
 
 impl Univariate for Beta {
@@ -215,6 +231,11 @@ impl Univariate for Beta {
     #[inline(always)]
     fn carrier_of<T: Real>(&self, x: T) -> T {
         ln(x * (-x + 1.0))
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
+        let [a, b, _] = outlook.fit.shapes();
+        Some(dirichlet_mean(&[a, b], outlook.flattening())[0])
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

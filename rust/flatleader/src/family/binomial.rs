@@ -26,6 +26,7 @@ pub struct Successes {
 
 impl Likelihood for Successes {
     const HAS_EVIDENCE: bool = true;
+    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     #[inline(always)]
@@ -65,6 +66,28 @@ impl Likelihood for Successes {
         let regret = ln(exp(one) + exp(zero));
         let is_one = step.outcome.point.value().equals(weight.splat(1.0));
         Exact { loss: regret - T::select(is_one, one, zero), regret }
+    }
+
+    #[inline(always)]
+    fn lane_tails<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        outcome: Gap<T>,
+        flattening: T,
+    ) -> Tails<T> {
+        tails::binomial(
+            flattening.splat(self.trials),
+            outcome.ratio(),
+            estimate.mean.short_of(self.trials),
+            flattening,
+        )
+    }
+
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let Estimate { weight, mean, .. } = outlook.estimate;
+        (outlook.strategy != Strategy::Snml).then(|| {
+            tails::binomial_bayes(self.trials, outcome.ratio(), mean.short_of(self.trials), weight)
+        })
     }
 
     fn has_mean(&self, mean: Point<f64>) -> bool {
@@ -123,6 +146,11 @@ impl Univariate for Binomial {
 
     fn smoothing(&self, strategy: Strategy) -> Option<(f64, f64)> {
         Some(self.successes.smoothing(strategy))
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Successes>) -> Option<f64> {
+        let mean = outlook.estimate.mean.value();
+        Some(mean + outlook.flattening() * (1.0 - 2.0 * mean / self.successes.trials))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

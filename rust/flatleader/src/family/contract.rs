@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rand::RngCore;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
@@ -9,6 +10,7 @@ use crate::options::Start;
 use crate::regret::{Exact, Surprise};
 use crate::score::Parameters;
 use crate::strategy::Strategy;
+use crate::tails::Tails;
 use crate::univariate::Blocks;
 
 /// What kind of thing an outcome is.
@@ -77,6 +79,14 @@ impl Description {
     #[must_use]
     pub fn with_exact(self, exact: &'static [Strategy]) -> Self {
         Self { exact, ..self }
+    }
+
+    #[cold]
+    pub(crate) fn unordered(&self) -> Error {
+        Error::argument(format!(
+            "outcomes of {} have no order, so no tails, cdf or quantiles",
+            self.name
+        ))
     }
 
     #[cold]
@@ -204,14 +214,30 @@ pub trait Family: Send + Sync + 'static {
         None
     }
 
-    /// log P(X ≤ x) and log P(X ≥ x) under the strategy's forecast, if outcomes have an order.
-    fn tails(
+    /// The least and the greatest outcome, if outcomes are single numbers or symbols.
+    fn range(&self, _fit: &Self::Fit) -> Option<[f64; 2]> {
+        None
+    }
+
+    /// The tails of the strategy's forecast at `x`, which lies in [`range`](Self::range), if
+    /// outcomes have an order. [`Tails::of_density`] and [`Tails::of_mass`] serve most families.
+    fn tails(&self, _: Strategy, _past: Past<'_>, _fit: &Self::Fit, _x: &[f64]) -> Option<Tails> {
+        None
+    }
+
+    /// The mean of the strategy's forecast. A family with a short range needs none.
+    fn mean(&self, _: Strategy, _past: Past<'_>, _fit: &Self::Fit) -> Option<Vec<f64>> {
+        None
+    }
+
+    /// Draws an outcome from the strategy's forecast. A family with a range needs no sampler.
+    fn sample(
         &self,
         _: Strategy,
         _past: Past<'_>,
         _fit: &Self::Fit,
-        _x: &[f64],
-    ) -> Option<[f64; 2]> {
+        _: &mut dyn RngCore,
+    ) -> Option<Vec<f64>> {
         None
     }
 

@@ -1,3 +1,4 @@
+use super::gamma_scale::scale_mean;
 use crate::special::{Stirling, ln};
 use crate::univariate::prelude::*;
 
@@ -27,6 +28,7 @@ impl Likelihood for Scale {
     // The deviance of zero is infinite, but the least total loss needs only the mean.
     const SPREADS: usize = 0;
     const HAS_EVIDENCE: bool = true;
+    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     #[inline(always)]
@@ -57,6 +59,15 @@ impl Likelihood for Scale {
         Stirling::at(estimate.weight * self.shape).value
     }
 
+    #[inline(always)]
+    fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
+        tails::gamma_known_shape(flattening.splat(self.shape), outcome.ratio(), flattening)
+    }
+
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        Some(tails::gamma_bayes(self.shape, outcome.ratio(), outlook.estimate.weight))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
     }
@@ -82,6 +93,10 @@ impl Univariate for Exponential {
     #[inline(always)]
     fn carrier_of<T: Real>(&self, x: T) -> T {
         x.splat(0.0)
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
+        Some(scale_mean(1.0, outlook))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -1,3 +1,4 @@
+use super::gamma_scale::scale_mean;
 use crate::special::newton::{LAST_STEP, MOST_STEPS};
 use crate::special::{Stirling, ln};
 use crate::univariate::prelude::*;
@@ -66,6 +67,10 @@ impl Likelihood for Gamma {
         fit.shape.fma(estimate.spread[0], fit.stirling.value)
     }
 
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        Some(tails::gamma(outlook.fit.shape, outcome.ratio(), outlook.flattening()))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
     }
@@ -103,6 +108,10 @@ impl Univariate for Gamma {
     #[inline(always)]
     fn carrier_of<T: Real>(&self, x: T) -> T {
         ln(x)
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
+        Some(scale_mean(outlook.fit.shape, outlook))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -17,8 +17,18 @@ impl GammaScale {
     }
 }
 
+/// The mean of the forecast of a gamma statistic with this shape.
+pub(super) fn scale_mean<L: Likelihood>(shape: f64, outlook: &Outlook<L>) -> f64 {
+    let (mean, total_shape) = (outlook.estimate.mean.value(), outlook.estimate.weight * shape);
+    match outlook.strategy.is_exact() {
+        true => mean * total_shape / (total_shape - 1.0).max(0.0),
+        false => mean * (1.0 + outlook.flattening() * 2.0 / shape),
+    }
+}
+
 impl Likelihood for GammaScale {
     const HAS_EVIDENCE: bool = true;
+    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     #[inline(always)]
@@ -38,6 +48,15 @@ impl Likelihood for GammaScale {
     #[inline(always)]
     fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
         Stirling::at(estimate.weight * self.shape).value
+    }
+
+    #[inline(always)]
+    fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
+        tails::gamma_known_shape(flattening.splat(self.shape), outcome.ratio(), flattening)
+    }
+
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        Some(tails::gamma_bayes(self.shape, outcome.ratio(), outlook.estimate.weight))
     }
 
     fn has_mean(&self, mean: Point<f64>) -> bool {
@@ -65,6 +84,10 @@ impl Univariate for GammaScale {
     #[inline(always)]
     fn carrier_of<T: Real>(&self, x: T) -> T {
         ln(x) + self.log_normaliser
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
+        Some(scale_mean(self.shape, outlook))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -36,6 +36,10 @@ impl Univariate for Geometric {
         Poisson.smoothing(strategy)
     }
 
+    fn mean_of(&self, outlook: &Outlook<Failures>) -> Option<f64> {
+        Some(self.likelihood().expected(outlook))
+    }
+
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {
         Poisson.named(estimate)
     }

@@ -39,6 +39,11 @@ impl Likelihood for InverseGaussian {
         chi_squared_divergence(self.deviance(shift.mean), shift)
     }
 
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let shape = (outlook.estimate.mean.value() * outlook.estimate.spread[0]).recip();
+        Some(tails::inverse_gaussian(shape, outcome.ratio(), outlook.flattening()))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
     }
@@ -67,6 +72,11 @@ impl Univariate for InverseGaussian {
     #[inline(always)]
     fn carrier_of<T: Real>(&self, x: T) -> T {
         ln(x) * 1.5 + 0.5 * LN_TAU
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
+        let mean = outlook.estimate.mean.value();
+        Some(mean * (1.0 + outlook.flattening() * 3.0 * mean * outlook.estimate.spread[0]))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -1,5 +1,6 @@
 use std::f64::consts::LN_2;
 
+use super::normal::symmetric_mean;
 use super::{Exponential, Scale};
 use crate::error::finite;
 use crate::univariate::prelude::*;
@@ -46,6 +47,14 @@ impl Univariate for Laplace {
     #[inline(always)]
     fn carrier_of<T: Real>(&self, x: T) -> T {
         x.splat(LN_2)
+    }
+
+    fn centre(&self) -> Option<f64> {
+        Some(self.loc)
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
+        Some(symmetric_mean(self.loc, outlook))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

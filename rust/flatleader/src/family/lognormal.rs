@@ -30,6 +30,13 @@ impl Univariate for LogNormal {
         Normal.carrier_of(x)
     }
 
+    fn mean_of(&self, outlook: &Outlook<Normal>) -> Option<f64> {
+        let variance = outlook.estimate.spread[0];
+        let lift = 1.0 + outlook.flattening() * variance * (3.0 + variance / 2.0);
+        let mean = (outlook.estimate.mean.value() + variance / 2.0).exp() * lift;
+        Some(if outlook.strategy.is_exact() { f64::INFINITY } else { mean })
+    }
+
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {
         numbers([("mu", estimate.mean.value()), ("sigma", estimate.spread[0].sqrt())])
     }

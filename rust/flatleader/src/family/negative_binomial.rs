@@ -1,4 +1,5 @@
 use super::Poisson;
+use super::gamma_scale::scale_mean;
 use crate::error::positive;
 use crate::special::{Ratio, Stirling, log_beta_rest, log_factorial_rest};
 use crate::univariate::prelude::*;
@@ -27,6 +28,7 @@ pub struct Failures {
 
 impl Likelihood for Failures {
     const HAS_EVIDENCE: bool = true;
+    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     // The textbook form is a difference that cancels for μ ≫ r. This is the binomial deviance of
@@ -63,12 +65,26 @@ impl Likelihood for Failures {
         Ratio::of(mean.value(), mean.value() + self.r).ln()
     }
 
+    #[inline(always)]
+    fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
+        tails::negative_binomial(flattening.splat(self.r), outcome.ratio(), flattening)
+    }
+
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        Some(tails::negative_binomial_bayes(self.r, outcome.ratio(), outlook.estimate.weight))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
     }
 }
 
 impl Failures {
+    /// The mean of a forecast.
+    pub(super) fn expected(self, outlook: &Outlook<Self>) -> f64 {
+        scale_mean(self.r, outlook) + outlook.flattening()
+    }
+
     /// −log P(x) under the member whose mean is x.
     #[inline(always)]
     pub(super) fn carrier<T: Real>(self, x: T) -> T {
@@ -105,6 +121,10 @@ impl Univariate for NegativeBinomial {
 
     fn smoothing(&self, strategy: Strategy) -> Option<(f64, f64)> {
         Poisson.smoothing(strategy)
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Failures>) -> Option<f64> {
+        Some(self.failures.expected(outlook))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -21,10 +21,17 @@ pub(super) fn chi_squared_divergence<T: Real>(deviance: T, shift: Shift<T>) -> T
     deviance.fma(shift.spread.bottom.inverse(), shift.spread.gamma_deviance()) * 0.5
 }
 
+/// The mean of a forecast that is symmetric about `centre`. The Bayes forecast of an unknown scale
+/// has tails like Student's with N degrees of freedom, and so no mean until N exceeds 1.
+pub(super) fn symmetric_mean<L: Likelihood>(centre: f64, outlook: &Outlook<L>) -> f64 {
+    if outlook.strategy.is_exact() && outlook.estimate.weight <= 1.0 { f64::NAN } else { centre }
+}
+
 impl Likelihood for Normal {
     const PARAMETERS: usize = 2;
     const HAS_DIVERGENCE: bool = true;
     const HAS_EVIDENCE: bool = true;
+    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     #[inline(always)]
@@ -58,6 +65,21 @@ impl Likelihood for Normal {
         Stirling::at(estimate.weight * 0.5).value - ln(estimate.weight) * 0.5
     }
 
+    #[inline(always)]
+    fn lane_tails<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        outcome: Gap<T>,
+        flattening: T,
+    ) -> Tails<T> {
+        tails::normal(outcome.delta[0] / estimate.spread[0].sqrt(), flattening)
+    }
+
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let Estimate { weight, spread, .. } = outlook.estimate;
+        Some(tails::student(weight, outcome.delta[0] / (spread[0] * (weight + 1.0)).sqrt()))
+    }
+
     fn has_mean(&self, _: Point<f64>) -> bool {
         true
     }
@@ -87,6 +109,10 @@ impl Univariate for Normal {
     #[inline(always)]
     fn carrier_of<T: Real>(&self, x: T) -> T {
         x.splat(0.5 * LN_TAU)
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
+        Some(symmetric_mean(outlook.estimate.mean.value(), outlook))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -19,6 +19,7 @@ impl NormalMean {
 
 impl Likelihood for NormalMean {
     const HAS_EVIDENCE: bool = true;
+    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     #[inline(always)]
@@ -38,6 +39,16 @@ impl Likelihood for NormalMean {
     #[inline(always)]
     fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
         ln(estimate.weight) * -0.5
+    }
+
+    #[inline(always)]
+    fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
+        tails::normal_known_sd(outcome.delta[0] / self.sd, flattening)
+    }
+
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let sd = self.sd * (1.0 + outlook.estimate.weight.recip()).sqrt();
+        Some(tails::normal_known_sd(outcome.delta[0] / sd, 0.0))
     }
 
     fn has_mean(&self, _: Point<f64>) -> bool {
@@ -64,6 +75,10 @@ impl Univariate for NormalMean {
     #[inline(always)]
     fn carrier_of<T: Real>(&self, x: T) -> T {
         x.splat(self.log_normaliser)
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
+        Some(outlook.estimate.mean.value())
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

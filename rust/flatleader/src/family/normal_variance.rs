@@ -1,4 +1,5 @@
 use super::exponential::nonzero_with;
+use super::normal::symmetric_mean;
 use super::{Normal, Scale};
 use crate::error::finite;
 use crate::univariate::prelude::*;
@@ -40,6 +41,14 @@ impl Univariate for NormalVariance {
     #[inline(always)]
     fn carrier_of<T: Real>(&self, x: T) -> T {
         Normal.carrier_of(x)
+    }
+
+    fn centre(&self) -> Option<f64> {
+        Some(self.mean)
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
+        Some(symmetric_mean(self.mean, outlook))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

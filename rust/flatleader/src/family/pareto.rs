@@ -44,6 +44,15 @@ impl Univariate for Pareto {
         ln(x)
     }
 
+    fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
+        let mean = outlook.estimate.mean.value();
+        if outlook.strategy.is_exact() || mean >= 1.0 {
+            return Some(f64::INFINITY);
+        }
+        let lift = 1.0 + outlook.flattening() * 2.0 * mean / (1.0 - mean).powi(2);
+        Some(self.scale / (1.0 - mean) * lift)
+    }
+
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {
         numbers([("shape", estimate.mean.value().recip()), ("scale", self.scale)])
     }

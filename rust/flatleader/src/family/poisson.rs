@@ -9,6 +9,7 @@ pub struct Poisson;
 
 impl Likelihood for Poisson {
     const HAS_EVIDENCE: bool = true;
+    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     #[inline(always)]
@@ -33,6 +34,15 @@ impl Likelihood for Poisson {
     #[inline(always)]
     fn natural<T: Real>(&self, mean: Point<T>) -> T {
         ln(mean.value())
+    }
+
+    #[inline(always)]
+    fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
+        tails::poisson(outcome.ratio(), flattening)
+    }
+
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        Some(tails::poisson_bayes(outcome.ratio(), outlook.estimate.weight))
     }
 
     fn has_mean(&self, mean: Point<f64>) -> bool {
@@ -70,6 +80,10 @@ impl Univariate for Poisson {
     /// Half a count with no weight, which is also Jeffreys' prior.
     fn smoothing(&self, _: Strategy) -> Option<(f64, f64)> {
         Some((0.5, 0.0))
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
+        Some(outlook.estimate.mean.value() + outlook.flattening())
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -1,3 +1,5 @@
+use std::f64::consts::PI;
+
 use crate::special::newton::{LAST_STEP, MOST_STEPS};
 use crate::special::{Bessel, sin_cos};
 use crate::univariate::prelude::*;
@@ -104,6 +106,13 @@ impl Likelihood for VonMises {
         fit.kappa.fma(fit.gap, fit.bessel.value)
     }
 
+    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let (fit, [dx, dy]) = (outlook.fit, outcome.delta);
+        let [cos, sin] = fit.direction;
+        let angle = (dy * cos - dx * sin).atan2(dx * cos + dy * sin + 1.0 - fit.gap);
+        Some(tails::von_mises(fit.kappa, angle, outlook.flattening()))
+    }
+
     fn has_mean(&self, _: Point<f64>) -> bool {
         true
     }
@@ -111,6 +120,10 @@ impl Likelihood for VonMises {
     fn centred(&self, x0: &[f64]) -> ([f64; 2], [f64; 2]) {
         ([x0[0], x0[1]], [1.0 - x0[0] * x0[0] - x0[1] * x0[1], 0.0])
     }
+}
+
+fn direction(estimate: &Estimate<f64>) -> f64 {
+    estimate.mean.second().atan2(estimate.mean.value())
 }
 
 impl Univariate for VonMises {
@@ -140,8 +153,16 @@ impl Univariate for VonMises {
         x.splat(0.0)
     }
 
+    fn range_of(&self, estimate: &Estimate<f64>) -> [f64; 2] {
+        [direction(estimate) - PI, direction(estimate) + PI]
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
+        Some(direction(&outlook.estimate))
+    }
+
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {
-        let mean = estimate.mean.second().atan2(estimate.mean.value());
+        let mean = direction(estimate);
         numbers([("mean", mean), ("kappa", Likelihood::fit(self, estimate, None).kappa)])
     }
 }

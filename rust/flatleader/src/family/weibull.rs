@@ -1,7 +1,7 @@
 use super::exponential::nonzero_with;
 use super::{Exponential, Scale};
 use crate::error::positive;
-use crate::special::{exp, ln};
+use crate::special::{Ratio, Stirling, exp, ln};
 use crate::univariate::prelude::*;
 
 /// The Weibull family with a known shape. The statistic x^shape is exponential, and must lie
@@ -48,6 +48,26 @@ impl Univariate for Weibull {
     #[inline(always)]
     fn carrier_of<T: Real>(&self, x: T) -> T {
         ln(x) * (1.0 - self.shape) - self.log_shape
+    }
+
+    fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
+        let (power, weight) = (self.shape.recip(), outlook.estimate.weight);
+        let log_lift = match weight - power {
+            _ if !outlook.strategy.is_exact() => {
+                (outlook.flattening() * power * (power + 1.0)).ln_1p()
+            }
+            ..=0.0 => f64::INFINITY,
+            // log(N^p·Γ(N − p)/Γ(N)).
+            rest => {
+                Ratio { excess: -power, ..Ratio::of(rest, weight) }.poisson_deviance()
+                    + Stirling::at(rest).value
+                    - Stirling::at(weight).value
+            }
+        };
+        Some(
+            (power * outlook.estimate.mean.value().ln() + libm::lgamma(power + 1.0) + log_lift)
+                .exp(),
+        )
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -12,6 +12,7 @@
 
 mod beta;
 mod counts;
+mod density;
 mod gamma;
 mod integrated;
 mod normal;
@@ -23,9 +24,8 @@ pub use beta::{gamma_bayes, student};
 pub use counts::{binomial, negative_binomial, poisson};
 pub use gamma::gamma_known_shape;
 pub use integrated::{beta, gamma, inverse_gaussian, von_mises};
-pub use normal::{normal, normal_known_mean, normal_known_sd};
+pub use normal::{normal, normal_known_sd};
 pub use polya::{binomial_bayes, negative_binomial_bayes, poisson_bayes};
-pub use quadrature::{log_integral, log_sum};
 
 use std::f64::consts::LN_2;
 
@@ -86,7 +86,7 @@ fn flatten<T: Real>(ratio: T, flattening: T, share: T) -> T {
 
 /// `function` of each lane's arguments, one lane at a time.
 #[inline(always)]
-pub fn each_lane<T: Real, const IN: usize, const OUT: usize>(
+fn each_lane<T: Real, const IN: usize, const OUT: usize>(
     arguments: [T; IN],
     function: impl Fn([f64; IN]) -> [f64; OUT],
 ) -> [T; OUT] {

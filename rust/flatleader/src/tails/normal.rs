@@ -61,9 +61,3 @@ pub fn normal<T: Real>(z: T, flattening: T) -> Tails<T> {
 pub fn normal_known_sd<T: Real>(z: T, flattening: T) -> Tails<T> {
     hermite(z, flattening, &[1.0])
 }
-
-/// The normal family with a known mean, where Q = (z² − 1)²/2.
-#[inline(always)]
-pub fn normal_known_mean<T: Real>(z: T, flattening: T) -> Tails<T> {
-    hermite(z, flattening, &[0.5, 0.5])
-}

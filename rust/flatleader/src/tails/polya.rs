@@ -1,9 +1,8 @@
 //! The Bayes forecasts of counts, from an estimate of the mean and its `weight`.
 
 use super::Tails;
-use super::beta::BetaPoint;
+use super::beta::{BetaPoint, log_peak};
 use super::counts::{log_binomial, log_negative_binomial, negative_binomial};
-use super::quadrature::log_sum;
 use crate::lanes::Real;
 use crate::special::Ratio;
 
@@ -44,16 +43,5 @@ fn log_marginal(
     let (x, y, shortfall) = (a / (a + b), b / (a + b), cross / (a + b));
     let prior = BetaPoint { a: alpha, b: beta, x, y, shortfall: -shortfall };
     log_likelihood(BetaPoint { a: hits, b: misses, x, y, shortfall })
-        + (prior.log_kernel() - super::beta::log_peak(a, b))
-}
-
-impl Tails {
-    /// The tails of a distribution on whole numbers that falls away on the side `is_upper`.
-    /// `log_mass(step)` is at x + step, and `room` counts the outcomes below x and above it.
-    pub fn by_summing(log_mass: impl Fn(f64) -> f64, is_upper: bool, room: [f64; 2]) -> Self {
-        let (sign, room) = if is_upper { (1.0, room[1]) } else { (-1.0, room[0]) };
-        let (own, beyond) = (log_mass(0.0), log_sum(|index| log_mass(sign * (index + 1.0)), room));
-        let unit = own.max(beyond).max(f64::MIN);
-        Self::from_masses(is_upper, unit, (own - unit).exp(), (beyond - unit).exp())
-    }
+        + (prior.log_kernel() - log_peak(a, b))
 }

@@ -2,13 +2,15 @@
 
 use super::contract::{carrier, carriers, statistic, supports};
 use super::moments::{Moments, SMALLEST_SIZE, is_natural, size, start_cost};
-use super::{Blocks, Estimate, Gap, Likelihood, Point, Statistic, Step, Univariate};
+use super::{Blocks, Estimate, Gap, Likelihood, Outlook, Point, Statistic, Step, Univariate};
 use crate::error::{Error, Result};
 use crate::family::{Description, Family, Past};
+use crate::forecast::loss;
 use crate::options::Start;
 use crate::regret::{Exact, Surprise};
 use crate::score::{Parameter, Parameters};
 use crate::strategy::Strategy;
+use crate::tails::Tails;
 
 /// A solved estimate of a univariate family.
 pub struct Solved<L: Likelihood> {
@@ -25,6 +27,10 @@ impl<L: Likelihood> Solved<L> {
             let fit = likelihood.fit(&estimate, near.map(|near| &near.fit));
             Self { estimate, fit, pivot: moments.pivot }
         })
+    }
+
+    fn outlook(&self, strategy: Strategy) -> Outlook<L> {
+        Outlook { strategy, estimate: self.estimate, fit: self.fit }
     }
 
     #[inline(always)]
@@ -154,14 +160,45 @@ impl<U: Univariate> Family for U {
         })
     }
 
+    fn range(&self, solved: &Self::Fit) -> Option<[f64; 2]> {
+        Some(self.range_of(&solved.estimate))
+    }
+
     fn tails(
         &self,
         strategy: Strategy,
-        _: Past<'_>,
+        past: Past<'_>,
         solved: &Self::Fit,
         x: &[f64],
-    ) -> Option<[f64; 2]> {
-        self.tails_at(strategy, &solved.estimate, &solved.fit, solved.outcome(self, x), x[0])
+    ) -> Option<Tails> {
+        let (outlook, outcome) = (solved.outlook(strategy), solved.outcome(self, x));
+        let known = if U::Likelihood::HAS_LANE_TAILS && !strategy.is_exact() {
+            Some(self.likelihood().lane_tails(&solved.estimate, outcome, outlook.flattening()))
+        } else {
+            self.likelihood().other_tails(&outlook, outcome)
+        };
+        if let Some(tails) = known {
+            return Some(self.centre().map_or(tails, |centre| tails.unfolded(x[0] - centre)));
+        }
+        // The table of carriers holds whole numbers only, and a long sum looks between them.
+        let log_density = |x: f64| {
+            let carrier = if U::STATISTIC == Statistic::Count {
+                self.carrier_of(x)
+            } else {
+                self.carrier(&[x])
+            };
+            -loss(self, U::Likelihood::PARAMETERS, strategy, past, solved, &[x]) - carrier
+        };
+        let range = self.range_of(&solved.estimate);
+        Some(match U::STATISTIC {
+            Statistic::Count => Tails::of_mass(log_density, range, x[0]),
+            _ => Tails::of_density(log_density, range, x[0]),
+        })
+    }
+
+    fn mean(&self, strategy: Strategy, _: Past<'_>, solved: &Self::Fit) -> Option<Vec<f64>> {
+        let unit = if U::STATISTIC == Statistic::Logarithm { solved.pivot } else { 1.0 };
+        self.mean_of(&solved.outlook(strategy)).map(|mean| vec![mean * unit])
     }
 
     fn hindsight(&self, summary: &[f64]) -> f64 {

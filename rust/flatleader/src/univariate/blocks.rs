@@ -3,6 +3,7 @@
 
 use super::adapter::Solved;
 use super::moments::{Moments, SMALLEST_SIZE, is_natural, size};
+use super::outlook::{TailSink, Tailed, Unfold};
 use super::passes::{Accumulate, Conjugate, Follow, Forget, Hindsights, Refit, Sink, StartCosts};
 use super::scanner::{Forgetting, Stretch};
 use super::summarise::{Discounted, Summarise};
@@ -109,7 +110,8 @@ impl<U: Univariate> Blocks for U {
                 &[]
             },
         };
-        scoring.write(balance, outputs)
+        let total = scoring.write(balance, outputs)?;
+        (!outputs.wants_tails() || scoring.write_tails(self.centre(), outputs)?).then_some(total)
     }
 }
 
@@ -128,7 +130,8 @@ impl<L: Likelihood> Scoring<'_, L> {
     fn write(&self, balance: f64, outputs: &mut Outputs<'_>) -> Option<f64> {
         let Block { settings, instructions, .. } = self.block;
         let is_plain = self.start.is_none() || is_natural::<L>();
-        if outputs.wants_tails() || (outputs.wants_totals() && !is_plain) {
+        let has_tails = L::HAS_LANE_TAILS && !settings.strategy.is_exact();
+        if (outputs.wants_tails() && !has_tails) || (outputs.wants_totals() && !is_plain) {
             return None;
         }
         let (losses, entries) = (outputs.losses.as_deref_mut(), outputs.regrets.as_deref_mut());
@@ -160,6 +163,27 @@ impl<L: Likelihood> Scoring<'_, L> {
             }
         }
         Some(total)
+    }
+
+    /// Writes the tails of a block that has been scored, and returns whether they are all numbers.
+    fn write_tails(&self, centre: Option<f64>, outputs: &mut Outputs<'_>) -> Option<bool> {
+        if !L::HAS_LANE_TAILS {
+            return None;
+        }
+        let Block { rows, first, settings, instructions } = self.block;
+        let forgetting = match settings.decay {
+            Some(decay) => Some(self.forgetting(decay)?.0),
+            None => None,
+        };
+        let write = |sink: TailSink<'_>| {
+            instructions.run(Tailed(self.forecasts, settings.strategy, forgetting, sink))
+        };
+        let sink = TailSink(outputs.lower_tails.as_deref_mut(), outputs.upper_tails.as_deref_mut());
+        let Some(centre) = centre else { return Some(write(sink)) };
+        let distances = &mut vec![0.0; rows.len() - first];
+        let are_numbers = write(TailSink(None, Some(distances)));
+        instructions.run(Unfold { outcomes: &rows[first..], centre, distances, sink });
+        Some(are_numbers)
     }
 
     /// How the scan forgets, and the size below which it must not trust an estimate.

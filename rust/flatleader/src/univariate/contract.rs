@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
-use super::{Estimate, Gap, Point, Shift, Step};
+use super::{Estimate, Gap, Outlook, Point, Shift, Step};
 use crate::family::Description;
 use crate::lanes::Real;
 use crate::regret::{Exact, Surprise};
 use crate::score::Parameters;
 use crate::strategy::Strategy;
+use crate::tails::Tails;
 
 /// The mathematics of a family, in terms of its statistic y.
 ///
@@ -22,6 +23,8 @@ pub trait Likelihood: Copy + Send + Sync + 'static {
     const SPREADS: usize = 1;
     /// Whether [`divergence`](Self::divergence) is implemented.
     const HAS_DIVERGENCE: bool = Self::PARAMETERS == 1;
+    /// Whether [`lane_tails`](Self::lane_tails) is implemented.
+    const HAS_LANE_TAILS: bool = false;
     /// Whether [`log_evidence`](Self::log_evidence) is implemented.
     const HAS_EVIDENCE: bool = false;
 
@@ -90,6 +93,18 @@ pub trait Likelihood: Copy + Send + Sync + 'static {
         mean.value().splat(f64::NAN)
     }
 
+    /// The flattened or plug-in tails of the statistic, where they have a closed form.
+    /// `flattening` is [`Outlook::flattening`].
+    #[inline(always)]
+    fn lane_tails<T: Real>(&self, _: &Estimate<T>, _outcome: Gap<T>, flattening: T) -> Tails<T> {
+        Tails { lower: flattening * f64::NAN, upper: flattening * f64::NAN }
+    }
+
+    /// The tails of the statistic in any other case. Without them, the density is integrated.
+    fn other_tails(&self, _: &Outlook<Self>, _outcome: Gap<f64>) -> Option<Tails> {
+        None
+    }
+
     /// Whether a member of the family has this mean.
     fn has_mean(&self, mean: Point<f64>) -> bool;
 
@@ -124,6 +139,13 @@ impl Support {
     pub const NON_NEGATIVE: Self = Self(0.0, f64::MAX);
     /// Above zero.
     pub const POSITIVE: Self = Self(0.0_f64.next_up(), f64::MAX);
+
+    /// The bound that the last float before 0, 1 or an infinity stands for.
+    fn limit(bound: f64) -> f64 {
+        let limits = [f64::NEG_INFINITY, 0.0, 1.0, f64::INFINITY];
+        let is_next = |limit: &f64| bound == limit.next_up() || bound == limit.next_down();
+        limits.into_iter().find(is_next).unwrap_or(bound)
+    }
 }
 
 /// The carriers of small counts, filled in on first use.
@@ -172,15 +194,20 @@ pub trait Univariate: Send + Sync + 'static {
         None
     }
 
-    /// log P(X ≤ x) and log P(X ≥ x) under the strategy's forecast.
-    fn tails_at(
-        &self,
-        _strategy: Strategy,
-        _estimate: &Estimate<f64>,
-        _fit: &<Self::Likelihood as Likelihood>::Fit<f64>,
-        _outcome: Gap<f64>,
-        _x: f64,
-    ) -> Option<[f64; 2]> {
+    /// The centre of a symmetric family, whose statistic grows with the distance from there.
+    /// Any other statistic with tails of its own must grow with x.
+    fn centre(&self) -> Option<f64> {
+        None
+    }
+
+    /// Where a forecast's distribution function starts and ends.
+    fn range_of(&self, _: &Estimate<f64>) -> [f64; 2] {
+        let Support(low, high) = self.support();
+        [low, high].map(Support::limit)
+    }
+
+    /// The mean of a forecast. For a [`Statistic::Logarithm`] it is that of exp y.
+    fn mean_of(&self, _: &Outlook<Self::Likelihood>) -> Option<f64> {
         None
     }
 

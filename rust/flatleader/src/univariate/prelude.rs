@@ -1,7 +1,8 @@
 //! Everything that a univariate family's file needs.
 
 pub use super::{
-    CarrierTable, Estimate, Gap, Likelihood, Point, Shift, Statistic, Step, Support, Univariate,
+    CarrierTable, Estimate, Gap, Likelihood, Outlook, Point, Shift, Statistic, Step, Support,
+    Univariate,
 };
 pub use crate::error::{Error, Result};
 pub use crate::family::{Description, Outcomes};
@@ -9,3 +10,4 @@ pub use crate::lanes::Real;
 pub use crate::regret::{Exact, Surprise};
 pub use crate::score::{Parameters, numbers};
 pub use crate::strategy::Strategy;
+pub use crate::tails::{self, Tails};

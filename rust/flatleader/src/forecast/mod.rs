@@ -1,0 +1,200 @@
+//! The forecast of the next outcome, as a distribution.
+
+mod law;
+mod quantile;
+
+pub(crate) use law::{Fitted, Laws, loss};
+
+use rand::distr::weighted::WeightedIndex;
+use rand::distr::{Distribution, Open01};
+use rand::{Rng, RngCore};
+
+use crate::error::{Error, Result, show};
+use crate::family::{Description, Outcomes};
+use crate::predictor::Predictor;
+use crate::tails::Tails;
+
+/// The most outcomes that are listed one by one, for a family with no closed form.
+const MOST_LISTED: f64 = (1 << 25) as f64;
+
+/// The distribution that a [`Predictor`] gives its next outcome.
+///
+/// A NaN outcome or probability gives NaN. Tails and quantiles need ordered outcomes.
+///
+/// ```
+/// use flatleader::{Model, family::Poisson};
+///
+/// let mut predictor = Model::new(Poisson).predictor();
+/// predictor.extend(&[3, 1, 4, 1, 5, 9, 2, 6, 5, 3])?;
+/// let forecast = predictor.forecast()?;
+/// assert_eq!(forecast.quantile(0.5)?, 4.0);
+/// assert!(forecast.tails(30.0)?.upper < -30.0);
+///
+/// let log_density = forecast.log_density(&[7.0])?;
+/// drop(forecast);
+/// assert!((predictor.update(7.0)? + log_density).abs() < 1e-12);
+/// # Ok::<(), flatleader::Error>(())
+/// ```
+pub struct Forecast<'a> {
+    about: &'a Description,
+    laws: Laws<'a>,
+}
+
+impl Predictor {
+    /// The distribution of the next outcome. There is none during the warm-up.
+    pub fn forecast(&self) -> Result<Forecast<'_>> {
+        let about = self.model.description();
+        if !self.is_ready() {
+            return Err(Error::argument(format!(
+                "there is no forecast yet: {} is still in its warm-up, and needs more outcomes \
+                 (or more varied ones) or a start",
+                about.name
+            )));
+        }
+        Ok(Forecast { about, laws: self.model.coder.laws(&self.state)? })
+    }
+}
+
+/// log(exp a + exp b).
+fn log_add(a: f64, b: f64) -> f64 {
+    let (low, high) = if a < b { (a, b) } else { (b, a) };
+    if low == f64::NEG_INFINITY { high } else { high + (low - high).exp().ln_1p() }
+}
+
+impl<'a> Forecast<'a> {
+    pub(crate) fn new(about: &'a Description, laws: Laws<'a>) -> Self {
+        Self { about, laws }
+    }
+
+    /// The log density of one outcome, or its log probability if outcomes are discrete. It is the
+    /// negative of the loss that the outcome would get, and −∞ outside the support.
+    pub fn log_density(&self, x: &[f64]) -> Result<f64> {
+        if x.len() != self.about.width {
+            return Err(self.about.wrong_width(x.len()));
+        }
+        if x.iter().any(|value| value.is_nan()) {
+            return Ok(f64::NAN);
+        }
+        let terms = self.laws.iter().map(|(weight, law)| weight + law.log_density(x));
+        let total = terms.fold(f64::NEG_INFINITY, log_add);
+        if total.is_nan() { Err(law::out_of_range(self.about, x)) } else { Ok(total) }
+    }
+
+    /// log P(X ≤ x) and log P(X ≥ x), for any x.
+    pub fn tails(&self, x: f64) -> Result<Tails> {
+        self.ordered_range()?;
+        if x.is_nan() {
+            return Ok(Tails { lower: x, upper: x });
+        }
+        if self.is_whole() && x != x.floor() {
+            let (lower, upper) = (self.tails(x.floor())?.lower, self.tails(x.ceil())?.upper);
+            return Ok(Tails { lower, upper });
+        }
+        let [mut lower, mut upper, mut lower_gap, mut upper_gap] =
+            [f64::NEG_INFINITY, f64::NEG_INFINITY, 0.0, 0.0];
+        for (weight, law) in &self.laws {
+            let own = law.tails(x)?;
+            if self.laws.len() == 1 {
+                return Ok(own);
+            }
+            (lower, upper) =
+                (log_add(lower, weight + own.lower), log_add(upper, weight + own.upper));
+            lower_gap += weight.exp() * own.lower.exp_m1();
+            upper_gap += weight.exp() * own.upper.exp_m1();
+        }
+        // Near 1, the digits of a probability are in its distance from 1.
+        let settled = |log: f64, gap: f64| if gap > -0.5 { gap.ln_1p() } else { log };
+        Ok(Tails { lower: settled(lower, lower_gap), upper: settled(upper, upper_gap) })
+    }
+
+    /// log P(X ≤ x).
+    pub fn log_cdf(&self, x: f64) -> Result<f64> {
+        Ok(self.tails(if self.is_whole() { x.floor() } else { x })?.lower)
+    }
+
+    /// log P(X > x).
+    pub fn log_sf(&self, x: f64) -> Result<f64> {
+        Ok(self.tails(if self.is_whole() { x.floor() + 1.0 } else { x })?.upper)
+    }
+
+    /// The least x with P(X ≤ x) ≥ `probability`. At 0 and 1 it is an end of the support.
+    pub fn quantile(&self, probability: f64) -> Result<f64> {
+        Ok(self.quantiles(&[probability])?[0])
+    }
+
+    /// Many quantiles, far faster than one at a time.
+    pub fn quantiles(&self, probabilities: &[f64]) -> Result<Vec<f64>> {
+        let range = self.ordered_range()?;
+        if let Some(&wrong) = probabilities.iter().find(|&&p| (p - 0.5).abs() > 0.5 || p < 0.0) {
+            let wrong = show(wrong);
+            return Err(Error::argument(format!("a probability lies from 0 to 1, not at {wrong}")));
+        }
+        let mut values = probabilities.to_vec();
+        quantile::invert(|x| self.log_cdf(x), range, self.is_whole(), &mut values)?;
+        Ok(values)
+    }
+
+    /// The mean of each number in an outcome: ∞ where a tail is too heavy, NaN where both are.
+    /// For angles it is the mean direction.
+    pub fn mean(&self) -> Result<Vec<f64>> {
+        let mut total = vec![0.0; self.about.width];
+        for (weight, law) in &self.laws {
+            let Some(own) = law.mean() else {
+                let (least, masses) = self.listed("mean")?;
+                let steps: f64 = masses.iter().zip(0..).map(|(p, step)| p * f64::from(step)).sum();
+                return Ok(vec![least + steps]);
+            };
+            for (total, own) in total.iter_mut().zip(own) {
+                *total += if own.is_infinite() { own } else { weight.exp() * own };
+            }
+        }
+        Ok(total)
+    }
+
+    /// `count` independent outcomes, end to end.
+    pub fn sample(&self, count: usize, rng: &mut impl RngCore) -> Result<Vec<f64>> {
+        if self.ordered_range().is_ok() {
+            return self.quantiles(&rng.sample_iter(Open01).take(count).collect::<Vec<_>>());
+        }
+        if self.about.outcomes == Outcomes::Symbols {
+            let (least, masses) = self.listed("sampler")?;
+            let steps = WeightedIndex::new(masses).map_err(Error::argument)?.sample_iter(rng);
+            return Ok(steps.take(count).map(|step| least + step as f64).collect());
+        }
+        let weights = self.laws.iter().map(|(weight, _)| weight.exp());
+        let (laws, mut outcomes) =
+            (WeightedIndex::new(weights).map_err(Error::argument)?, Vec::new());
+        for _ in 0..count {
+            let (_, law) = &self.laws[laws.sample(rng)];
+            outcomes.extend(law.sample(rng).ok_or_else(|| self.lacks("sampler"))?);
+        }
+        Ok(outcomes)
+    }
+
+    fn is_whole(&self) -> bool {
+        self.about.outcomes != Outcomes::Continuous
+    }
+
+    fn range(&self) -> Option<[f64; 2]> {
+        self.laws.iter().try_fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], (_, law)| {
+            law.range().map(|[least, greatest]| [low.min(least), high.max(greatest)])
+        })
+    }
+
+    fn ordered_range(&self) -> Result<[f64; 2]> {
+        let range = self.range().filter(|_| self.about.outcomes != Outcomes::Symbols);
+        range.ok_or_else(|| self.about.unordered())
+    }
+
+    /// The least outcome, and the probability of each from there on.
+    fn listed(&self, wanted: &str) -> Result<(f64, Vec<f64>)> {
+        let is_short = |[low, high]: &[f64; 2]| self.is_whole() && high - low < MOST_LISTED;
+        let [least, greatest] = self.range().filter(is_short).ok_or_else(|| self.lacks(wanted))?;
+        let mass = |step: u32| Ok(self.log_density(&[least + f64::from(step)])?.exp());
+        Ok((least, (0..=(greatest - least) as u32).map(mass).collect::<Result<_>>()?))
+    }
+
+    fn lacks(&self, wanted: &str) -> Error {
+        Error::argument(format!("{} defines no {wanted} for its forecast", self.about.name))
+    }
+}

@@ -1,0 +1,100 @@
+//! The forecast of a univariate family as a distribution: its tails, one at a time and in vectors.
+
+use super::scanner::{Forgetting, Stretch};
+use super::{Estimate, Likelihood};
+use crate::lanes::{Kernel, Real, cursors};
+use crate::strategy::Strategy;
+use crate::tails::Tails;
+
+/// What one forecast is made from.
+pub struct Outlook<L: Likelihood> {
+    /// The strategy.
+    pub strategy: Strategy,
+    /// The estimate.
+    pub estimate: Estimate<f64>,
+    /// Its fit.
+    pub fit: L::Fit<f64>,
+}
+
+impl<L: Likelihood> Outlook<L> {
+    /// The f for which the flattened density is the plug-in's times 1 + f·(Q − k). It is
+    /// 1/(2N + k), and 0 for any other strategy.
+    pub fn flattening(&self) -> f64 {
+        flattening::<L, f64>(self.strategy, self.estimate.weight)
+    }
+}
+
+#[inline(always)]
+fn flattening<L: Likelihood, T: Real>(strategy: Strategy, weight: T) -> T {
+    match strategy {
+        Strategy::Flattened => (weight * 2.0 + L::PARAMETERS as f64).inverse(),
+        _ => weight.splat(0.0),
+    }
+}
+
+/// The columns of lower and upper log tails that are wanted.
+pub(super) struct TailSink<'a>(pub Option<&'a mut [f64]>, pub Option<&'a mut [f64]>);
+
+/// Writes the flattened or plug-in tails of the statistic. Returns whether they are all numbers.
+pub(super) struct Tailed<'a, L>(
+    pub Stretch<'a, L>,
+    pub Strategy,
+    pub Option<Forgetting>,
+    pub TailSink<'a>,
+);
+
+impl<L: Likelihood> Kernel for Tailed<'_, L> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> bool {
+        let Self(stretch, strategy, forgetting, TailSink(mut lowers, mut uppers)) = self;
+        let mut total = zero;
+        stretch.scan(
+            zero,
+            forgetting,
+            L::PARAMETERS == 2,
+            #[inline(always)]
+            |cursor, step| {
+                let flattening = flattening::<L, T>(strategy, step.before.weight);
+                let Tails { lower, upper } =
+                    stretch.likelihood.lane_tails(&step.before, step.outcome, flattening);
+                total = total + cursor.live(lower + upper);
+                if let Some(lowers) = &mut lowers {
+                    cursor.store(lower, lowers);
+                }
+                if let Some(uppers) = &mut uppers {
+                    cursor.store(upper, uppers);
+                }
+            },
+        );
+        !total.total().is_nan()
+    }
+}
+
+/// Turns the upper tails of the distances of these outcomes from a centre into their own tails.
+pub(super) struct Unfold<'a> {
+    pub outcomes: &'a [f64],
+    pub centre: f64,
+    pub distances: &'a [f64],
+    pub sink: TailSink<'a>,
+}
+
+impl Kernel for Unfold<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) {
+        let Self { outcomes, centre, distances, sink: TailSink(mut lowers, mut uppers) } = self;
+        for cursor in cursors(zero, 0..outcomes.len(), outcomes.len()) {
+            let distance = Tails { lower: zero, upper: cursor.load(distances) };
+            let Tails { lower, upper } = distance.unfolded(cursor.load(outcomes) - centre);
+            if let Some(lowers) = &mut lowers {
+                cursor.store(lower, lowers);
+            }
+            if let Some(uppers) = &mut uppers {
+                cursor.store(upper, uppers);
+            }
+        }
+    }
+}
