@@ -44,7 +44,9 @@ class Predictor:
     @property
     def score(self) -> Score:
         """The totals so far."""
-        return Score(self._model.label, *self._native.score())
+        score = Score(self._model.label, *self._native.score())
+        score.params = self.family.name_params(score.params)
+        return score
 
     def update(self, x: Any) -> Any:
         """Learn one outcome or a chunk, and return the loss or the losses (NaN in the warm-up)."""

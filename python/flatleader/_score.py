@@ -1,6 +1,7 @@
 """The totals of a series."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 
@@ -10,6 +11,9 @@ def format_params(params: dict[str, Any]) -> str:
     def show(value: Any) -> str:
         if isinstance(value, list):
             return f"[{', '.join(map(show, value[:6]))}{', …' * (len(value) > 6)}]"
+        if isinstance(value, dict):
+            first = (f"{label!r}: {show(value[label])}" for label in islice(value, 6))
+            return f"{{{', '.join(first)}{', …' * (len(value) > 6)}}}"
         return f"{value:.6g}"
 
     return ", ".join(f"{name}={show(value)}" for name, value in params.items())

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import json
+import reprlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias, dataclass_transform
@@ -26,6 +27,11 @@ def to_json(spec: dict[str, Any]) -> str:
         return json.dumps(spec, default=plain, allow_nan=False)
     except ValueError:
         raise ValueError(f"the arguments and options of {spec['family']} must be finite") from None
+
+
+def _brief(argument: object) -> str:
+    """An argument as text, with a long list cut short."""
+    return reprlib.repr(argument) if isinstance(argument, tuple) else str(argument)
 
 
 @dataclass_transform(frozen_default=True)
@@ -58,13 +64,19 @@ class Family:
     def _from_arguments(cls, arguments: dict[str, Any]) -> "Family":
         return cls(**arguments)
 
+    def name_params(self, params: dict[str, Any]) -> dict[str, Any]:
+        """Fitted parameters from the crate, which knows symbols by code, as users see them."""
+        return params
+
     @property
     def label(self) -> str:
         """The name, with any arguments: ``"poisson"``, ``"gamma(shape=2)"``."""
         return self.name + (self._call() if self._arguments() else "")
 
     def _call(self) -> str:
-        return f"({', '.join(f'{name}={value}' for name, value in self._arguments().items())})"
+        return (
+            f"({', '.join(f'{name}={_brief(value)}' for name, value in self._arguments().items())})"
+        )
 
     def __repr__(self) -> str:
         return type(self).__name__ + self._call()
@@ -103,6 +115,49 @@ class Binomial(Family, name="binomial"):
     """The successes in a known number of trials."""
 
     trials: int
+
+
+Label: TypeAlias = str | int | float | bool
+
+
+class Categorical(Family, name="categorical"):
+    """Symbols with no order: a count K for the codes 0 to K − 1, or a list of labels.
+
+    With labels, the fitted `p` is a dict by label.
+    """
+
+    categories: int | Iterable[Label]
+
+    def __post_init__(self) -> None:
+        if isinstance(self.categories, str | bytes | set | frozenset):
+            raise TypeError("Categorical takes a count, or a list of labels in a fixed order")
+        if isinstance(self.categories, Iterable):
+            labels = tuple(x.item() if isinstance(x, np.generic) else x for x in self.categories)
+            object.__setattr__(self, "categories", labels)
+        super().__post_init__()
+        if self.labels and len(set(self.labels)) < len(self.labels):
+            raise ValueError("labels that compare equal, such as 1 and True, cannot both be used")
+
+    @property
+    def labels(self) -> tuple[Label, ...] | None:
+        """The label of each code, or None where the outcomes are the codes themselves."""
+        return self.categories if isinstance(self.categories, tuple) else None
+
+    def name_params(self, params: dict[str, Any]) -> dict[str, Any]:
+        if self.labels and params:
+            return {"p": dict(zip(self.labels, params["p"], strict=True))}
+        return params
+
+    def __hash__(self) -> int:
+        return hash(self.categories)
+
+    def __eq__(self, other: object) -> bool:
+        # (0, 1) == (False, True), but results must come back under the caller's own labels.
+        return (
+            isinstance(other, Categorical)
+            and self.categories == other.categories
+            and list(map(type, self.labels or ())) == list(map(type, other.labels or ()))
+        )
 
 
 class Poisson(Family, name="poisson"):

@@ -89,3 +89,11 @@ pub(crate) fn finite(name: &str, value: f64) -> Result<f64> {
     }
     Err(Error::argument(format!("{name} must be finite, not {value}")))
 }
+
+/// `count`, if it is from `least` to `most`.
+pub(crate) fn between(name: &str, count: usize, least: usize, most: usize) -> Result<usize> {
+    if (least..=most).contains(&count) {
+        return Ok(count);
+    }
+    Err(Error::argument(format!("{name} must be from {least} to {most}, not {count}")))
+}

@@ -39,7 +39,8 @@ struct Least {
 }
 
 impl<F: Family> Leader<F> {
-    pub fn new(family: F, options: &Options) -> Result<Self> {
+    pub fn new(mut family: F, options: &Options) -> Result<Self> {
+        family.prepare(options);
         let about = family.describe();
         let settings = Settings::new(&family, &about, options)?;
         Ok(Self::from_parts(family, about, settings))
@@ -339,12 +340,16 @@ impl<F: Family> Stepwise for Leader<F> {
     ) -> Result<usize> {
         let mut latest = Latest { fit: None, is_current: false };
         let mut is_ready = self.is_ready(state);
+        let mut totals: Option<Score> = None;
         for (row, x) in rows.chunks_exact(self.about.width).enumerate() {
             if until_settled && is_ready && state[COUNT] > 0.0 {
                 return Ok(row);
             }
             let (mut loss, mut tails) = (f64::NAN, [f64::NAN; 2]);
             let at_row = |error: Error| error.at_row(|_| row);
+            let growth = totals
+                .filter(|_| is_ready)
+                .and_then(|_| self.family.hindsight_growth(self.seen(state), x));
             if is_ready {
                 let tails = outputs.wants_tails().then_some(&mut tails);
                 loss = self.predict(state, &mut latest, x, tails).map_err(at_row)?;
@@ -356,7 +361,15 @@ impl<F: Family> Stepwise for Leader<F> {
             put(&mut outputs.lower_tails, row, tails[0]);
             put(&mut outputs.upper_tails, row, tails[1]);
             if outputs.wants_totals() {
-                let score = self.score(state)?;
+                let score = match totals.zip(growth) {
+                    Some((last, growth)) => Score {
+                        hindsight: last.hindsight + growth,
+                        regret: last.regret + (loss - growth),
+                        ..last
+                    },
+                    None => self.score(state)?,
+                };
+                totals = Some(score);
                 put(&mut outputs.regrets, row, score.regret);
                 put(&mut outputs.hindsights, row, score.hindsight);
             }

@@ -6,7 +6,7 @@ use rand::RngCore;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::options::Start;
+use crate::options::{Options, Start};
 use crate::regret::{Exact, Surprise};
 use crate::score::Parameters;
 use crate::strategy::Strategy;
@@ -154,6 +154,9 @@ pub trait Family: Send + Sync + 'static {
     /// The plain facts.
     fn describe(&self) -> Description;
 
+    /// Hears the options before any other use, so that a summary need only keep what they call for.
+    fn prepare(&mut self, _options: &Options) {}
+
     /// The number of floats in a summary.
     fn summary_len(&self) -> usize;
 
@@ -244,6 +247,11 @@ pub trait Family: Send + Sync + 'static {
     /// The least total loss, carriers included, that any member has on a summary of positive
     /// weight: −∞ where the density is unbounded, and NaN if `f64` cannot carry it.
     fn hindsight(&self, summary: &[f64]) -> f64;
+
+    /// How much [`hindsight`](Self::hindsight) grows with `x`, if that is far cheaper to find.
+    fn hindsight_growth(&self, _summary: &[f64], _x: &[f64]) -> Option<f64> {
+        None
+    }
 
     /// What the fake outcome adds to the least total loss, up to a constant, if that has a closed
     /// form. Otherwise the engine subtracts one hindsight from another, which loses n·10⁻¹⁶.

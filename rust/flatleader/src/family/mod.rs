@@ -7,6 +7,7 @@
 mod bernoulli;
 mod beta;
 mod binomial;
+mod categorical;
 mod contract;
 mod exponential;
 mod gamma;
@@ -22,12 +23,14 @@ mod normal_variance;
 mod pareto;
 mod poisson;
 pub(crate) mod registry;
+mod simplex;
 mod von_mises;
 mod weibull;
 
 pub use bernoulli::Bernoulli;
 pub use beta::Beta;
 pub use binomial::Binomial;
+pub use categorical::Categorical;
 pub use contract::{Description, Family, Outcomes, Past};
 pub use exponential::{Exponential, Scale};
 pub use gamma::Gamma;

@@ -13,6 +13,10 @@ pub(crate) fn build(spec: &Spec) -> Result<Model> {
         "bernoulli" => Model::with(Bernoulli, options),
         "beta" => Model::with(Beta, options),
         "binomial" => Model::with(Binomial::new(get(spec, "trials")?)?, options),
+        "categorical" => match spec.arguments.get("categories").and_then(|list| list.as_array()) {
+            Some(labels) => Model::with(Categorical::labelled(labels.clone())?, options),
+            None => Model::with(Categorical::new(get(spec, "categories")?)?, options),
+        },
         "exponential" => Model::with(Exponential, options),
         "gamma" if has("shape") => match get(spec, "shape")? {
             // Only at shape 1 is the density finite and positive at zero.
