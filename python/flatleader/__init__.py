@@ -3,6 +3,7 @@
 from flatleader._errors import InvalidValue
 from flatleader._model import Start
 from flatleader._native import VERSION
+from flatleader._nml import complexity, nml
 from flatleader._predictor import Predictor
 from flatleader._score import Score
 from flatleader._scoring import losses, regrets, score
@@ -52,7 +53,9 @@ __all__ = [
     "Start",
     "VonMises",
     "Weibull",
+    "complexity",
     "losses",
+    "nml",
     "regrets",
     "score",
 ]

@@ -3,7 +3,7 @@ from typing import Any, Literal, Protocol, Self, TypeAlias, final, type_check_on
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["VERSION", "Model", "Predictor"]
+__all__ = ["VERSION", "Model", "Nml", "Predictor"]
 
 VERSION: str
 
@@ -28,6 +28,13 @@ class Model:
     def width(self) -> int: ...
     @property
     def outcomes(self) -> Literal["continuous", "counts", "symbols"]: ...
+
+@final
+class Nml:
+    def __new__(cls, model: Model, means: tuple[float, float] | None) -> Self: ...
+    def complexity(self, n: int) -> float: ...
+    def codelength(self, predictor: Predictor) -> float: ...
+    def regret(self, n: int, mean: float) -> float: ...
 
 @final
 class Predictor:

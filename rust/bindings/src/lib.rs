@@ -6,6 +6,7 @@ mod errors;
 mod forecast;
 mod guarded;
 mod model;
+mod nml;
 mod predictor;
 mod results;
 
@@ -17,6 +18,8 @@ mod _native {
     use super::forecast::Forecast;
     #[pymodule_export]
     use super::model::Model;
+    #[pymodule_export]
+    use super::nml::Nml;
     #[pymodule_export]
     use super::predictor::Predictor;
 

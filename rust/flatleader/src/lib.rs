@@ -7,6 +7,7 @@ pub mod family;
 mod forecast;
 pub mod lanes;
 mod model;
+pub mod nml;
 mod options;
 mod outputs;
 mod predictor;

@@ -17,6 +17,7 @@ pub(crate) use leader::Leader;
 pub(crate) use mixture::Mixture;
 pub(crate) use scan::Workspace;
 pub(crate) use settings::{FLOOR, Settings};
+pub(crate) use state::TOTALS;
 
 use crate::column::Column;
 use crate::error::Result;

@@ -177,6 +177,11 @@ impl Moments {
     }
 }
 
+/// The mean of the statistic, in a summary of positive weight.
+pub(crate) fn mean_of<U: Univariate>(summary: &[f64]) -> Point<f64> {
+    Moments::load::<U>(summary).mean()
+}
+
 /// What shrinks to zero as an estimate becomes degenerate, if anything can without a start.
 #[inline(always)]
 pub(super) fn size<L: Likelihood, T: Real>(estimate: &Estimate<T>) -> T {
