@@ -26,6 +26,7 @@ pub use gamma::gamma_known_shape;
 pub use integrated::{beta, gamma, inverse_gaussian, von_mises};
 pub use normal::{normal, normal_known_sd};
 pub use polya::{binomial_bayes, negative_binomial_bayes, poisson_bayes};
+pub(crate) use quadrature::log_sum;
 
 use std::f64::consts::LN_2;
 

@@ -78,7 +78,7 @@ const FURTHEST: f64 = 400.0;
 /// log Σ exp(`log_mass(j)`) over j = 0, 1, … below `count`, which may be infinite.
 ///
 /// The masses must not climb far above the first, and must be smooth between whole numbers too.
-pub(super) fn log_sum(log_mass: impl Fn(f64) -> f64, count: f64) -> f64 {
+pub(crate) fn log_sum(log_mass: impl Fn(f64) -> f64, count: f64) -> f64 {
     sum(&log_mass, count)
 }
 
