@@ -1,0 +1,91 @@
+"""pandas objects. Results are float64 series with the caller's index and name, and NaN."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from flatleader._columns.cells import floats
+from flatleader._columns.from_numpy import Array
+from flatleader._columns.readers import Converted, Values
+from flatleader._columns.source import Codes, Frame, Kind, Source
+from flatleader._errors import InvalidValue
+
+_NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
+
+
+def recognise(x: Any) -> Source | Frame | None:
+    """`x`, if it is a container."""
+    if isinstance(x, pd.DataFrame):
+        return Frame(list(x.items()), len(x), lambda results: _series(results, x.index, None))
+    if isinstance(x, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return Series(x)
+    return None
+
+
+def _series(results: NDArray[np.float64], index: Any, name: Any) -> Any:
+    return pd.Series(results, index=index, name=name, copy=False)
+
+
+class Series(Source):
+    """A series, an index or an extension array."""
+
+    __slots__ = ("array",)
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.array = data.to_flat_index() if isinstance(data, pd.MultiIndex) else data
+        self.array = getattr(self.array, "array", self.array)
+
+    def _storage(self) -> Source | None:
+        """The memory under the column, where another module knows it."""
+        array = self.array
+        if isinstance(array, pd.arrays.NumpyExtensionArray):
+            return Array(np.asarray(array))
+        if isinstance(array, _NULLABLE):
+            # pandas has no public way to these two arrays that does not copy them.
+            return Array(np.ma.masked_array(array._data, array._mask))
+        if isinstance(array, pd.arrays.ArrowExtensionArray):
+            from flatleader._columns.from_arrow import Chunks
+
+            return Chunks(array.__arrow_array__())
+        return None
+
+    def objects(self, start: int, stop: int) -> Sequence[Any]:
+        return list(self.array[start:stop])
+
+    def kind(self) -> Kind:
+        if isinstance(self.array, pd.Categorical):
+            return "labels"
+        storage = self._storage()
+        return super().kind() if storage is None else storage.kind()
+
+    def numbers(self) -> Values:
+        if (storage := self._storage()) is not None:
+            return storage.numbers()
+        if isinstance(self.array, pd.Categorical):
+            try:
+                table = floats([*self.array.categories, None], 0)
+            except InvalidValue:
+                return super().numbers()  # That names the row, if the category is in use.
+            codes = self.array.codes
+            return Converted(len(self), lambda start, stop: table.take(codes[start:stop]))
+        return super().numbers()
+
+    def vectors(self, width: int) -> Values:
+        storage = self._storage()
+        return super().vectors(width) if storage is None else storage.vectors(width)
+
+    def factorise(self) -> tuple[Codes, list[Any]]:
+        try:
+            codes, labels = self.array.factorize()
+        except (TypeError, NotImplementedError):
+            return super().factorise()
+        return codes, labels.tolist()
+
+    def wrap(self, results: NDArray[np.float64]) -> Any:
+        if isinstance(self.data, pd.Series):
+            return _series(results, self.data.index, self.data.name)
+        return results

@@ -1,0 +1,118 @@
+"""The caller's data as outcomes: of a model, or of no family yet."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flatleader._columns.cells import is_missing
+from flatleader._columns.labels import distinct, encode, looked_up
+from flatleader._columns.readers import NATIVE, Values, is_vector, read_floats, side_by_side
+from flatleader._columns.recognise import frame_columns, recognise
+from flatleader._columns.source import Codes, Frame, Kind, Single, Source, Wrap
+from flatleader._model import Model
+
+
+def _unchanged(results: NDArray[np.float64]) -> Any:
+    return results
+
+
+@dataclass(slots=True)
+class Column:
+    """Outcomes, flattened row by row.
+
+    Attributes:
+        values: An array that is read in place, or a reader that converts block by block.
+        rows: The number of outcomes.
+        wrap: Gives per-row results the caller's own type.
+    """
+
+    values: Values
+    rows: int
+    wrap: Wrap = _unchanged
+
+    def floats(self, start: int = 0, stop: int | None = None) -> NDArray[np.float64]:
+        """The numbers, or some of them, with NaN for the missing. It may be the caller's memory."""
+        size = self.values.size
+        return read_floats(self.values, start, size if stop is None else min(stop, size))
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """A column before any family is chosen.
+
+    Attributes:
+        kind: Text and categorical types are labels. Dates and complex values count as numbers,
+            and raise `InvalidValue` when they are read.
+        column: The numbers; 0 and 1 for booleans; the codes for labels.
+        labels: The labels that occur, in order of first appearance.
+        codes: Each row's place among `labels`, or −1 if it is missing.
+    """
+
+    kind: Kind
+    column: Column
+    labels: list[Any] | None = None
+    codes: Codes | None = None
+
+
+def column(x: Any, model: Model) -> Column:
+    """`x` as outcomes of `model`."""
+    labels = getattr(model.family, "labels", None)
+    is_plain = type(x) is np.ndarray and x.ndim == 1 == model.width and labels is None
+    if is_plain and x.dtype in NATIVE and x.flags.aligned and x.flags.c_contiguous:
+        return Column(x, len(x))
+    if model.width > 1 or (hasattr(model.family, "dim") and np.ndim(x) == 2):
+        return _vectors(x, model)
+    source = _one_column(recognise(x), model.label)
+    values = source.numbers() if labels is None else encode(source, tuple(labels))
+    return Column(values, len(source), source.wrap)
+
+
+def survey(x: Any) -> Survey:
+    """What the column `x` holds."""
+    source = _one_column(recognise(x), "this")
+    kind = source.kind()
+    if kind != "labels":
+        return Survey(kind, Column(source.numbers(), len(source), source.wrap))
+    codes, labels = distinct(source)
+    values = looked_up(codes, np.arange(len(labels)))
+    return Survey(kind, Column(values, len(source), source.wrap), labels, codes)
+
+
+def _one_column(found: Source | Frame, reader: str) -> Source:
+    if isinstance(found, Frame):
+        raise ValueError(f"{reader} takes one column, not a dataframe: choose one of its columns")
+    if getattr(found.data, "ndim", 1) != 1:
+        raise ValueError(
+            f"{reader} takes a one-dimensional column, not an array of shape {found.data.shape}"
+        )
+    return found
+
+
+def _vectors(x: Any, model: Model) -> Column:
+    width = model.width
+    expected = f"{model.label} takes rows of {width} numbers"
+    found = recognise(x)
+    if isinstance(x, np.ndarray) and (fields := frame_columns(x)):
+        found = Frame(fields, len(x), _unchanged)
+    if isinstance(found, Frame):
+        if len(found.columns) != width:
+            raise ValueError(f"{expected}, not a dataframe of {len(found.columns)} columns")
+        columns = [_one_column(recognise(part), "a row").numbers() for _, part in found.columns]
+        return Column(side_by_side(columns, found.rows), found.rows, found.wrap)
+    shape = getattr(found.data, "shape", (len(found),))
+    if len(shape) == 1 and not isinstance(found, Single) and _is_one_row(found, width):
+        if len(found) == width:
+            return Column(Column(found.numbers(), 1).floats(), 1, Single(x).wrap)
+    elif len(shape) == 1 or shape[1:] == (width,):
+        return Column(found.vectors(width), len(found), found.wrap)
+    raise ValueError(f"{expected}, not an array of shape {shape}")
+
+
+def _is_one_row(source: Source, width: int) -> bool:
+    """Whether a flat container holds the numbers of one row, and not rows."""
+    first = source.objects(0, min(len(source), width))
+    if len(source) != width and all(map(is_missing, first)):
+        return False
+    return not any(map(is_vector, first))

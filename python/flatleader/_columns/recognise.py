@@ -1,0 +1,51 @@
+"""Which kind of container the caller has. No library is imported to find that out."""
+
+import functools
+import importlib
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from flatleader._columns.from_numpy import Array
+from flatleader._columns.source import Frame, Single, Source
+
+_MODULES = {"pandas": "from_pandas", "polars": "from_polars", "pyarrow": "from_arrow"}
+
+
+@functools.lru_cache(maxsize=256)
+def _library(kind: type) -> Callable[[Any], Source | Frame | None] | None:
+    for base in kind.__mro__:
+        if module := _MODULES.get(str(base.__module__).partition(".")[0]):
+            return importlib.import_module(f"{__package__}.{module}").recognise  # type: ignore[no-any-return]
+    return None
+
+
+def _from_library(x: Any) -> Source | Frame | None:
+    recogniser = _library(x.__class__)
+    return None if recogniser is None else recogniser(x)
+
+
+def recognise(x: Any) -> Source | Frame:
+    """`x` as a column or a dataframe. An iterator is used up."""
+    if isinstance(x, list | tuple | range):
+        return Source(x)
+    if x is None or isinstance(x, int | float | str | bytes | np.generic):
+        return Single([x])
+    if (found := _from_library(x)) is not None:
+        return found
+    if hasattr(x, "__array__") or isinstance(x, memoryview):
+        is_masked = type(x) is not np.ndarray and isinstance(x, np.ma.MaskedArray)
+        array = x if is_masked else np.asarray(x)
+        return Array(array) if array.ndim else Single([array[()]])
+    if isinstance(x, Set | Mapping):
+        raise TypeError(f"expected outcomes in order, such as a list, not a {type(x).__name__}")
+    return Source(list(x)) if isinstance(x, Iterable) else Single([x])
+
+
+def frame_columns(x: Any) -> list[tuple[Hashable, Any]] | None:
+    """The names and columns of a dataframe or a structured array; `None` for anything else."""
+    if isinstance(x, np.ndarray):
+        return [(name, x[name]) for name in x.dtype.names] if x.dtype.names else None
+    found = _from_library(x)
+    return found.columns if isinstance(found, Frame) else None
