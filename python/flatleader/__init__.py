@@ -7,6 +7,7 @@ from flatleader._nml import complexity, nml
 from flatleader._predictor import Predictor
 from flatleader._score import Score
 from flatleader._scoring import losses, regrets, score
+from flatleader._selection import Selection, Selector, select
 from flatleader.families import (
     Bernoulli,
     Beta,
@@ -50,6 +51,8 @@ __all__ = [
     "Poisson",
     "Predictor",
     "Score",
+    "Selection",
+    "Selector",
     "Start",
     "VonMises",
     "Weibull",
@@ -58,4 +61,5 @@ __all__ = [
     "nml",
     "regrets",
     "score",
+    "select",
 ]

@@ -9,6 +9,7 @@ mod model;
 mod nml;
 mod predictor;
 mod results;
+mod selector;
 
 use pyo3::prelude::*;
 
@@ -22,6 +23,8 @@ mod _native {
     use super::nml::Nml;
     #[pymodule_export]
     use super::predictor::Predictor;
+    #[pymodule_export]
+    use super::selector::Selector;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

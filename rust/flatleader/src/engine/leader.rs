@@ -3,7 +3,7 @@
 
 use super::scan::{self, Stepwise};
 use super::state::{self, COUNT, MISSING, TOTALS, WARMUP};
-use super::{Coder, Pass, Settings};
+use super::{Coder, LogDensity, Pass, Settings};
 use crate::error::{Error, Result};
 use crate::family::{Description, Family, Past};
 use crate::forecast::{Fitted, Laws};
@@ -93,11 +93,7 @@ impl<F: Family> Leader<F> {
 
     #[inline]
     fn check(&self, x: &[f64]) -> Result<()> {
-        if self.family.supports(x) {
-            return Ok(());
-        }
-        let Description { name, support, .. } = &self.about;
-        Err(Error::value(x, format!("is outside the support of {name} ({support})"), true))
+        if self.family.supports(x) { Ok(()) } else { Err(self.about.outside_support(x)) }
     }
 
     #[inline]
@@ -284,6 +280,18 @@ impl<F: Family> Coder for Leader<F> {
         let (strategy, past) = (self.settings.strategy, self.settings.past(&state[TOTALS..]));
         let fit = family.fit(past, None).ok_or_else(|| Error::Range(about.name.into()))?;
         Ok(vec![(0.0, Box::new(Fitted { family, about, strategy, past, fit }))])
+    }
+
+    fn supports(&self, x: &[f64]) -> bool {
+        self.family.supports(x)
+    }
+
+    fn best_member<'a>(&'a self, state: &'a [f64]) -> Option<LogDensity<'a>> {
+        let (family, past) = (&self.family, Past::of(self.seen(state)));
+        (past.weight() > 0.0 && !family.is_degenerate(past)).then_some(())?;
+        let fit = family.fit(past, None)?;
+        let loss = move |x: &[f64]| family.surprise(past, &fit, x).loss + family.carrier(x);
+        Some(Box::new(move |x| if family.supports(x) { -loss(x) } else { f64::NEG_INFINITY }))
     }
 
     fn score(&self, state: &[f64]) -> Result<Score> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::grid::{Grid, refine};
-use super::{Coder, Pass, Workspace};
+use super::{Coder, LogDensity, Pass, Workspace};
 use crate::column::{Column, Window};
 use crate::error::{Error, Result};
 use crate::family::Description;
@@ -346,6 +346,18 @@ impl Coder for Mixture {
             laws.extend(own.map(|(weight, law)| (weight + log_weights[index], law)));
         }
         Ok(laws)
+    }
+
+    fn supports(&self, x: &[f64]) -> bool {
+        self.components.iter().any(|(coder, _)| coder.supports(x))
+    }
+
+    /// On a grid, that of the best point.
+    fn best_member<'a>(&'a self, state: &'a [f64]) -> Option<LogDensity<'a>> {
+        let scores = self.grid.and(self.scores(state).ok())?;
+        let (best, ..) = self.best(&scores.iter().map(|score| score.hindsight).collect::<Vec<_>>());
+        let (coder, range) = &self.components[best];
+        coder.best_member(&state[range.clone()])
     }
 
     fn score(&self, state: &[f64]) -> Result<Score> {

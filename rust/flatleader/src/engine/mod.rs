@@ -36,6 +36,9 @@ pub(crate) struct Pass<'a> {
     pub workspace: &'a mut Workspace,
 }
 
+/// It is −∞ outside the support.
+pub(crate) type LogDensity<'a> = Box<dyn Fn(&[f64]) -> f64 + 'a>;
+
 /// A family under one strategy, or a mixture of such.
 pub(crate) trait Coder: Send + Sync {
     fn description(&self) -> &Description;
@@ -62,6 +65,12 @@ pub(crate) trait Coder: Send + Sync {
 
     /// The forecast of the next outcome, once the warm-up is over.
     fn laws<'a>(&'a self, state: &'a [f64]) -> Result<Laws<'a>>;
+
+    /// Whether `x`, which holds no NaN, is a possible outcome.
+    fn supports(&self, x: &[f64]) -> bool;
+
+    /// The log density of the member that is best in hindsight, if there is one such member.
+    fn best_member<'a>(&'a self, state: &'a [f64]) -> Option<LogDensity<'a>>;
 
     fn score(&self, state: &[f64]) -> Result<Score>;
 

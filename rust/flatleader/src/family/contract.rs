@@ -90,6 +90,12 @@ impl Description {
     }
 
     #[cold]
+    pub(crate) fn outside_support(&self, x: &[f64]) -> Error {
+        let Self { name, support, .. } = self;
+        Error::value(x, format!("is outside the support of {name} ({support})"), true)
+    }
+
+    #[cold]
     pub(crate) fn wrong_width(&self, given: usize) -> Error {
         let Self { name, width, .. } = self;
         Error::argument(format!(

@@ -1,0 +1,80 @@
+"""The default candidates, and which of them suit what kind of column."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+# In a tie the earlier family wins, so the simpler ones come first.
+COUNTS = ("poisson", "geometric", "negative_binomial")
+DENSITIES = ("exponential", "normal", "lognormal", "gamma", "inverse_gaussian", "beta")
+TALLIED = ("binomial", "categorical")
+DEFAULTS = ("bernoulli", *COUNTS, *DENSITIES, *TALLIED)
+
+# Ratings and small counts lie in this range. A bell curve over them would be a coincidence.
+_SCALE_MIN, _SCALE_MAX = -3, 10
+# Fractions are levels, such as half stars, if they are this few and recur this often on average.
+_MOST_LEVELS, _LEAST_REPEATS = 10, 5
+
+
+class Profile(NamedTuple):
+    """What a series' numbers are like. `distinct` is None if they are many, or not all finite."""
+
+    n: int
+    missing: int
+    min: float
+    max: float
+    is_whole: bool
+    distinct: int | None
+
+
+class Kind(Enum):
+    """What a column holds, as far as the choice of candidates goes."""
+
+    EMPTY = auto()
+    CONSTANT = auto()
+    LABELS = auto()
+    BOOLEANS = auto()
+    BINARY = auto()
+    SCALE = auto()
+    SIGNED_SCALE = auto()
+    WHOLE = auto()
+    LEVELS = auto()
+    REAL = auto()
+
+
+def kind_of(profile: Profile) -> Kind:
+    """The kind of a column of numbers."""
+    n, _, low, high, is_whole, distinct = profile
+    if n == 0:
+        return Kind.EMPTY
+    if distinct == 1:
+        return Kind.CONSTANT
+    if not is_whole:
+        has_levels = distinct is not None and distinct <= min(_MOST_LEVELS, n / _LEAST_REPEATS)
+        return Kind.LEVELS if has_levels else Kind.REAL
+    if low < _SCALE_MIN or high > _SCALE_MAX:
+        return Kind.WHOLE
+    if low < 0:
+        return Kind.SIGNED_SCALE
+    return Kind.BINARY if high == 1 else Kind.SCALE
+
+
+def _all_but(entered: str | None, reason: str) -> dict[str, str]:
+    return {name: reason for name in DEFAULTS if name != entered}
+
+
+_NOT_FOR_A_SCALE = dict.fromkeys(DENSITIES, "a few small whole numbers are not a continuous law")
+_NO_TRIALS = {"binomial": f"its trials are fitted only to counts from 0 to {_SCALE_MAX}"}
+
+# Why default candidates sit out. The rest enter, and may yet meet a value outside their support.
+SITTING_OUT: dict[Kind, dict[str, str]] = {
+    Kind.EMPTY: {},
+    Kind.CONSTANT: _all_but(None, "the column is constant"),
+    Kind.LABELS: _all_but("categorical", "the values are labels"),
+    Kind.BOOLEANS: _all_but("bernoulli", "the values are booleans"),
+    Kind.BINARY: _NOT_FOR_A_SCALE | dict.fromkeys(TALLIED, "on 0 and 1, bernoulli stands for it"),
+    Kind.SCALE: _NOT_FOR_A_SCALE,
+    Kind.SIGNED_SCALE: _NOT_FOR_A_SCALE | _NO_TRIALS,
+    Kind.WHOLE: _NO_TRIALS | {"exponential": "on whole numbers, geometric stands for it"},
+    Kind.LEVELS: _all_but("categorical", "the values are a few repeated fractions"),
+    Kind.REAL: dict.fromkeys(("bernoulli", *COUNTS, *TALLIED), "the values are not whole numbers"),
+}
