@@ -1,12 +1,13 @@
 """Forecast each value before seeing it, and say which distribution explains the data."""
 
 from flatleader._errors import InvalidValue
+from flatleader._forecast import Forecast
 from flatleader._model import Start
 from flatleader._native import VERSION
 from flatleader._nml import complexity, nml
 from flatleader._predictor import Predictor
 from flatleader._score import Score
-from flatleader._scoring import losses, regrets, score
+from flatleader._scoring import losses, regrets, score, tails
 from flatleader._selection import Selection, Selector, select
 from flatleader.families import (
     Bernoulli,
@@ -38,6 +39,7 @@ __all__ = [
     "Categorical",
     "Exponential",
     "Family",
+    "Forecast",
     "Gamma",
     "Geometric",
     "InvalidValue",
@@ -61,5 +63,6 @@ __all__ = [
     "nml",
     "regrets",
     "score",
+    "tails",
     "select",
 ]

@@ -6,8 +6,9 @@ from typing import Any, Literal, Unpack, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from flatleader import _native
+from flatleader import _native, _tails
 from flatleader._columns import Column, column
+from flatleader._forecast import Forecast
 from flatleader._model import Options, model, thread_count
 from flatleader._score import Score
 from flatleader.families import Family, FamilyLike
@@ -53,6 +54,20 @@ class Predictor:
         if isinstance(x, float):
             return self._native.step(x)
         return self._per_row(x, "losses")
+
+    def watch(self, x: Any, *, side: _tails.Side = "both") -> tuple[Any, Any]:
+        """Learn as `update` does, and return the losses and the log tail probabilities.
+
+        Both come from one pass. See `tails` for `side`.
+        """
+        wanted = _tails.needed(side, self._model)
+        outcomes = column(x, self._model)
+        results = self._feed(outcomes, ["losses", *wanted])
+        return outcomes.wrap(results["losses"]), outcomes.wrap(_tails.combine(results, side))
+
+    def predictive(self) -> Forecast:
+        """The distribution of the next outcome. During the warm-up this raises `ValueError`."""
+        return Forecast(self._model, _native.Forecast(self._native))
 
     def _per_row(self, x: Any, output: Output) -> Any:
         outcomes = column(x, self._model)

@@ -28,6 +28,10 @@ impl Model {
         self.0.description().parameters
     }
 
+    fn check_ordered(&self) -> PyResult<()> {
+        self.0.description().check_ordered().or_raise()
+    }
+
     #[getter]
     fn width(&self) -> usize {
         self.0.description().width

@@ -247,6 +247,10 @@ impl Family for Categorical {
         })
     }
 
+    fn range(&self, (): &()) -> Option<[f64; 2]> {
+        Some([0.0, (self.symbols - 1) as f64])
+    }
+
     fn hindsight(&self, summary: &[f64]) -> f64 {
         let seen = counts(summary).filter(|&count| count > 0.0);
         seen.map(|count| count * Ratio::of(summary[0], count).ln()).sum()

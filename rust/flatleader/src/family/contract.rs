@@ -81,6 +81,12 @@ impl Description {
         Self { exact, ..self }
     }
 
+    /// An error unless outcomes have an order, which tails and quantiles need.
+    pub fn check_ordered(&self) -> Result<()> {
+        let is_ordered = self.width == 1 && self.outcomes != Outcomes::Symbols;
+        if is_ordered { Ok(()) } else { Err(self.unordered()) }
+    }
+
     #[cold]
     pub(crate) fn unordered(&self) -> Error {
         Error::argument(format!(

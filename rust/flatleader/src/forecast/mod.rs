@@ -182,8 +182,8 @@ impl<'a> Forecast<'a> {
     }
 
     fn ordered_range(&self) -> Result<[f64; 2]> {
-        let range = self.range().filter(|_| self.about.outcomes != Outcomes::Symbols);
-        range.ok_or_else(|| self.about.unordered())
+        self.about.check_ordered()?;
+        self.range().ok_or_else(|| self.about.unordered())
     }
 
     /// The least outcome, and the probability of each from there on.
