@@ -2,10 +2,13 @@
 
 use rand::RngCore;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, show};
 use crate::family::{Description, Family, Outcomes, Past};
 use crate::strategy::{Strategy, flattening};
 use crate::tails::Tails;
+
+/// No probability is left past this count, whose square is still a float.
+const LARGEST_COUNT: f64 = 1e150;
 
 /// The laws that a forecast averages, each with the logarithm of its weight.
 pub(crate) type Laws<'a> = Vec<(f64, Box<dyn Law + 'a>)>;
@@ -46,7 +49,7 @@ pub(crate) fn loss<F: Family>(
         return family.exact(strategy, past, fit, x).map_or(f64::NAN, |exact| exact.loss);
     }
     let surprise = family.surprise(past, fit, x);
-    if strategy == Strategy::Plugin || surprise.loss == f64::INFINITY {
+    if strategy == Strategy::Plugin {
         return surprise.loss;
     }
     surprise.loss - flattening(surprise.quadratic, past.weight(), k as f64)
@@ -58,7 +61,9 @@ impl<F: Family> Law for Fitted<'_, F> {
         if !family.supports(x) {
             return f64::NEG_INFINITY;
         }
-        -loss(family, about.parameters, strategy, past, fit, x) - family.carrier(x)
+        // A statistic that overflows makes the loss NaN, where the density has long underflowed.
+        (-loss(family, about.parameters, strategy, past, fit, x) - family.carrier(x))
+            .max(f64::NEG_INFINITY)
     }
 
     fn range(&self) -> Option<[f64; 2]> {
@@ -68,18 +73,24 @@ impl<F: Family> Law for Fitted<'_, F> {
     fn tails(&self, x: f64) -> Result<Tails> {
         let unordered = || self.about.unordered();
         let [least, greatest] = self.range().ok_or_else(unordered)?;
-        let is_at_end =
-            self.about.outcomes == Outcomes::Continuous && (x == least || x == greatest);
+        let is_at_end = match self.about.outcomes {
+            Outcomes::Continuous => x == least || x == greatest,
+            _ => x > LARGEST_COUNT,
+        };
         // An angle is supported outside its range, and wraps around.
         let is_inside = (least..=greatest).contains(&x) || self.family.supports(&[x]);
-        if x.is_infinite() || is_at_end || !is_inside {
+        if is_at_end || !is_inside {
             return Ok(Tails::from_far(x > least, f64::NEG_INFINITY));
         }
-        let tails = self.family.tails(self.strategy, self.past, &self.fit, &[x]);
-        tails.ok_or_else(unordered).and_then(|tails| match tails.lower + tails.upper {
-            sum if sum.is_nan() => Err(out_of_range(self.about, &[x])),
-            _ => Ok(tails),
-        })
+        let tails =
+            self.family.tails(self.strategy, self.past, &self.fit, &[x]).ok_or_else(unordered)?;
+        if (tails.lower + tails.upper).is_nan() {
+            let (name, x) = (self.about.name, show(x));
+            return Err(Error::argument(format!(
+                "64-bit floats cannot carry the tails of {name} at {x}"
+            )));
+        }
+        Ok(tails)
     }
 
     fn mean(&self) -> Option<Vec<f64>> {
@@ -89,14 +100,4 @@ impl<F: Family> Law for Fitted<'_, F> {
     fn sample(&self, rng: &mut dyn RngCore) -> Option<Vec<f64>> {
         self.family.sample(self.strategy, self.past, &self.fit, rng)
     }
-}
-
-#[cold]
-pub(super) fn out_of_range(about: &Description, x: &[f64]) -> Error {
-    let shown: Vec<String> = x.iter().take(8).map(|&x| crate::error::show(x)).collect();
-    Error::argument(format!(
-        "{} is too far out for the {} forecast in 64-bit floats",
-        shown.join(", "),
-        about.name
-    ))
 }

@@ -76,8 +76,7 @@ impl<'a> Forecast<'a> {
             return Ok(f64::NAN);
         }
         let terms = self.laws.iter().map(|(weight, law)| weight + law.log_density(x));
-        let total = terms.fold(f64::NEG_INFINITY, log_add);
-        if total.is_nan() { Err(law::out_of_range(self.about, x)) } else { Ok(total) }
+        Ok(terms.fold(f64::NEG_INFINITY, log_add))
     }
 
     /// log P(X ≤ x) and log P(X ≥ x), for any x.

@@ -85,7 +85,10 @@ impl<T: Real> BetaPoint<T> {
     #[inline(always)]
     pub fn tails(self) -> Tails<T> {
         let is_upper = !self.is_low();
-        Tails::from_far(is_upper, self.log_kernel() + ln(self.mirrored(is_upper).lower_ratio()))
+        let low = self.mirrored(is_upper);
+        let far = self.log_kernel() + ln(low.lower_ratio());
+        let is_inside = far.splat(0.0).below(low.x * (low.a + low.b));
+        Tails::from_far(is_upper, T::select(is_inside, far, far.splat(f64::NEG_INFINITY)))
     }
 }
 

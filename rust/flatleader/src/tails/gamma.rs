@@ -80,5 +80,6 @@ pub fn gamma_known_shape<T: Real>(shape: T, x: Ratio<T>, flattening: T) -> Tails
 
     let share = u + a.inverse();
     let ratio = flatten(ratio, flattening, T::select(is_upper, share, -share));
-    Tails::from_far(is_upper, ln(ratio) - a * deviance - Stirling::at(a).value)
+    let far = ln(ratio) - a * deviance - Stirling::at(a).value;
+    Tails::from_far(is_upper, T::select(z.equals(z.splat(f64::INFINITY)), -z, far))
 }

@@ -73,7 +73,7 @@ fn integrate(log_density: &dyn Fn(f64) -> f64, scale: f64, length: f64) -> f64 {
 /// vary slowly enough for the Euler–Maclaurin formula.
 const EDGE: usize = 64;
 /// Past e to this power, terms are taken to fall as a plain power of their index.
-const FURTHEST: f64 = 400.0;
+const FURTHEST: f64 = 600.0;
 
 /// log Σ exp(`log_mass(j)`) over j = 0, 1, … below `count`, which may be infinite.
 ///
@@ -116,7 +116,7 @@ fn sum(log_mass: &dyn Fn(f64) -> f64, count: f64) -> f64 {
     let extended = |v: f64| match v - FURTHEST {
         past if past > 0.0 => {
             let last = on_log_scale(FURTHEST);
-            last + past * (last - on_log_scale(FURTHEST / 2.0)) / (FURTHEST / 2.0)
+            last + past * (last - on_log_scale(FURTHEST - 100.0)) / 100.0
         }
         _ => on_log_scale(v),
     };
