@@ -1,0 +1,38 @@
+# Needs Python 3.11 or later with pip, and Rust. Everything else goes into .venv.
+
+PYTHON ?= python3
+BIN := .venv/bin
+NATIVE_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name Cargo.toml -o -path '*/src/*' -name '*.rs')
+
+.PHONY: demo test lint bench
+
+demo: .venv/built
+	$(BIN)/flatleader select examples/nyc_weather.csv --column humid --by hour
+
+test: lint .venv/built .venv/test
+	cargo test --release --locked -p flatleader
+	$(BIN)/python -m mypy.stubtest flatleader._native
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/built .venv/test
+	cargo fmt --all --check
+	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --all-targets -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p flatleader
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: .venv/built .venv/test .venv/bench
+	$(BIN)/python benches/run.py
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet "pip>=25.1"
+
+.venv/built: .venv/pyvenv.cfg pyproject.toml $(NATIVE_SOURCES)
+	$(BIN)/pip install --editable ".[cli]"
+	touch $@
+
+.venv/test .venv/bench: .venv/pyvenv.cfg pyproject.toml
+	$(BIN)/pip install --quiet --group $(notdir $@)
+	touch $@
