@@ -2,6 +2,8 @@
 
 use flatleader::special::Ratio;
 use flatleader::tails::{self, Tails};
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
 
 /// The weight that `make_tails.py` uses.
 const WEIGHT: f64 = 8.0;
@@ -74,5 +76,68 @@ fn collapsed_estimates_give_finite_tails() {
         let Tails { lower, upper } = evaluate(name, strategy, shape, mean, x);
         assert!(lower.is_finite() && upper.is_finite(), "{case:?} gave {lower}, {upper}");
         assert!(lower.exp() + upper.exp() > 1.0 - 1e-12, "{case:?} gave {lower}, {upper}");
+    }
+}
+
+#[test]
+fn random_arguments_give_tails_that_rise_and_fall() {
+    let mut rng = StdRng::seed_from_u64(1);
+    let mut between = |low: f64, high: f64| 10_f64.powf(rng.random_range(low..high));
+    for _ in 0..400 {
+        let (shape, mean, share) = (between(-3.0, 14.0), between(-6.0, 15.0), between(-6.0, 0.0));
+        let (distance, trials) = (between(-2.0, 4.0), (mean / share).ceil().min(1e15));
+        let steps = [-2.0, -1.0, 1.0, 2.0].map(|step| step * distance);
+        let scaled = steps.map(|z| mean * (z / shape.sqrt()).clamp(-300.0, 300.0).exp());
+        let counts = steps.map(|z| (mean + z * mean.sqrt()).round().max(0.0));
+        let odds = |z: f64| share * (z / (shape * share).sqrt()).clamp(-300.0, 15.0).exp();
+        let hits =
+            |z: f64| (trials * share + z * (trials * share).sqrt()).round().clamp(0.0, trials);
+        let cases = [
+            ("poisson", shape, mean, counts),
+            ("negative_binomial", shape, mean, counts),
+            ("binomial", trials, trials * share, steps.map(hits)),
+            ("gamma_known_shape", shape, mean, scaled),
+            ("gamma", shape, mean, scaled),
+            ("inverse_gaussian", shape, mean, scaled),
+            (
+                "beta",
+                shape.max(0.01 / share),
+                share / (1.0 + share),
+                steps.map(|z| odds(z) / (1.0 + odds(z))),
+            ),
+            ("von_mises", shape, 0.0, steps.map(|z| (z / shape.sqrt()).clamp(-3.0, 3.0))),
+        ];
+        for (name, shape, mean, points) in cases {
+            for strategy in ["plugin", "flattened", "bayes"] {
+                let found = points.map(|x| evaluate(name, strategy, shape, mean, x));
+                let is_ordered = found.windows(2).all(|pair| {
+                    pair[0].lower <= pair[1].lower * (1.0 - 1e-9)
+                        && pair[1].upper <= pair[0].upper * (1.0 - 1e-9)
+                });
+                let is_finite = found.iter().all(|tails| (tails.lower + tails.upper).is_finite());
+                assert!(
+                    is_ordered && is_finite,
+                    "{name} {strategy} {shape} {mean} {points:?} {found:?}"
+                );
+            }
+        }
+    }
+}
+
+/// On either side of the mean, the far tails are found separately.
+#[test]
+fn the_two_halves_of_a_count_add_up_to_one() {
+    let mut rng = StdRng::seed_from_u64(2);
+    let mut between = |low: f64, high: f64| 10_f64.powf(rng.random_range(low..high));
+    for _ in 0..400 {
+        let (r, mean) = (between(-2.5, 14.0), between(-3.0, 14.0));
+        let trials = (mean + between(-3.0, 14.0)).floor() + 1.0;
+        for (name, shape) in [("poisson", 0.0), ("negative_binomial", r), ("binomial", trials)] {
+            for strategy in ["plugin", "flattened", "bayes"] {
+                let at = |x: f64| evaluate(name, strategy, shape, mean, x);
+                let total = at(mean.ceil() - 1.0).lower.exp() + at(mean.ceil()).upper.exp();
+                assert!((total - 1.0).abs() < 1e-11, "{name} {strategy} {shape} {mean}: {total}");
+            }
+        }
     }
 }

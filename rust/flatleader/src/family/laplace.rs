@@ -49,8 +49,8 @@ impl Univariate for Laplace {
         x.splat(LN_2)
     }
 
-    fn centre(&self) -> Option<f64> {
-        Some(self.loc)
+    fn order(&self) -> Order {
+        Order::Symmetric(self.loc)
     }
 
     fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {

@@ -43,8 +43,8 @@ impl Univariate for NormalVariance {
         Normal.carrier_of(x)
     }
 
-    fn centre(&self) -> Option<f64> {
-        Some(self.mean)
+    fn order(&self) -> Order {
+        Order::Symmetric(self.mean)
     }
 
     fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {

@@ -44,6 +44,10 @@ impl Univariate for Pareto {
         ln(x)
     }
 
+    fn order(&self) -> Order {
+        Order::Rising
+    }
+
     fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
         let mean = outlook.estimate.mean.value();
         if outlook.strategy.is_exact() || mean >= 1.0 {

@@ -157,6 +157,11 @@ impl Univariate for VonMises {
         [direction(estimate) - PI, direction(estimate) + PI]
     }
 
+    // The likelihood recovers the angle from the statistic.
+    fn order(&self) -> Order {
+        Order::Rising
+    }
+
     fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
         Some(direction(&outlook.estimate))
     }

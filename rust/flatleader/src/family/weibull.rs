@@ -50,6 +50,10 @@ impl Univariate for Weibull {
         ln(x) * (1.0 - self.shape) - self.log_shape
     }
 
+    fn order(&self) -> Order {
+        Order::Rising
+    }
+
     fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
         let (power, weight) = (self.shape.recip(), outlook.estimate.weight);
         let log_lift = match weight - power {

@@ -1,18 +1,23 @@
 //! Tails from a density alone: the default for a family that knows no better way.
 
 use super::Tails;
-use super::quadrature::{log_integral, log_sum};
+use super::quadrature::{log_integral, log_sum_from_both_ends};
 
 impl Tails {
     /// The tails of a distribution on whole numbers that falls away on the side `is_upper`.
-    /// `log_mass(step)` is at x + step, and `room` counts the outcomes below x and above it.
+    /// `room` counts the outcomes below x and above it. `log_mass` gets a step from x, and the
+    /// room on either side of that outcome.
     pub(super) fn by_summing(
-        log_mass: impl Fn(f64) -> f64,
+        log_mass: impl Fn(f64, [f64; 2]) -> f64,
         is_upper: bool,
         room: [f64; 2],
     ) -> Self {
-        let (sign, room) = if is_upper { (1.0, room[1]) } else { (-1.0, room[0]) };
-        let (own, beyond) = (log_mass(0.0), log_sum(|index| log_mass(sign * (index + 1.0)), room));
+        let outward = |index: f64, later: f64| match index + 1.0 {
+            step if is_upper => log_mass(step, [room[0] + step, later]),
+            step => log_mass(-step, [later, room[1] + step]),
+        };
+        let own = log_mass(0.0, room);
+        let beyond = log_sum_from_both_ends(&outward, room[usize::from(is_upper)]);
         let unit = own.max(beyond).max(f64::MIN);
         Self::from_masses(is_upper, unit, (own - unit).exp(), (beyond - unit).exp())
     }
@@ -21,7 +26,10 @@ impl Tails {
     /// If there are over 192 of them, `log_mass` must be smooth between them too.
     pub fn of_mass(log_mass: impl Fn(f64) -> f64, [least, greatest]: [f64; 2], x: f64) -> Self {
         let is_upper = x > least && (x == greatest || log_mass(x + 1.0) < log_mass(x - 1.0));
-        Self::by_summing(|step| log_mass(x + step), is_upper, [x - least, greatest - x])
+        let at = |step: f64, [below, _]: [f64; 2]| {
+            log_mass(if below < -step { least + below } else { x + step })
+        };
+        Self::by_summing(at, is_upper, [x - least, greatest - x])
     }
 
     /// The tails at `x` of a smooth density on `range`, with no deep valley.

@@ -49,24 +49,20 @@ impl<T: Real> Tails<T> {
     /// The tails of a continuous distribution, from the logarithm of one of them.
     #[inline(always)]
     pub fn from_far(is_upper: T::Mask, far: T) -> Self {
-        Self::overlapping(is_upper, far, far.splat(1.0))
+        Self::with_complement(is_upper, far, exp(far))
     }
 
-    /// The tails of a discrete distribution. In units of exp(`log_unit`), x itself has
-    /// probability `own` and the outcomes past it on the far side have `beyond`.
+    /// In units of exp(`log_unit`), x itself has probability `own` and the outcomes past it on
+    /// the far side have `beyond`.
     #[inline(always)]
-    pub fn from_masses(is_upper: T::Mask, log_unit: T, own: T, beyond: T) -> Self {
-        let (zero, beyond) = (own.splat(0.0), beyond.at_least(own.splat(0.0)));
-        let total = own + beyond;
-        let share = T::select(zero.below(total), beyond / total, zero);
-        Self::overlapping(is_upper, log_unit + ln(total), share)
+    fn from_masses(is_upper: T::Mask, log_unit: T, own: T, beyond: T) -> Self {
+        Self::with_complement(is_upper, log_unit + ln(own + beyond), exp(log_unit) * beyond)
     }
 
-    /// `share` of the far tail lies strictly past x.
+    /// `past` is the probability of the far tail without x itself.
     #[inline(always)]
-    fn overlapping(is_upper: T::Mask, far: T, share: T) -> Self {
-        let far = far.at_most(far.splat(0.0));
-        let near = ln_1p(-(exp(far) * share));
+    fn with_complement(is_upper: T::Mask, far: T, past: T) -> Self {
+        let (far, near) = (far.at_most(far.splat(0.0)), ln_1p(-past.at_most(far.splat(1.0))));
         Self { lower: T::select(is_upper, near, far), upper: T::select(is_upper, far, near) }
     }
 

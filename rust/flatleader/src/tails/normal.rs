@@ -2,7 +2,7 @@
 
 use super::{Tails, flatten};
 use crate::lanes::Real;
-use crate::special::{LN_TAU, ln};
+use crate::special::LN_TAU;
 
 /// (z + 5) times Mills' ratio in powers of (z − 5)/(z + 5), fitted to 3e-16 for all z ≥ 0.
 const MILLS: [f64; 23] = [
@@ -38,7 +38,11 @@ const LARGEST_Z: f64 = 1e154;
 #[inline(always)]
 pub(super) fn mills<T: Real>(z: T) -> T {
     let inverse = (z + 5.0).inverse();
-    inverse * (-(inverse * 10.0) + 1.0).polynomial(&MILLS)
+    let t = inverse.fma(z.splat(-10.0), z.splat(1.0));
+    // Three short chains of products run side by side, where one long chain would wait on itself.
+    let eighth = t.squared().squared().squared();
+    let high = t.polynomial(&MILLS[16..]).fma(eighth, t.polynomial(&MILLS[8..16]));
+    inverse * high.fma(eighth, t.polynomial(&MILLS[..8]))
 }
 
 /// The tails where E[Q − k; Z > z] = φ(z)·z·(share₀ + share₁·z² + …).
@@ -47,7 +51,7 @@ fn hermite<T: Real>(z: T, flattening: T, share: &[f64]) -> Tails<T> {
     let distance = z.abs().at_most(z.splat(LARGEST_Z));
     let square = distance.squared();
     let ratio = flatten(mills(distance), flattening, distance * square.polynomial(share));
-    Tails::from_far(z.splat(0.0).up_to(z), ln(ratio) - (square + LN_TAU) * 0.5)
+    Tails::from_masses(z.splat(0.0).up_to(z), (square + LN_TAU) * -0.5, z.splat(-0.0), ratio)
 }
 
 /// The normal family at z = (x − mean)/sd, where Q = z² + (z² − 1)²/2.

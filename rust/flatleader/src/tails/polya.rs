@@ -15,8 +15,7 @@ pub fn poisson_bayes<T: Real>(x: Ratio<T>, weight: T) -> Tails<T> {
 /// The binomial family: a beta-binomial. `misses` is the estimate of the mean of `trials` − x.
 pub fn binomial_bayes(trials: f64, x: Ratio<f64>, misses: f64, weight: f64) -> Tails {
     let prior = [weight * x.bottom, weight * misses];
-    let log_mass = |step: f64| {
-        let outcome = [x.top + step, (trials - x.top) - step];
+    let log_mass = |step: f64, outcome| {
         log_marginal(log_binomial, outcome, prior, weight * trials * (x.excess + step))
     };
     Tails::by_summing(log_mass, x.excess >= 0.0, [x.top, trials - x.top])
@@ -25,8 +24,8 @@ pub fn binomial_bayes(trials: f64, x: Ratio<f64>, misses: f64, weight: f64) -> T
 /// The negative binomial family: a beta-negative-binomial.
 pub fn negative_binomial_bayes(r: f64, x: Ratio<f64>, weight: f64) -> Tails {
     let prior = [weight * x.bottom, weight * r];
-    let log_mass = |step: f64| {
-        log_marginal(log_negative_binomial, [x.top + step, r], prior, prior[1] * (x.excess + step))
+    let log_mass = |step: f64, [count, _]: [f64; 2]| {
+        log_marginal(log_negative_binomial, [count, r], prior, prior[1] * (x.excess + step))
     };
     Tails::by_summing(log_mass, x.excess >= 0.0, [x.top, f64::INFINITY])
 }

@@ -79,19 +79,21 @@ const FURTHEST: f64 = 600.0;
 ///
 /// The masses must not climb far above the first, and must be smooth between whole numbers too.
 pub(crate) fn log_sum(log_mass: impl Fn(f64) -> f64, count: f64) -> f64 {
-    sum(&log_mass, count)
+    log_sum_from_both_ends(&|index, _| log_mass(index), count)
 }
 
-fn sum(log_mass: &dyn Fn(f64) -> f64, count: f64) -> f64 {
-    let unit = if count > 0.0 { log_mass(0.0) } else { f64::NEG_INFINITY };
+/// As [`log_sum`], where `log_mass` also gets the number of later terms, to full accuracy.
+pub(super) fn log_sum_from_both_ends(log_mass: &dyn Fn(f64, f64) -> f64, count: f64) -> f64 {
+    let (edge, last) = (EDGE as f64, count - 1.0);
+    let from_start = |index: f64| log_mass(index, last - index);
+    let from_end = |index: f64| log_mass(last - index, index);
+    let unit = if count > 0.0 { from_start(0.0) } else { f64::NEG_INFINITY };
     if !unit.is_finite() {
         return unit;
     }
-    let (edge, mut total) = (EDGE as f64, 1.0);
-    let mass = |index: f64| (log_mass(index) - unit).exp();
-    let is_short = count <= 3.0 * edge;
+    let (is_short, mut total) = (count <= 3.0 * edge, 1.0);
     for index in 1..if is_short { count as usize } else { EDGE } {
-        let term = mass(index as f64);
+        let term = (from_start(index as f64) - unit).exp();
         total += term;
         if term <= NEGLIGIBLE * total {
             return unit + total.ln();
@@ -101,25 +103,24 @@ fn sum(log_mass: &dyn Fn(f64) -> f64, count: f64) -> f64 {
         return unit + total.ln();
     }
 
-    // The sum from `at` + ½ on, less the integral from `at` on.
-    let correction = |at: f64| {
-        let (inner, outer) = (mass(at + 0.5) - mass(at - 0.5), mass(at + 1.5) - mass(at - 1.5));
-        inner / 24.0 - (outer - 3.0 * inner) * (17.0 / 5760.0)
+    // The terms from `EDGE` on add up to the integral from `inner` on, plus this correction.
+    let (inner, middle) = (edge - 0.5, last / 2.0);
+    let correction = |log_mass: &dyn Fn(f64) -> f64| {
+        let [a, b, c, d] = [-1.5, -0.5, 0.5, 1.5].map(|step| (log_mass(inner + step) - unit).exp());
+        (c - b) / 24.0 - (d - a - 3.0 * (c - b)) * (17.0 / 5760.0)
     };
-    let (from, to) = (edge - 0.5, count - edge - 0.5);
-    total += correction(from);
-    if count.is_finite() && mass(count - 1.0) > NEGLIGIBLE * total {
-        total += (1..=EDGE).map(|back| mass(count - back as f64)).sum::<f64>() - correction(to);
-    }
-    // On a logarithmic scale, a power law ends as quickly as any other tail.
-    let on_log_scale = |v: f64| log_mass((from * v.exp()).min(to)) + v;
+    // On a logarithmic scale, a power law at either end is as smooth as any other tail.
+    let span = (middle / inner).ln();
+    let rising = |v: f64| from_start(inner * v.exp()) + v;
     let extended = |v: f64| match v - FURTHEST {
-        past if past > 0.0 => {
-            let last = on_log_scale(FURTHEST);
-            last + past * (last - on_log_scale(FURTHEST - 100.0)) / 100.0
-        }
-        _ => on_log_scale(v),
+        ..=0.0 => rising(v),
+        past => rising(FURTHEST) + past * (rising(FURTHEST) - rising(FURTHEST - 100.0)) / 100.0,
     };
-    let middle = integrate(&extended, 1.0, (to / from).ln());
-    unit + (total + from * (middle - unit).exp()).ln()
+    total += correction(&from_start) + inner * (integrate(&extended, 1.0, span) - unit).exp();
+    if count.is_finite() && count * (from_end(middle) - unit).exp() > NEGLIGIBLE * total {
+        let falling = |v: f64| from_end(middle * (-v).exp()) - v;
+        total += correction(&from_end) + middle * (integrate(&falling, 1.0, span) - unit).exp();
+        total += (0..EDGE).map(|index| (from_end(index as f64) - unit).exp()).sum::<f64>();
+    }
+    unit + total.ln()
 }

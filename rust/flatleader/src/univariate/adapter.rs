@@ -2,7 +2,9 @@
 
 use super::contract::{carrier, carriers, statistic, supports};
 use super::moments::{Moments, SMALLEST_SIZE, is_natural, size, start_cost};
-use super::{Blocks, Estimate, Gap, Likelihood, Outlook, Point, Statistic, Step, Univariate};
+use super::{
+    Blocks, Estimate, Gap, Likelihood, Order, Outlook, Point, Statistic, Step, Univariate,
+};
 use crate::error::{Error, Result};
 use crate::family::{Description, Family, Past};
 use crate::forecast::loss;
@@ -177,8 +179,10 @@ impl<U: Univariate> Family for U {
         } else {
             self.likelihood().other_tails(&outlook, outcome)
         };
-        if let Some(tails) = known {
-            return Some(self.centre().map_or(tails, |centre| tails.unfolded(x[0] - centre)));
+        match (known, self.order()) {
+            (Some(tails), Order::Rising) => return Some(tails),
+            (Some(tails), Order::Symmetric(centre)) => return Some(tails.unfolded(x[0] - centre)),
+            _ => {}
         }
         // The table of carriers holds whole numbers only, and a long sum looks between them.
         let log_density = |x: f64| {

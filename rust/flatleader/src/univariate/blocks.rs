@@ -7,7 +7,7 @@ use super::outlook::{TailSink, Tailed, Unfold};
 use super::passes::{Accumulate, Conjugate, Follow, Forget, Hindsights, Refit, Sink, StartCosts};
 use super::scanner::{Forgetting, Stretch};
 use super::summarise::{Discounted, Summarise};
-use super::{Likelihood, Point, Univariate};
+use super::{Likelihood, Order, Point, Univariate};
 use crate::engine::{FLOOR, Settings};
 use crate::lanes::Instructions;
 use crate::outputs::Outputs;
@@ -111,7 +111,7 @@ impl<U: Univariate> Blocks for U {
             },
         };
         let total = scoring.write(balance, outputs)?;
-        (!outputs.wants_tails() || scoring.write_tails(self.centre(), outputs)?).then_some(total)
+        (!outputs.wants_tails() || scoring.write_tails(self.order(), outputs)?).then_some(total)
     }
 }
 
@@ -166,8 +166,8 @@ impl<L: Likelihood> Scoring<'_, L> {
     }
 
     /// Writes the tails of a block that has been scored, and returns whether they are all numbers.
-    fn write_tails(&self, centre: Option<f64>, outputs: &mut Outputs<'_>) -> Option<bool> {
-        if !L::HAS_LANE_TAILS {
+    fn write_tails(&self, order: Order, outputs: &mut Outputs<'_>) -> Option<bool> {
+        if !L::HAS_LANE_TAILS || order == Order::Unknown {
             return None;
         }
         let Block { rows, first, settings, instructions } = self.block;
@@ -179,7 +179,7 @@ impl<L: Likelihood> Scoring<'_, L> {
             instructions.run(Tailed(self.forecasts, settings.strategy, forgetting, sink))
         };
         let sink = TailSink(outputs.lower_tails.as_deref_mut(), outputs.upper_tails.as_deref_mut());
-        let Some(centre) = centre else { return Some(write(sink)) };
+        let Order::Symmetric(centre) = order else { return Some(write(sink)) };
         let distances = &mut vec![0.0; rows.len() - first];
         let are_numbers = write(TailSink(None, Some(distances)));
         instructions.run(Unfold { outcomes: &rows[first..], centre, distances, sink });

@@ -128,6 +128,17 @@ pub enum Statistic {
     Custom,
 }
 
+/// How the statistic varies with the outcome.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    /// It grows with x.
+    Rising,
+    /// It grows with the distance from this centre, about which the density is symmetric.
+    Symmetric(f64),
+    /// In some other way. Tails come from integrating the density.
+    Unknown,
+}
+
 /// The least and the greatest outcome.
 #[derive(Clone, Copy, Debug)]
 pub struct Support(pub f64, pub f64);
@@ -194,10 +205,9 @@ pub trait Univariate: Send + Sync + 'static {
         None
     }
 
-    /// The centre of a symmetric family, whose statistic grows with the distance from there.
-    /// Any other statistic with tails of its own must grow with x.
-    fn centre(&self) -> Option<f64> {
-        None
+    /// How the tails of x follow from those of the statistic.
+    fn order(&self) -> Order {
+        if Self::STATISTIC == Statistic::Custom { Order::Unknown } else { Order::Rising }
     }
 
     /// Where a forecast's distribution function starts and ends.

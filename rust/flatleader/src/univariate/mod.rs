@@ -21,7 +21,7 @@ mod scanner;
 mod summarise;
 
 pub(crate) use blocks::{Block, Blocks, Scratch};
-pub use contract::{CarrierTable, Likelihood, Statistic, Support, Univariate};
+pub use contract::{CarrierTable, Likelihood, Order, Statistic, Support, Univariate};
 pub use estimate::{Estimate, Gap, Point, Shift, Step};
 pub(crate) use moments::mean_of;
 pub use outlook::Outlook;

@@ -1,8 +1,8 @@
 //! Everything that a univariate family's file needs.
 
 pub use super::{
-    CarrierTable, Estimate, Gap, Likelihood, Outlook, Point, Shift, Statistic, Step, Support,
-    Univariate,
+    CarrierTable, Estimate, Gap, Likelihood, Order, Outlook, Point, Shift, Statistic, Step,
+    Support, Univariate,
 };
 pub use crate::error::{Error, Result};
 pub use crate::family::{Description, Outcomes};
