@@ -3,7 +3,17 @@ from typing import Any, Literal, Protocol, Self, TypeAlias, final, type_check_on
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["VERSION", "Forecast", "Model", "Nml", "Predictor", "Selector"]
+__all__ = [
+    "VERSION",
+    "ArrowColumn",
+    "Forecast",
+    "Model",
+    "Nml",
+    "Predictor",
+    "Selector",
+    "arrow_column",
+    "read_floats",
+]
 
 VERSION: str
 
@@ -11,11 +21,28 @@ VERSION: str
 class Reader(Protocol):
     @property
     def size(self) -> int: ...
-    def read(self, start: int, stop: int) -> tuple[NDArray[Any], NDArray[np.bool] | None]: ...
+    def read(self, start: int, stop: int) -> NDArray[Any]: ...
 
-_Values: TypeAlias = NDArray[Any] | Reader
+@type_check_only
+class Masked(Protocol):
+    @property
+    def size(self) -> int: ...
+    @property
+    def data(self) -> NDArray[Any]: ...
+    @property
+    def mask(self) -> NDArray[np.uint8]: ...
+
+@final
+class ArrowColumn:
+    @property
+    def size(self) -> int: ...
+
+_Values: TypeAlias = NDArray[Any] | Masked | ArrowColumn | Reader
 _Outputs: TypeAlias = list[NDArray[np.float64] | None] | None
 _Totals: TypeAlias = tuple[int, int, int, float, float, float, dict[str, Any]]
+
+def arrow_column(capsule: object) -> ArrowColumn | None: ...
+def read_floats(values: _Values, start: int, stop: int) -> NDArray[np.float64]: ...
 
 @final
 class Forecast:

@@ -1,5 +1,6 @@
 """Python objects as floats. One that would change on the way is refused, with its position."""
 
+import contextlib
 import datetime
 import math
 import numbers
@@ -16,7 +17,9 @@ from flatleader._errors import InvalidValue
 
 LARGEST_EXACT = 2**53
 _BEYOND = "is beyond 2^53, where a 64-bit float cannot hold every integer"
-_PLAIN = {float, int, bool, type(None), np.float64, np.float32, np.int64, np.int32, np.bool}
+# NumPy converts these in bulk: the first exactly, the second exactly enough unless they are extreme.
+_EXACT = {float, bool, type(None), np.float64, np.float32, np.int32, np.bool}
+_ROUNDED = {int, np.int64, Decimal}
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
 
@@ -97,12 +100,13 @@ def _why_no_number(value: object) -> str:
 def floats(objects: Sequence[Any], first: int) -> NDArray[np.float64]:
     """`objects` as floats, where the first of them stands at position `first`."""
     types = set(map(type, objects))
-    if types <= _PLAIN:
-        try:
+    values, doubtful = np.empty(len(objects)), np.arange(len(objects))
+    if types <= _EXACT | _ROUNDED:
+        with contextlib.suppress(OverflowError, ValueError):
             values = np.array(objects, dtype=np.float64)
-        except OverflowError:
-            pass
-        else:
-            if types.isdisjoint((int, np.int64)) or not (abs(values) >= LARGEST_EXACT).any():
+            if types <= _EXACT:
                 return values
-    return np.array([number(value, at) for at, value in enumerate(objects, first)], np.float64)
+            least = sys.float_info.min if Decimal in types else 0.0
+            doubtful = np.flatnonzero((abs(values) >= LARGEST_EXACT) | (abs(values) < least))
+    values[doubtful] = [number(objects[at], first + at) for at in doubtful.tolist()]
+    return values

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from flatleader._columns.readers import Block, Values
+from flatleader._columns.readers import Converted, Values
 from flatleader._columns.source import Codes, Frame, Kind, Single, Source
+from flatleader._native import arrow_column
 
 
 def recognise(x: Any) -> Source | Frame | None:
@@ -31,10 +32,6 @@ def _like(original: Any, results: NDArray[np.float64]) -> Any:
     return pa.chunked_array([array]) if isinstance(original, pa.ChunkedArray | pa.Table) else array
 
 
-def _is_native(dtype: Any) -> bool:
-    return bool(pa.types.is_integer(dtype)) or dtype in (pa.float64(), pa.float32(), pa.bool_())
-
-
 class Chunks(Source):
     """An array or a chunked array."""
 
@@ -47,21 +44,25 @@ class Chunks(Source):
     def kind(self) -> Kind:
         if pa.types.is_dictionary(self.data.type):
             return "labels"
-        if _is_native(self.data.type):
-            return "booleans" if self.data.type == pa.bool_() else "numbers"
-        return super().kind()
+        return "booleans" if self.data.type == pa.bool_() else super().kind()
 
     def numbers(self) -> Values:
-        return self if _is_native(self.data.type) else super().numbers()
+        data = self.data
+        if data.type == pa.float16():
+            return Converted(
+                len(self), lambda start, stop: np.asarray(data[start:stop]).astype(np.float64)
+            )
+        chunks = data if isinstance(data, pa.ChunkedArray) else pa.chunked_array([data])
+        return arrow_column(chunks.__arrow_c_stream__()) or super().numbers()
 
-    @property
-    def size(self) -> int:
-        return len(self)
-
-    def read(self, start: int, stop: int) -> Block:
-        part = self.data.slice(start, stop - start)
-        part = part.cast(pa.uint8()) if part.type == pa.bool_() else part
-        return np.asarray(part.fill_null(0)), np.asarray(part.is_null())
+    def vectors(self, width: int) -> Values:
+        data = self.data
+        is_packed = pa.types.is_fixed_size_list(data.type) and data.type.list_size == width
+        if is_packed and not data.null_count:
+            parts = data.chunks if isinstance(data, pa.ChunkedArray) else [data]
+            flat = pa.chunked_array([part.flatten() for part in parts], data.type.value_type)
+            return Chunks(flat).numbers()
+        return super().vectors(width)
 
     def factorise(self) -> tuple[Codes, list[Any]]:
         data = self.data

@@ -51,4 +51,4 @@ def _flat(array: NDArray[Any]) -> Values:
     if data is None:
         return Converted(len(array), lambda start, stop: native_block(array[start:stop], start))
     mask = None if type(array) is np.ndarray else np.ma.getmask(array)
-    return Masked(data, mask) if isinstance(mask, np.ndarray) else data
+    return Masked(data, mask.view(np.uint8)) if isinstance(mask, np.ndarray) else data

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from flatleader._columns.cells import floats
 from flatleader._columns.from_numpy import Array
-from flatleader._columns.readers import Converted, Values
+from flatleader._columns.labels import looked_up
+from flatleader._columns.readers import Values
 from flatleader._columns.source import Codes, Frame, Kind, Source
 from flatleader._errors import InvalidValue
 
@@ -67,11 +68,10 @@ class Series(Source):
             return storage.numbers()
         if isinstance(self.array, pd.Categorical):
             try:
-                table = floats([*self.array.categories, None], 0)
+                table = floats(list(self.array.categories), 0)
             except InvalidValue:
                 return super().numbers()  # That names the row, if the category is in use.
-            codes = self.array.codes
-            return Converted(len(self), lambda start, stop: table.take(codes[start:stop]))
+            return looked_up(self.array.codes, table)
         return super().numbers()
 
     def vectors(self, width: int) -> Values:

@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from flatleader._columns.readers import Block, Values
+from flatleader._columns.readers import Converted, Values
 from flatleader._columns.source import Codes, Frame, Kind, Source
+from flatleader._native import arrow_column
 
 _NATIVE = (
     *(pl.Float64, pl.Float32, pl.Boolean),
@@ -61,16 +62,19 @@ class Series(Source):
         return super().kind()
 
     def numbers(self) -> Values:
-        return self if self.data.dtype in _NATIVE else super().numbers()
+        if self.data.dtype == pl.Float16:
+            return Converted(
+                len(self), lambda start, stop: self.data[start:stop].cast(pl.Float64).to_numpy()
+            )
+        is_native = self.data.dtype in _NATIVE
+        return (is_native and arrow_column(self.data.__arrow_c_stream__())) or super().numbers()
 
-    @property
-    def size(self) -> int:
-        return len(self)
-
-    def read(self, start: int, stop: int) -> Block:
-        part = self.data.slice(start, stop - start)
-        part = part.cast(pl.UInt8) if part.dtype == pl.Boolean else part
-        return part.fill_null(0).to_numpy(), part.is_null().to_numpy()
+    def vectors(self, width: int) -> Values:
+        dtype = self.data.dtype
+        is_packed = isinstance(dtype, pl.Array) and dtype.shape == (width,)
+        if is_packed and len(self) and not self.data.has_nulls():
+            return Series(self.data.explode()).numbers()
+        return super().vectors(width)
 
     def factorise(self) -> tuple[Codes, list[Any]]:
         series = self.data

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from flatleader._columns.cells import is_missing
 from flatleader._columns.labels import distinct, encode, looked_up
-from flatleader._columns.readers import NATIVE, Values, is_vector, read_floats, side_by_side
+from flatleader._columns.readers import NATIVE, Values, is_vector, side_by_side
 from flatleader._columns.recognise import frame_columns, recognise
 from flatleader._columns.source import Codes, Frame, Kind, Single, Source, Wrap
 from flatleader._model import Model
+from flatleader._native import read_floats
 
 
 def _unchanged(results: NDArray[np.float64]) -> Any:
@@ -23,7 +24,7 @@ class Column:
     """Outcomes, flattened row by row.
 
     Attributes:
-        values: An array that is read in place, or a reader that converts block by block.
+        values: Memory that is read in place, or a reader that converts block by block.
         rows: The number of outcomes.
         wrap: Gives per-row results the caller's own type.
     """
@@ -33,7 +34,7 @@ class Column:
     wrap: Wrap = _unchanged
 
     def floats(self, start: int = 0, stop: int | None = None) -> NDArray[np.float64]:
-        """The numbers, or some of them, with NaN for the missing. It may be the caller's memory."""
+        """The numbers, or some of them, with NaN for the missing."""
         size = self.values.size
         return read_floats(self.values, start, size if stop is None else min(stop, size))
 
@@ -104,7 +105,7 @@ def _vectors(x: Any, model: Model) -> Column:
     shape = getattr(found.data, "shape", (len(found),))
     if len(shape) == 1 and not isinstance(found, Single) and _is_one_row(found, width):
         if len(found) == width:
-            return Column(Column(found.numbers(), 1).floats(), 1, Single(x).wrap)
+            return Column(found.numbers(), 1, Single(x).wrap)
     elif len(shape) == 1 or shape[1:] == (width,):
         return Column(found.vectors(width), len(found), found.wrap)
     raise ValueError(f"{expected}, not an array of shape {shape}")

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from flatleader._columns.cells import LARGEST_EXACT, floats, is_missing, number, refusal
+from flatleader._columns.cells import floats, is_missing, refusal
 from flatleader._errors import InvalidValue
+from flatleader._native import read_floats
 
 if TYPE_CHECKING:
-    from flatleader._native import Reader
+    from flatleader._native import _Values
 
-Values: TypeAlias = "NDArray[Any] | Reader"
-Block: TypeAlias = tuple[NDArray[Any], NDArray[np.bool] | None]
+Values: TypeAlias = "_Values"
 
 # How many values Python converts at a time, where it sets the pace itself.
 BATCH = 1 << 14
@@ -27,29 +27,22 @@ NATIVE = frozenset(map(np.dtype, "bBhHiIlLqQfd"))
 
 @dataclass(frozen=True, slots=True)
 class Converted:
-    """A column whose numbers from `start` to `stop` are `convert(start, stop)`."""
+    """A column whose numbers from `start` to `stop` are `read(start, stop)`."""
 
     size: int
-    convert: Callable[[int, int], NDArray[Any]]
-
-    def read(self, start: int, stop: int) -> Block:
-        return self.convert(start, stop), None
+    read: Callable[[int, int], NDArray[Any]]
 
 
 @dataclass(frozen=True, slots=True)
 class Masked:
-    """A native array and a mask that is true where it is missing."""
+    """A native array and a mask that is not zero where it is missing. Both are read in place."""
 
     data: NDArray[Any]
-    mask: NDArray[np.bool]
+    mask: NDArray[np.uint8]
 
     @property
     def size(self) -> int:
         return len(self.data)
-
-    def read(self, start: int, stop: int) -> Block:
-        mask = np.ascontiguousarray(self.mask[start:stop])
-        return np.where(mask, 0, self.data[start:stop]), mask
 
 
 def in_place(array: NDArray[Any]) -> NDArray[Any] | None:
@@ -64,36 +57,22 @@ def in_place(array: NDArray[Any]) -> NDArray[Any] | None:
 
 def native_block(block: NDArray[Any], first: int) -> NDArray[Any]:
     """A part of any flat NumPy array as native numbers, where it starts at position `first`."""
-    if isinstance(block, np.ma.MaskedArray):
-        mask = np.ma.getmaskarray(block)
-        if block.dtype.kind not in "biuf":
-            return floats(list(block), first)
-        filled = native_block(block.filled(0), first)
-        return np.where(mask, np.nan, _exact_floats(filled, first))
-    if block.dtype.kind in "iu":
+    kind = block.dtype.kind
+    if kind not in "biuf":
+        return floats(list(block), first)
+    if type(block) is not np.ndarray:
+        data, mask = native_block(np.ma.filled(block, 0), first), np.ma.getmaskarray(block)
+        try:
+            return read_floats(Masked(data, mask.copy().view(np.uint8)), 0, len(data))
+        except InvalidValue as error:
+            raise InvalidValue(first + error.row, error.value, error.reason) from None
+    if kind in "iu":
         return block.astype(block.dtype.newbyteorder("="))
-    if block.dtype.kind in "bf":
-        with np.errstate(all="ignore"):
-            nearest = block.astype(np.float64)
-        if block.itemsize <= 8 or np.array_equal(nearest, block, equal_nan=True):
-            return nearest
-    return floats(list(block), first)
-
-
-def _exact_floats(block: NDArray[Any], first: int) -> NDArray[np.float64]:
-    if block.dtype.kind in "iu" and block.itemsize == 8:
-        for at in np.flatnonzero((block > LARGEST_EXACT) | (block < -LARGEST_EXACT))[:1]:
-            number(block[at], first + int(at))
-    return block.astype(np.float64, copy=False)
-
-
-def read_floats(values: Values, start: int, stop: int) -> NDArray[np.float64]:
-    """The numbers from `start` to `stop` as floats, with NaN for the missing ones."""
-    if isinstance(values, np.ndarray):
-        return _exact_floats(values[start:stop], start)
-    block, mask = values.read(start, stop)
-    block = _exact_floats(block, start)
-    return block if mask is None else np.where(mask, np.nan, block)
+    if block.itemsize <= 8:
+        return block.astype(np.float64)
+    with np.errstate(all="ignore"):
+        nearest = block.astype(np.float64)
+    return nearest if np.array_equal(nearest, block, equal_nan=True) else floats(list(block), first)
 
 
 def by_rows(rows: int, width: int, convert: Callable[[int, int], NDArray[Any]]) -> Converted:

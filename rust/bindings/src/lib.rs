@@ -16,6 +16,8 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    use super::column::{ArrowColumn, arrow_column, read_floats};
+    #[pymodule_export]
     use super::forecast::Forecast;
     #[pymodule_export]
     use super::model::Model;
