@@ -3,8 +3,8 @@
 import functools
 import json
 import operator
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
@@ -49,17 +49,20 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """A family and the native model that runs it."""
+    """A family and the native model that runs it, with the code of each label if it has any."""
 
     family: Family
     native: _native.Model
     label: str
     width: int
+    codes: dict[Hashable, int] | None = field(compare=False)
 
     @classmethod
     def of(cls, native: _native.Model, family: Family | None = None) -> "Model":
         family = family or from_spec(json.loads(native.spec))
-        return cls(family, native, family.label, native.width)
+        labels = getattr(family, "labels", None)
+        codes = labels and {label: code for code, label in enumerate(labels)}
+        return cls(family, native, family.label, native.width, codes)
 
 
 @functools.lru_cache(maxsize=128)

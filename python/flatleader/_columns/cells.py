@@ -17,7 +17,7 @@ from flatleader._errors import InvalidValue
 
 LARGEST_EXACT = 2**53
 _BEYOND = "is beyond 2^53, where a 64-bit float cannot hold every integer"
-# NumPy converts these in bulk: the first exactly, the second exactly enough unless they are extreme.
+# NumPy converts these in bulk. Those of the second set need a closer look if they are extreme.
 _EXACT = {float, bool, type(None), np.float64, np.float32, np.int32, np.bool}
 _ROUNDED = {int, np.int64, Decimal}
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)

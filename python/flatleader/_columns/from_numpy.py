@@ -6,8 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flatleader._columns.readers import Converted, Masked, Values, by_rows, in_place, native_block
-from flatleader._columns.source import Kind, Source
+from flatleader._columns.readers import (
+    BATCH,
+    Converted,
+    Masked,
+    Values,
+    by_rows,
+    in_place,
+    native_block,
+)
+from flatleader._columns.source import Codes, Kind, Source
 
 
 class Array(Source):
@@ -39,6 +47,25 @@ class Array(Source):
             width,
             lambda start, stop: native_block(array[start:stop].reshape(-1), start * width),
         )
+
+    def factorise(self) -> tuple[Codes, list[Any]]:
+        array = self.data
+        if type(array) is not np.ndarray or array.dtype.kind not in "iu" or not len(array):
+            return super().factorise()
+        least = array.min()
+        span = int(array.max()) - int(least) + 1
+        if span > len(array):
+            return super().factorise()
+        # Integers that lie close together are looked up in a table.
+        table, codes = np.full(span, -1, np.int32), np.empty(len(array), np.int32)
+        labels: list[int] = []
+        for start in range(0, len(array), BATCH):
+            places = np.subtract(array[start : start + BATCH], least, dtype=np.intp)
+            new = list(dict.fromkeys(places[table.take(places) < 0].tolist()))
+            table[new] = range(len(labels), len(labels) + len(new))
+            labels += [int(least) + place for place in new]
+            codes[start : start + BATCH] = table.take(places)
+        return codes, labels
 
     def wrap(self, results: NDArray[np.float64]) -> Any:
         if type(self.data) is np.ndarray:

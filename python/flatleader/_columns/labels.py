@@ -1,8 +1,7 @@
 """Labels as the codes 0, 1, … that a categorical family counts."""
 
-import functools
 import reprlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,17 +27,11 @@ def looked_up(codes: Codes, places: Any) -> Values:
     return Converted(len(codes), lambda start, stop: table.take(codes[start:stop]))
 
 
-@functools.lru_cache(maxsize=16)
-def _places(known: tuple[Hashable, ...]) -> dict[Hashable, int]:
-    return {label: place for place, label in enumerate(known)}
-
-
-def encode(source: Source, known: tuple[Hashable, ...]) -> Values:
-    """Each row's place among the `known` labels."""
+def encode(source: Source, known: Mapping[Hashable, int]) -> Values:
+    """Each row's code, by the `known` code of each label."""
     codes, labels = distinct(source)
-    places = _places(known)
     for code, label in enumerate(labels):
-        if not isinstance(label, Hashable) or label not in places:
+        if not isinstance(label, Hashable) or label not in known:
             reason = f"is not among the categories {reprlib.repr(list(known))}"
             raise refusal(int(np.argmax(codes == code)), label, reason)
-    return looked_up(codes, [places[label] for label in labels])
+    return looked_up(codes, [known[label] for label in labels])

@@ -9,14 +9,10 @@ from numpy.typing import NDArray
 from flatleader._columns.cells import is_missing
 from flatleader._columns.labels import distinct, encode, looked_up
 from flatleader._columns.readers import NATIVE, Values, is_vector, side_by_side
-from flatleader._columns.recognise import frame_columns, recognise
+from flatleader._columns.recognise import recognise
 from flatleader._columns.source import Codes, Frame, Kind, Single, Source, Wrap
 from flatleader._model import Model
 from flatleader._native import read_floats
-
-
-def _unchanged(results: NDArray[np.float64]) -> Any:
-    return results
 
 
 @dataclass(slots=True)
@@ -31,7 +27,7 @@ class Column:
 
     values: Values
     rows: int
-    wrap: Wrap = _unchanged
+    wrap: Wrap = np.asarray
 
     def floats(self, start: int = 0, stop: int | None = None) -> NDArray[np.float64]:
         """The numbers, or some of them, with NaN for the missing."""
@@ -59,20 +55,20 @@ class Survey:
 
 def column(x: Any, model: Model) -> Column:
     """`x` as outcomes of `model`."""
-    labels = getattr(model.family, "labels", None)
-    is_plain = type(x) is np.ndarray and x.ndim == 1 == model.width and labels is None
+    is_plain = type(x) is np.ndarray and x.ndim == 1 == model.width and model.codes is None
     if is_plain and x.dtype in NATIVE and x.flags.aligned and x.flags.c_contiguous:
         return Column(x, len(x))
-    if model.width > 1 or (hasattr(model.family, "dim") and np.ndim(x) == 2):
-        return _vectors(x, model)
-    source = _one_column(recognise(x), model.label)
-    values = source.numbers() if labels is None else encode(source, tuple(labels))
+    found = recognise(x)
+    if model.width > 1 or (hasattr(model.family, "dim") and _has_rows(found)):
+        return _vectors(found, model)
+    source = _one_column(found, model.label)
+    values = source.numbers() if model.codes is None else encode(source, model.codes)
     return Column(values, len(source), source.wrap)
 
 
 def survey(x: Any) -> Survey:
     """What the column `x` holds."""
-    source = _one_column(recognise(x), "this")
+    source = _one_column(recognise(x), "selection")
     kind = source.kind()
     if kind != "labels":
         return Survey(kind, Column(source.numbers(), len(source), source.wrap))
@@ -91,12 +87,14 @@ def _one_column(found: Source | Frame, reader: str) -> Source:
     return found
 
 
-def _vectors(x: Any, model: Model) -> Column:
+def _has_rows(found: Source | Frame) -> bool:
+    """Whether vectors of one number come as rows. They may also come as a plain column."""
+    return isinstance(found, Frame) or any(map(is_vector, found.objects(0, min(len(found), 1))))
+
+
+def _vectors(found: Source | Frame, model: Model) -> Column:
     width = model.width
     expected = f"{model.label} takes rows of {width} numbers"
-    found = recognise(x)
-    if isinstance(x, np.ndarray) and (fields := frame_columns(x)):
-        found = Frame(fields, len(x), _unchanged)
     if isinstance(found, Frame):
         if len(found.columns) != width:
             raise ValueError(f"{expected}, not a dataframe of {len(found.columns)} columns")
@@ -105,7 +103,7 @@ def _vectors(x: Any, model: Model) -> Column:
     shape = getattr(found.data, "shape", (len(found),))
     if len(shape) == 1 and not isinstance(found, Single) and _is_one_row(found, width):
         if len(found) == width:
-            return Column(found.numbers(), 1, Single(x).wrap)
+            return Column(found.numbers(), 1, np.ndarray.item)
     elif len(shape) == 1 or shape[1:] == (width,):
         return Column(found.vectors(width), len(found), found.wrap)
     raise ValueError(f"{expected}, not an array of shape {shape}")

@@ -37,6 +37,10 @@ def recognise(x: Any) -> Source | Frame:
     if hasattr(x, "__array__") or isinstance(x, memoryview):
         is_masked = type(x) is not np.ndarray and isinstance(x, np.ma.MaskedArray)
         array = x if is_masked else np.asarray(x)
+        if array.dtype.names and array.ndim == 1:
+            return Frame(
+                [(name, array[name]) for name in array.dtype.names], len(array), np.asarray
+            )
         return Array(array) if array.ndim else Single([array[()]])
     if isinstance(x, Set | Mapping):
         raise TypeError(f"expected outcomes in order, such as a list, not a {type(x).__name__}")
@@ -45,7 +49,5 @@ def recognise(x: Any) -> Source | Frame:
 
 def frame_columns(x: Any) -> list[tuple[Hashable, Any]] | None:
     """The names and columns of a dataframe or a structured array; `None` for anything else."""
-    if isinstance(x, np.ndarray):
-        return [(name, x[name]) for name in x.dtype.names] if x.dtype.names else None
-    found = _from_library(x)
+    found = recognise(x) if isinstance(x, np.ndarray) else _from_library(x)
     return found.columns if isinstance(found, Frame) else None
