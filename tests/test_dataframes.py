@@ -46,9 +46,11 @@ def test_pandas(dtype):
         assert_array_equal(fl.losses(bare, "poisson"), fl.losses(X, "poisson"))
 
 
-@pytest.mark.parametrize("dtype", [*NUMBERS, "Float16", "Int128", "Decimal"])
+@pytest.mark.parametrize(
+    "dtype", [*(getattr(pl, name) for name in NUMBERS), pl.Float16, pl.Int128, pl.Decimal(9, 2)]
+)
 def test_polars(dtype):
-    x = polars_chunks(pl.Series("sales", CELLS).cast(getattr(pl, dtype)))
+    x = polars_chunks(pl.Series("sales", CELLS).cast(dtype))
     assert x.n_chunks() > 1
     for start in 0, 5:
         losses = fl.losses(x[start:], "poisson")

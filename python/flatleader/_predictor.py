@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flatleader import _native, _tails
-from flatleader._columns import Column, column
+from flatleader._columns import Column, column, single
 from flatleader._forecast import Forecast
 from flatleader._model import Options, model, thread_count
 from flatleader._score import Score
@@ -51,8 +51,10 @@ class Predictor:
 
     def update(self, x: Any) -> Any:
         """Learn one outcome or a chunk, and return the loss or the losses (NaN in the warm-up)."""
-        if isinstance(x, float):
+        if type(x) is float and self._model.codes is None:
             return self._native.step(x)
+        if (number := single(x, self._model)) is not None:
+            return self._native.step(number)
         return self._per_row(x, "losses")
 
     def watch(self, x: Any, *, side: _tails.Side = "both") -> tuple[Any, Any]:

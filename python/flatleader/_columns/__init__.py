@@ -5,7 +5,7 @@
 own, which is imported only when one of them turns up.
 """
 
-from flatleader._columns.outcomes import Column, Survey, column, survey
+from flatleader._columns.outcomes import Column, Survey, column, single, survey
 from flatleader._columns.recognise import frame_columns
 
-__all__ = ["Column", "Survey", "column", "frame_columns", "survey"]
+__all__ = ["Column", "Survey", "column", "frame_columns", "single", "survey"]

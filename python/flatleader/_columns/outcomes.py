@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flatleader._columns.cells import is_missing
+from flatleader._columns.cells import LARGEST_EXACT, is_missing
 from flatleader._columns.labels import distinct, encode, looked_up
 from flatleader._columns.readers import NATIVE, Values, is_vector, side_by_side
 from flatleader._columns.recognise import recognise
 from flatleader._columns.source import Codes, Frame, Kind, Single, Source, Wrap
 from flatleader._model import Model
 from flatleader._native import read_floats
+
+_SCALARS = {int, bool, np.float64, np.float32, np.int64, np.int32, np.bool}
 
 
 @dataclass(slots=True)
@@ -64,6 +66,15 @@ def column(x: Any, model: Model) -> Column:
     source = _one_column(found, model.label)
     values = source.numbers() if model.codes is None else encode(source, model.codes)
     return Column(values, len(source), source.wrap)
+
+
+def single(x: Any, model: Model) -> float | None:
+    """The number that stands for `x`, if that is one ordinary outcome. It spares a `column`."""
+    if model.codes is not None:
+        return model.codes.get(x) if isinstance(x, str | int) else None
+    if type(x) in _SCALARS and model.width == 1 and -LARGEST_EXACT < x < LARGEST_EXACT:
+        return float(x)
+    return None
 
 
 def survey(x: Any) -> Survey:
