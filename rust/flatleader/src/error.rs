@@ -21,6 +21,9 @@ pub enum Error {
     /// Saved state cannot be read.
     #[error("cannot read the saved state: {0}")]
     State(String),
+    /// A buffer of this many bytes could not be had.
+    #[error("out of memory: {0} bytes are needed at once")]
+    Memory(usize),
     /// The caller asked to stop.
     #[error("interrupted")]
     Interrupted,

@@ -1,10 +1,12 @@
 //! Forecast each value before seeing it, and say which distribution explains the data.
 
+mod checkpoint;
 pub mod column;
 mod engine;
 mod error;
 pub mod family;
 mod forecast;
+pub mod keyed;
 pub mod lanes;
 mod model;
 pub mod nml;
@@ -17,13 +19,16 @@ mod score;
 pub mod selection;
 pub mod special;
 pub mod strategy;
+mod summary;
 pub mod tails;
 pub mod univariate;
 
+pub use checkpoint::{AnyPredictor, Checkpoint};
 pub use column::Column;
 pub use error::{Error, InvalidValue, Result};
 pub use family::Family;
 pub use forecast::Forecast;
+pub use keyed::Keyed;
 pub use lanes::Instructions;
 pub use model::{Model, Spec};
 pub use options::{Options, Start};
@@ -33,4 +38,5 @@ pub use run::Run;
 pub use score::{Parameter, Parameters, Score, numbers};
 pub use selection::{Criterion, Selection, Selector, select};
 pub use strategy::Strategy;
+pub use summary::{Continuation, Summary};
 pub use tails::Tails;

@@ -131,6 +131,11 @@ impl Model {
         self.coder.description()
     }
 
+    /// Whether it averages the forecasts of several models.
+    pub fn is_mixture(&self) -> bool {
+        self.coder.is_mixture()
+    }
+
     /// A predictor that has seen nothing.
     pub fn predictor(&self) -> Predictor {
         Predictor::new(self.clone())

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::error::{Error, Result};
+
 /// The per-row results that a pass should write. Each needs one slot for every row, and gets NaN
 /// at missing rows. The default asks for none, which is the fastest.
 #[derive(Debug, Default)]
@@ -45,6 +47,13 @@ impl<'a> Outputs<'a> {
     /// The columns that were asked for.
     pub(crate) fn columns(&mut self) -> impl Iterator<Item = &mut [f64]> {
         self.slots().into_iter().filter_map(|slot| slot.as_deref_mut())
+    }
+
+    pub(crate) fn check_rows(&mut self, rows: usize) -> Result<()> {
+        if self.columns().all(|output| output.len() == rows) {
+            return Ok(());
+        }
+        Err(Error::argument(format!("each output needs {rows} slots, one for every row")))
     }
 
     pub(crate) fn is_empty(&self) -> bool {

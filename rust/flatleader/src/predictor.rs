@@ -2,7 +2,7 @@
 
 use crate::column::Column;
 use crate::engine::{Pass, Workspace};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::Model;
 use crate::outputs::Outputs;
 use crate::run::Run;
@@ -83,11 +83,7 @@ impl Predictor {
         run: Run<'_>,
     ) -> Result<()> {
         let rows = self.model.rows(column.size())?;
-        if outputs.columns().any(|output| output.len() != rows) {
-            return Err(Error::argument(format!(
-                "each output needs {rows} slots, one for every row"
-            )));
-        }
+        outputs.check_rows(rows)?;
         let (mut later, workspace) = (self.state.clone(), &mut Workspace::default());
         let outputs = Some(outputs.rows(0..rows));
         self.model.coder.feed(&mut later, Pass { column, outputs, run, workspace })?;

@@ -1,7 +1,7 @@
 //! How a pass over a column uses the machine.
 
 use std::num::NonZero;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::error::{Error, Result};
 use crate::lanes::Instructions;
@@ -56,4 +56,23 @@ pub(crate) fn in_parallel(workers: usize, work: impl Fn() + Sync) {
         }
         work();
     });
+}
+
+/// The results of `work` on each item, in order, or the error of the earliest item that has one.
+pub(crate) fn each_in_parallel<T, R: Send>(
+    run: Run<'_>,
+    items: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let mut results: Vec<_> = (0..items.len()).map(|_| Err(Error::Interrupted)).collect();
+    let workers = run.workers(items.len());
+    let queue = Mutex::new(items.zip(&mut results));
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    in_parallel(workers, || {
+        while let Some((item, result)) = next() {
+            *result = run.check().and_then(|()| work(item));
+        }
+    });
+    drop(queue);
+    results.into_iter().collect()
 }

@@ -227,6 +227,10 @@ impl<F: Family> Coder for Leader<F> {
             && state[TOTALS..].chunks(self.summary_len).all(is_summary)
     }
 
+    fn rows(&self, state: &[f64]) -> u64 {
+        (state[COUNT] + state[MISSING]) as u64
+    }
+
     #[inline]
     fn is_ready(&self, state: &[f64]) -> bool {
         let past = self.settings.with_start(self.seen(state));

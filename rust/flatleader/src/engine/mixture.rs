@@ -281,6 +281,14 @@ impl Coder for Mixture {
             && self.live(state).all(|(_, coder, state)| coder.is_state(state))
     }
 
+    fn rows(&self, state: &[f64]) -> u64 {
+        self.live(state).next().map_or(0, |(_, coder, state)| coder.rows(state))
+    }
+
+    fn is_mixture(&self) -> bool {
+        true
+    }
+
     fn is_ready(&self, state: &[f64]) -> bool {
         self.live(state).all(|(_, coder, state)| coder.is_ready(state))
     }

@@ -48,6 +48,14 @@ pub(crate) trait Coder: Send + Sync {
     /// Whether these floats, read from outside, can be a state.
     fn is_state(&self, state: &[f64]) -> bool;
 
+    /// The number of rows that have been learnt, missing ones included.
+    fn rows(&self, state: &[f64]) -> u64;
+
+    /// Whether a forecast depends on how the past scored, and not only on its summary.
+    fn is_mixture(&self) -> bool {
+        false
+    }
+
     /// Whether the warm-up is over, so that the next outcome is predicted.
     fn is_ready(&self, state: &[f64]) -> bool;
 

@@ -1,0 +1,198 @@
+//! Numbered series of one model, in one array.
+
+use super::{Groups, dispatch, shuffle};
+use crate::column::Column;
+use crate::error::{Error, Result};
+use crate::model::Model;
+use crate::outputs::Outputs;
+use crate::predictor::Predictor;
+use crate::run::{Run, each_in_parallel};
+use crate::score::{Parameters, Score};
+
+/// The most floats in the states of all series together: 4 GiB.
+pub const MAX_BANK_LEN: usize = 1 << 29;
+
+/// The groups that could not be scored, in order, each with its error.
+pub type Failures = Vec<(usize, Error)>;
+
+/// Grouped rows for a [`Bank`].
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    /// The outcomes, in their original order.
+    pub column: &'a dyn Column,
+    /// Which of them belong together.
+    pub groups: &'a Groups,
+    /// The series that each group continues, all different. By default group i is series i.
+    pub series: Option<&'a [u32]>,
+    /// How to use the machine.
+    pub run: Run<'a>,
+}
+
+/// Independent series of one model, numbered from 0. It grows to hold any series that it is fed.
+///
+/// A call costs in proportion to its batch, however many series there are. Any error leaves the
+/// bank as it was.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bank {
+    pub(crate) model: Model,
+    pub(crate) states: Vec<f64>,
+}
+
+impl Bank {
+    /// A bank of no series.
+    pub fn new(model: Model) -> Self {
+        Self { model, states: Vec::new() }
+    }
+
+    /// The model that it forecasts with.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The number of series.
+    pub fn len(&self) -> usize {
+        self.states.len() / self.model.coder.state_len()
+    }
+
+    /// Whether there is no series.
+    pub fn is_empty(&self) -> bool {
+        self.states.is_empty()
+    }
+
+    /// Scores and learns every group. An error names the earliest row that cannot be scored.
+    pub fn feed(&mut self, batch: Batch<'_>, outputs: Outputs<'_>) -> Result<()> {
+        self.feed_all(batch, Some(outputs))
+    }
+
+    /// Scores and learns the `chosen` groups, or all, as far as they can be scored. Any other
+    /// group leaves its series as it was, and gets NaN results.
+    pub fn feed_tolerantly(
+        &mut self,
+        batch: Batch<'_>,
+        chosen: Option<&[bool]>,
+        outputs: Outputs<'_>,
+    ) -> Result<Failures> {
+        let (mut later, failures) = self.attempt(batch, chosen, Some(outputs))?;
+        let state_len = self.model.coder.state_len();
+        for &(group, _) in &failures {
+            let state = &mut later[group * state_len..][..state_len];
+            match self.state(series_of(batch.series, group)) {
+                Some(earlier) => state.copy_from_slice(earlier),
+                None => state.fill(0.0),
+            }
+        }
+        self.commit(batch.series, later)?;
+        Ok(failures)
+    }
+
+    /// A copy of one series. One that the bank does not hold has seen nothing.
+    pub fn predictor(&self, series: usize) -> Predictor {
+        let copy = |state: &[f64]| Predictor { model: self.model.clone(), state: state.to_vec() };
+        self.state(series).map_or_else(|| self.model.predictor(), copy)
+    }
+
+    /// The maximum-likelihood parameters of one series.
+    pub fn parameters(&self, series: usize) -> Parameters {
+        self.state(series).map(|state| self.model.coder.parameters(state)).unwrap_or_default()
+    }
+
+    /// The totals of every series, and the series that have none. Their losses are NaN.
+    pub fn scores(&self, run: Run<'_>) -> Result<(Vec<Score>, Failures)> {
+        let state_len = self.model.coder.state_len();
+        let per_task = ((1 << 15) / state_len).max(1);
+        let (codelength, hindsight, regret) = (f64::NAN, f64::NAN, f64::NAN);
+        let mut scores = vec![Score { codelength, hindsight, regret, ..Score::default() }; self.len()];
+        let tasks = scores.chunks_mut(per_task).zip(self.states.chunks(per_task * state_len));
+        let failures = each_in_parallel(run, tasks.enumerate(), |(task, (scores, states))| {
+            let each = (task * per_task..).zip(scores).zip(states.chunks_exact(state_len));
+            let failed = each.filter_map(|((series, score), state)| {
+                Some((series, self.model.coder.score(state).map(|found| *score = found).err()?))
+            });
+            Ok(failed.collect::<Failures>())
+        })?;
+        Ok((scores, failures.concat()))
+    }
+
+    pub(crate) fn state(&self, series: usize) -> Option<&[f64]> {
+        self.states.chunks_exact(self.model.coder.state_len()).nth(series)
+    }
+
+    /// As [`feed`](Self::feed). With no outputs at all it only summarises.
+    pub(super) fn feed_all(&mut self, batch: Batch<'_>, outputs: Option<Outputs<'_>>) -> Result<()> {
+        let (later, failures) = self.attempt(batch, None, outputs)?;
+        let row = |error: &Error| match error {
+            Error::Value(invalid) => invalid.row,
+            _ => usize::MAX,
+        };
+        let earliest = failures.into_iter().map(|(_, error)| error).min_by_key(row);
+        earliest.map_or_else(|| self.commit(batch.series, later), Err)
+    }
+
+    /// Feeds copies of the batch's series, and returns them in the order of its groups.
+    fn attempt(
+        &self,
+        batch: Batch<'_>,
+        chosen: Option<&[bool]>,
+        mut outputs: Option<Outputs<'_>>,
+    ) -> Result<(Vec<f64>, Failures)> {
+        let (rows, count) = (self.model.rows(batch.column.size())?, batch.groups.len());
+        batch.groups.check_rows(rows)?;
+        outputs.iter_mut().try_for_each(|outputs| outputs.check_rows(rows))?;
+        if batch.series.is_some_and(|series| series.len() != count)
+            || chosen.is_some_and(|chosen| chosen.len() != count)
+        {
+            return Err(Error::argument(format!("expected one entry for each of {count} groups")));
+        }
+        let mut later = self.copies(batch.series, count)?;
+        let failures = dispatch::feed(&*self.model.coder, &mut later, batch, chosen, outputs)?;
+        Ok((later, failures))
+    }
+
+    /// The states of `count` series, end to end. Those not yet held are fresh.
+    pub(super) fn copies(&self, series: Option<&[u32]>, count: usize) -> Result<Vec<f64>> {
+        let state_len = self.model.coder.state_len();
+        self.floats_to_hold(series, count)?;
+        let mut copies = shuffle::zeros(count * state_len)?;
+        for (index, copy) in copies.chunks_exact_mut(state_len).enumerate() {
+            let start = series_of(series, index) * state_len;
+            if let Some(state) = self.states.get(start..start + state_len) {
+                copy.copy_from_slice(state);
+            }
+        }
+        Ok(copies)
+    }
+
+    /// Puts back what [`copies`](Self::copies) gave, all of it or none.
+    pub(super) fn commit(&mut self, series: Option<&[u32]>, states: Vec<f64>) -> Result<()> {
+        let state_len = self.model.coder.state_len();
+        let len = self.floats_to_hold(series, states.len() / state_len)?.max(self.states.len());
+        if len == states.len() && series.is_none_or(<[u32]>::is_sorted) {
+            self.states = states;
+            return Ok(());
+        }
+        let room = self.states.try_reserve(len - self.states.len());
+        room.map_err(|_| Error::Memory(len * size_of::<f64>()))?;
+        self.states.resize(len, 0.0);
+        for (index, state) in states.chunks_exact(state_len).enumerate() {
+            self.states[series_of(series, index) * state_len..][..state_len].copy_from_slice(state);
+        }
+        Ok(())
+    }
+
+    fn floats_to_hold(&self, series: Option<&[u32]>, count: usize) -> Result<usize> {
+        let last = series.and_then(|series| series.iter().max());
+        let count = last.map_or(count, |&last| count.max(last as usize + 1));
+        let (name, state_len) = (self.model.description().name, self.model.coder.state_len());
+        let most = MAX_BANK_LEN / state_len;
+        if count <= most {
+            return Ok(count * state_len);
+        }
+        Err(Error::argument(format!(
+            "{count} keys are too many: all states together are limited to 4 GiB, which is {most} keys of this {name} model"
+        )))
+    }
+}
+
+fn series_of(series: Option<&[u32]>, group: usize) -> usize {
+    series.map_or(group, |series| series[group] as usize)
+}

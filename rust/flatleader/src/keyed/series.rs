@@ -1,0 +1,143 @@
+//! One series, or one for each key: what predictors, summaries and checkpoints have in common.
+
+use std::hash::Hash;
+
+use super::{Bank, Batch, Groups, KeyIndex};
+use crate::column::Column;
+use crate::error::{Error, Result};
+use crate::model::Model;
+use crate::outputs::Outputs;
+use crate::predictor::Predictor;
+use crate::run::Run;
+
+/// The keys of a batch of rows.
+#[derive(Debug)]
+pub struct By<'a, K> {
+    groups: &'a Groups,
+    keys: Vec<&'a K>,
+}
+
+impl<'a, K> By<'a, K> {
+    /// From the key of each group. No two may be equal.
+    pub fn distinct(groups: &'a Groups, keys: &'a [K]) -> Self {
+        Self { groups, keys: keys.iter().collect() }
+    }
+
+    /// From the key of each row, and the [`Groups::of`] those keys.
+    pub fn rows(groups: &'a Groups, keys: &'a [K]) -> Self {
+        Self { groups, keys: groups.first_rows().iter().filter_map(|&row| keys.get(row)).collect() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Series<K> {
+    /// Without an index, the bank holds exactly one series.
+    pub index: Option<KeyIndex<K>>,
+    pub bank: Bank,
+}
+
+impl<K> From<Predictor> for Series<K> {
+    fn from(Predictor { model, state }: Predictor) -> Self {
+        Self { index: None, bank: Bank { model, states: state } }
+    }
+}
+
+impl<K> Series<K> {
+    pub fn new(model: Model, is_keyed: bool) -> Self {
+        if !is_keyed {
+            return model.predictor().into();
+        }
+        Self { index: Some(KeyIndex::default()), bank: Bank::new(model) }
+    }
+
+    pub fn keys(&self) -> Option<&[K]> {
+        self.index.as_ref().map(KeyIndex::keys)
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = &[f64]> {
+        self.bank.states.chunks_exact(self.bank.model.coder.state_len())
+    }
+}
+
+impl<K: Hash + Eq + Clone> Series<K> {
+    /// With no outputs at all this only summarises.
+    pub fn feed(
+        &mut self,
+        by: Option<&By<'_, K>>,
+        column: &dyn Column,
+        outputs: Option<Outputs<'_>>,
+        run: Run<'_>,
+    ) -> Result<()> {
+        let whole = Groups::of_sizes([self.bank.model.rows(column.size())?]);
+        let groups = by.map_or(&whole, |by| by.groups);
+        self.change(by.map(|by| by.keys.iter().copied()), |bank, series| {
+            bank.feed_all(Batch { column, groups, series: Some(series), run }, outputs)
+        })
+    }
+
+    /// Joins each series of `later` to the one here of the same key, or to a fresh one. `join`
+    /// is also told the number that the series has in `later`.
+    pub fn join(
+        &mut self,
+        later: &Self,
+        mut join: impl FnMut(&mut [f64], &[f64], usize) -> Result<()>,
+    ) -> Result<()> {
+        let (own, other) = (&self.bank.model, &later.bank.model);
+        if own != other {
+            return Err(Error::argument(format!(
+                "the models differ: {} and {}",
+                serde_json::json!(own.spec()),
+                serde_json::json!(other.spec())
+            )));
+        }
+        self.change(later.keys().map(<[K]>::iter), |bank, series| {
+            let mut states = bank.copies(Some(series), series.len())?;
+            let pairs = states.chunks_exact_mut(bank.model.coder.state_len()).zip(later.states());
+            pairs.enumerate().try_for_each(|(number, (own, later))| join(own, later, number))?;
+            bank.commit(Some(series), states)
+        })
+    }
+
+    /// The series of those of `keys` that are here.
+    pub fn subset<'a>(&self, keys: impl IntoIterator<Item = &'a K>) -> Result<Self>
+    where
+        K: 'a,
+    {
+        let index = self.index.as_ref().ok_or_else(mixed_up)?;
+        let mut series: Vec<u32> = keys.into_iter().filter_map(|key| index.get(key)).collect();
+        series.sort_unstable();
+        series.dedup();
+        let mut kept = KeyIndex::default();
+        for &number in &series {
+            kept.insert(index.keys()[number as usize].clone());
+        }
+        let states = self.bank.copies(Some(&series), series.len())?;
+        Ok(Self { index: Some(kept), bank: Bank { model: self.bank.model.clone(), states } })
+    }
+
+    /// Runs `change` on the series of these keys. If it fails, the new keys are forgotten.
+    pub fn change<'a, R>(
+        &mut self,
+        keys: Option<impl Iterator<Item = &'a K>>,
+        change: impl FnOnce(&mut Bank, &[u32]) -> Result<R>,
+    ) -> Result<R>
+    where
+        K: 'a,
+    {
+        match (&mut self.index, keys) {
+            (None, None) => change(&mut self.bank, &[0]),
+            (Some(index), Some(keys)) => {
+                let number = |key: &K| index.get(key).unwrap_or_else(|| index.insert(key.clone()));
+                let series: Vec<u32> = keys.map(number).collect();
+                let result = change(&mut self.bank, &series);
+                index.truncate(self.bank.len());
+                result
+            }
+            _ => Err(mixed_up()),
+        }
+    }
+}
+
+fn mixed_up() -> Error {
+    Error::argument("series with keys and without cannot be mixed: give keys every time, or never")
+}
