@@ -9,6 +9,8 @@ from flatleader._predictor import Predictor
 from flatleader._score import Score
 from flatleader._scoring import losses, regrets, score, tails
 from flatleader._selection import Selection, Selector, select
+from flatleader._summary import Continuation, Summary, summarise
+from flatleader._table import Table
 from flatleader.families import (
     Bernoulli,
     Beta,
@@ -37,6 +39,7 @@ __all__ = [
     "Beta",
     "Binomial",
     "Categorical",
+    "Continuation",
     "Exponential",
     "Family",
     "Forecast",
@@ -56,6 +59,8 @@ __all__ = [
     "Selection",
     "Selector",
     "Start",
+    "Summary",
+    "Table",
     "VonMises",
     "Weibull",
     "complexity",
@@ -63,6 +68,7 @@ __all__ = [
     "nml",
     "regrets",
     "score",
-    "tails",
     "select",
+    "summarise",
+    "tails",
 ]

@@ -1,25 +1,27 @@
 """The streaming predictor."""
 
-from collections.abc import Collection
-from typing import Any, Literal, Unpack, get_args
+from typing import Any, Self, Unpack
 
-import numpy as np
-from numpy.typing import NDArray
-
-from flatleader import _native, _tails
-from flatleader._columns import Column, column, single
+from flatleader import _native
+from flatleader._checkpoint import Checkpoint
+from flatleader._columns import Column, single
 from flatleader._forecast import Forecast
-from flatleader._model import Options, model, thread_count
+from flatleader._keys import Grouping, as_column, lasting
+from flatleader._learner import Arrays, Learner
+from flatleader._model import Model, Options, model, thread_count
 from flatleader._score import Score
-from flatleader.families import Family, FamilyLike
+from flatleader._summary import Continuation, Summary
+from flatleader._table import Table
+from flatleader.families import FamilyLike
 
-Output = Literal["losses", "regrets", "hindsights", "lower_tails", "upper_tails"]
-_OUTPUTS: tuple[Output, ...] = get_args(Output)
+_HAS_KEYS = "this predictor has a series for each key"
+_HAS_NO_KEYS = "this predictor has learnt one series without keys"
 
 
-class Predictor:
+class Predictor(Learner, Checkpoint):
     """Forecasts, scores and learns a series in constant memory, a value or a chunk at a time.
 
+    If its first update has `by`, it keeps one series for each key, and every update needs `by`.
     A call that raises leaves the predictor as it was.
 
     Args:
@@ -28,61 +30,125 @@ class Predictor:
         **options: `strategy`, `start`, `warmup` and `half_life`.
     """
 
-    __slots__ = ("_model", "_native", "_threads")
+    __module__ = "flatleader"
+    __slots__ = ("_is_keyed", "_keyed", "_native")
+    __iter__ = None  # Otherwise Python would iterate by trying the keys 0, 1, …
 
     def __init__(
         self, family: FamilyLike, *, threads: int | None = None, **options: Unpack[Options]
     ) -> None:
-        self._model = model(family, **options)
-        self._threads = thread_count(threads)
-        self._native = _native.Predictor(self._model.native)
+        self._hold(model(family, **options), thread_count(threads), None)
+
+    def _hold(
+        self, model: Model, threads: int, state: _native.Predictor | _native.Keyed | None
+    ) -> Self:
+        # Both exist from the start, so that threads need not race to make one.
+        self._model, self._threads = model, threads
+        self._is_keyed = isinstance(state, _native.Keyed)
+        self._keyed = state if isinstance(state, _native.Keyed) else _native.Keyed(model.native)
+        self._native = (
+            state if isinstance(state, _native.Predictor) else _native.Predictor(model.native)
+        )
+        return self
+
+    def _like(self, state: _native.Predictor | _native.Keyed) -> Self:
+        return object.__new__(type(self))._hold(self._model, self._threads, state)
+
+    def _state(self) -> _native.Predictor | _native.Keyed:
+        return self._keyed if self._is_keyed else self._native
+
+    def _single(self, advice: str = "pass by") -> _native.Predictor:
+        if self._is_keyed:
+            raise ValueError(f"{_HAS_KEYS}: {advice}")
+        return self._native
+
+    def _by_key(self) -> _native.Keyed:
+        if not self._is_keyed and self._native.rows:
+            raise ValueError(f"{_HAS_NO_KEYS}, so it takes none")
+        return self._keyed
 
     @property
-    def family(self) -> Family:
-        """The family that it learns."""
-        return self._model.family
+    def score(self) -> Any:
+        """The totals so far: a `Score`, or with keys a `Table` of one row for each."""
+        if self._is_keyed:
+            keys, totals = self._keyed.scores(self._threads)
+            return Table({"key": as_column(keys), **totals})
+        return Score.of(self._model, self._native)
 
-    @property
-    def score(self) -> Score:
-        """The totals so far."""
-        score = Score(self._model.label, *self._native.score())
-        score.params = self.family.name_params(score.params)
-        return score
+    def update(self, x: Any, by: Any = None) -> Any:
+        """Learn one outcome or a chunk, and return the loss or the losses (NaN in the warm-up).
 
-    def update(self, x: Any) -> Any:
-        """Learn one outcome or a chunk, and return the loss or the losses (NaN in the warm-up)."""
-        if type(x) is float and self._model.codes is None:
-            return self._native.step(x)
-        if (number := single(x, self._model)) is not None:
-            return self._native.step(number)
-        return self._per_row(x, "losses")
-
-    def watch(self, x: Any, *, side: _tails.Side = "both") -> tuple[Any, Any]:
-        """Learn as `update` does, and return the losses and the log tail probabilities.
-
-        Both come from one pass. See `tails` for `side`.
+        `by` holds the key of each outcome. Each key has a series of its own, from call to call.
         """
-        wanted = _tails.needed(side, self._model)
-        outcomes = column(x, self._model)
-        results = self._feed(outcomes, ["losses", *wanted])
-        return outcomes.wrap(results["losses"]), outcomes.wrap(_tails.combine(results, side))
+        number = x if type(x) is float and self._model.codes is None else single(x, self._model)
+        if number is not None:
+            if by is None and not self._is_keyed:
+                return self._native.step(number)
+            if self._is_keyed and isinstance(by, str | int):
+                return self._keyed.step(by, number)
+        return self._per_row(x, "losses", by)
+
+    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
+        if groups is None:
+            return self._single().feed(outcomes.values, self._threads, arrays)
+        self._by_key().feed(outcomes.values, self._threads, arrays, groups.with_keys())
+        self._is_keyed = True
 
     def predictive(self) -> Forecast:
         """The distribution of the next outcome. During the warm-up this raises `ValueError`."""
-        return Forecast(self._model, _native.Forecast(self._native))
+        single = self._single("use predictor[key].predictive()")
+        return Forecast(self._model, _native.Forecast(single))
 
-    def _per_row(self, x: Any, output: Output) -> Any:
-        outcomes = column(x, self._model)
-        return outcomes.wrap(self._feed(outcomes, [output])[output])
+    def __getitem__(self, key: Any) -> Self:
+        """A copy of the series of one key, as a predictor without keys."""
+        found = self._by_key().get(key)
+        if found is None:
+            raise KeyError(key)
+        return self._like(found)
 
-    def _feed(
-        self, outcomes: Column, wanted: Collection[Output] = ()
-    ) -> dict[Output, NDArray[np.float64]]:
-        """Learn the outcomes in one pass, and return the per-row results that are wanted."""
-        results = {output: np.empty(outcomes.rows) for output in wanted}
-        arrays = [results.get(output) for output in _OUTPUTS] if wanted else None
-        self._native.feed(outcomes.values, self._threads, arrays)
-        return results
+    def __contains__(self, key: Any) -> bool:
+        return self._keyed.get(key) is not None
+
+    def subset(self, keys: Any) -> Self:
+        """A copy that holds only these keys."""
+        return self._like(self._by_key().subset(lasting(keys)))
+
+    @staticmethod
+    def after(summary: Summary, *, threads: int | None = None) -> Continuation:
+        """A predictor for the rows that follow those of `summary`. See `Summary`."""
+        if not isinstance(summary, Summary):
+            raise TypeError(f"expected a Summary, not a {type(summary).__name__}")
+        return Continuation(summary._native.continuation(), threads)
+
+    def append(self, later: Continuation) -> None:
+        """Add the findings of `later`, which began at the summary of the rows seen here."""
+        if not isinstance(later, Continuation):
+            raise TypeError(
+                "only a predictor made by Predictor.after can be appended: one that started "
+                "afresh has scored its rows differently"
+            )
+        if not later._native.is_keyed:
+            return self._single("the later part has no keys").append(later._native)
+        self._by_key().append(later._native)
+        self._is_keyed = True
+
+    def to_json(self) -> str:
+        return self._state().to_json()
+
+    @classmethod
+    def from_json(cls, text: str, *, threads: int | None = None) -> Self:
+        native, state = _native.load_predictor(text)
+        return object.__new__(cls)._hold(Model.of(native), thread_count(threads), state)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return *super().__reduce__(), (None, {"_threads": self._threads})
+
+    def __copy__(self) -> Self:
+        return self._like(self._state().copy())
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
 
     def __repr__(self) -> str:
-        return f"Predictor({self.family!r}, n={self.score.n})"
+        size = f"keys={len(self._keyed)}" if self._is_keyed else f"n={self.score.n}"
+        return f"Predictor({self.family!r}, {size})"

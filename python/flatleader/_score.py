@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from flatleader import _native
+from flatleader._model import Model
+
 
 def format_params(params: dict[str, Any]) -> str:
     """Parameters on one line, such as ``mean=4.1, sd=2.03``."""
@@ -42,6 +45,12 @@ class Score:
     hindsight: float
     regret: float
     params: dict[str, Any]
+
+    @classmethod
+    def of(cls, model: Model, predictor: _native.Predictor) -> "Score":
+        score = cls(model.label, *predictor.score())
+        score.params = model.family.name_params(score.params)
+        return score
 
     def __repr__(self) -> str:
         missing = f", missing={self.missing}" * (self.missing > 0)

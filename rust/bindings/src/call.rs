@@ -24,6 +24,26 @@ pub fn over_column<R: Send>(
     let raised = OnceLock::new();
     let input = Input::new(values)?;
     let column = input.column(&raised);
+    watched(values.py(), column.size(), threads, &raised, |run| pass(&*column, run))
+}
+
+/// Runs `pass`, which works on this many rows and calls no Python code.
+pub fn over_rows<R: Send>(
+    py: Python<'_>,
+    rows: usize,
+    threads: usize,
+    pass: impl FnOnce(Run<'_>) -> flatleader::Result<R> + Send,
+) -> PyResult<R> {
+    watched(py, rows, threads, &OnceLock::new(), pass)
+}
+
+fn watched<R: Send>(
+    py: Python<'_>,
+    size: usize,
+    threads: usize,
+    raised: &OnceLock<PyErr>,
+    pass: impl FnOnce(Run<'_>) -> flatleader::Result<R> + Send,
+) -> PyResult<R> {
     let (caller, last_check) = (std::thread::current().id(), Mutex::new(Instant::now()));
     let interrupted = || {
         if std::thread::current().id() != caller {
@@ -39,13 +59,9 @@ pub fn over_column<R: Send>(
         raised.get().is_some()
     };
     let run = Run { threads, interrupted: Some(&interrupted), ..Run::default() };
-    let result = if column.size() < LEAST_TO_DETACH {
-        pass(&*column, run)
-    } else {
-        values.py().detach(|| pass(&*column, run))
-    };
+    let result = if size < LEAST_TO_DETACH { pass(run) } else { py.detach(|| pass(run)) };
     result.map_err(|error| match raised.get() {
-        Some(raised) if error == flatleader::Error::Interrupted => raised.clone_ref(values.py()),
+        Some(raised) if error == flatleader::Error::Interrupted => raised.clone_ref(py),
         _ => to_python(error),
     })
 }

@@ -1,7 +1,7 @@
 //! The crate's errors as Python exceptions.
 
 use flatleader::Error;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(flatleader._errors, InvalidValue);
@@ -12,6 +12,7 @@ pub fn to_python(error: Error) -> PyErr {
             InvalidValue::new_err((invalid.row, invalid.value, invalid.reason))
         }
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        Error::Memory(_) => PyMemoryError::new_err(error.to_string()),
         other => PyValueError::new_err(other.to_string()),
     }
 }

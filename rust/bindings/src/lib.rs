@@ -5,6 +5,7 @@ mod column;
 mod errors;
 mod forecast;
 mod guarded;
+mod keyed;
 mod model;
 mod nml;
 mod predictor;
@@ -19,6 +20,8 @@ mod _native {
     use super::column::{ArrowColumn, arrow_column, read_floats};
     #[pymodule_export]
     use super::forecast::Forecast;
+    #[pymodule_export]
+    use super::keyed::{Continuation, Groups, Keyed, Keys, Summary, load_predictor};
     #[pymodule_export]
     use super::model::Model;
     #[pymodule_export]

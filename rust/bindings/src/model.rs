@@ -33,6 +33,11 @@ impl Model {
     }
 
     #[getter]
+    fn is_mixture(&self) -> bool {
+        self.0.is_mixture()
+    }
+
+    #[getter]
     fn width(&self) -> usize {
         self.0.description().width
     }

@@ -1,8 +1,10 @@
+use flatleader::Checkpoint;
 use pyo3::prelude::*;
 
 use crate::call::{OutputArrays, outputs, over_column};
 use crate::errors::OrRaise;
 use crate::guarded::Guarded;
+use crate::keyed::Continuation;
 use crate::model::Model;
 use crate::results::{Totals, totals};
 
@@ -32,6 +34,23 @@ impl Predictor {
         self.0.with(values.py(), |predictor| {
             over_column(values, threads, |column, run| predictor.feed(column, outputs, run))
         })
+    }
+
+    fn append(&self, py: Python<'_>, later: &Continuation) -> PyResult<()> {
+        later.0.with(py, |later| self.0.with(py, |predictor| predictor.append(later).or_raise()))
+    }
+
+    fn copy(&self, py: Python<'_>) -> PyResult<Self> {
+        self.0.with(py, |predictor| Ok(Self(Guarded::new(predictor.clone()))))
+    }
+
+    fn to_json(&self, py: Python<'_>) -> PyResult<String> {
+        self.0.with(py, |predictor| predictor.to_json().or_raise())
+    }
+
+    #[getter]
+    fn rows(&self, py: Python<'_>) -> PyResult<u64> {
+        self.0.with(py, |predictor| Ok(predictor.rows()))
     }
 
     fn score<'py>(&self, py: Python<'py>) -> PyResult<Totals<'py>> {

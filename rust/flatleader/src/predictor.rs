@@ -39,6 +39,11 @@ impl Predictor {
         &self.model
     }
 
+    /// The number of rows that it has seen, missing ones included.
+    pub fn rows(&self) -> u64 {
+        self.model.coder.rows(&self.state)
+    }
+
     /// Whether the warm-up is over, so that the next outcome is predicted.
     pub fn is_ready(&self) -> bool {
         self.model.coder.is_ready(&self.state)

@@ -2,17 +2,16 @@
 
 import gzip
 import os
-import secrets
-import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Annotated, Literal, cast
 
 import typer
 
+from flatleader._files import replacing
 from flatleader.cli.errors import Refusal
 
 Format = Literal["table", "csv", "tsv", "json", "jsonl", "parquet"]
@@ -84,33 +83,3 @@ def check_distinct(**paths: Path | None) -> None:
             other = seen.setdefault(os.path.realpath(path), role)
             if other != role:
                 raise Refusal(f"{path} cannot be both the {other} and the {role}")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A new file that takes the place of `path` when the block ends without an error."""
-    if path.exists() and not path.is_file():  # A device or a pipe has nothing to keep.
-        with open(path, "wb") as file:
-            yield file
-        return
-    target = Path(os.path.realpath(path))
-    staged = target.with_name(f".flatleader-{secrets.token_hex(8)}.tmp")
-    try:
-        with open(staged, "xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, staged)
-            yield file
-            sync(file)
-        staged.replace(target)
-    except OSError as error:
-        if error.filename in (None, str(staged)):
-            error.filename = str(path)
-        raise
-    finally:
-        staged.unlink(missing_ok=True)
-
-
-def sync(file: IO[bytes]) -> None:
-    """Put what was written on the disk, so that a full disk is noticed now."""
-    file.flush()
-    os.fsync(file.fileno())

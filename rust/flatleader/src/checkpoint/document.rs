@@ -66,7 +66,11 @@ impl<Keys> Document<'_, Keys> {
     }
 }
 
-pub(super) fn write<K: Serialize>(kind: Kind, series: &Series<K>, origins: &[u64]) -> Result<String> {
+pub(super) fn write<K: Serialize>(
+    kind: Kind,
+    series: &Series<K>,
+    origins: &[u64],
+) -> Result<String> {
     let mut document = Document {
         format: FORMAT.into(),
         version: VERSION,
@@ -97,7 +101,9 @@ pub(super) fn read<K: Hash + Eq + Serialize + DeserializeOwned>(
     let Document { model: spec, keys, origins, states, .. } = document;
     let model = match model {
         Some(model) if *model.spec() == *spec => model.clone(),
-        Some(_) => return Err(state(format!("it is of another model, {}", serde_json::json!(spec)))),
+        Some(_) => {
+            return Err(state(format!("it is of another model, {}", serde_json::json!(spec))));
+        }
         None => Model::from_spec(spec.into_owned()).map_err(state)?,
     };
 
@@ -134,7 +140,9 @@ fn diagnose(text: &str, kind: Kind, error: Option<serde_json::Error>) -> Error {
         Ok(header) => header,
         Err(_) if text.trim().is_empty() => return state("it is empty"),
         Err(error) if error.is_eof() => return state("it is cut short"),
-        Err(error) => return state(format!("it is damaged or not flatleader's ({})", brief(error))),
+        Err(error) => {
+            return state(format!("it is damaged or not flatleader's ({})", brief(error)));
+        }
     };
     let wanted = format!("{kind:?}").to_lowercase();
     match header {

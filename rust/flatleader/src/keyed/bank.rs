@@ -96,21 +96,18 @@ impl Bank {
         self.state(series).map(|state| self.model.coder.parameters(state)).unwrap_or_default()
     }
 
-    /// The totals of every series, and the series that have none. Their losses are NaN.
-    pub fn scores(&self, run: Run<'_>) -> Result<(Vec<Score>, Failures)> {
+    /// The totals of every series.
+    pub fn scores(&self, run: Run<'_>) -> Result<Vec<Score>> {
         let state_len = self.model.coder.state_len();
         let per_task = ((1 << 15) / state_len).max(1);
-        let (codelength, hindsight, regret) = (f64::NAN, f64::NAN, f64::NAN);
-        let mut scores = vec![Score { codelength, hindsight, regret, ..Score::default() }; self.len()];
+        let mut scores = vec![Score::default(); self.len()];
         let tasks = scores.chunks_mut(per_task).zip(self.states.chunks(per_task * state_len));
-        let failures = each_in_parallel(run, tasks.enumerate(), |(task, (scores, states))| {
-            let each = (task * per_task..).zip(scores).zip(states.chunks_exact(state_len));
-            let failed = each.filter_map(|((series, score), state)| {
-                Some((series, self.model.coder.score(state).map(|found| *score = found).err()?))
-            });
-            Ok(failed.collect::<Failures>())
+        each_in_parallel(run, tasks, |(scores, states)| {
+            scores.iter_mut().zip(states.chunks_exact(state_len)).try_for_each(|(score, state)| {
+                self.model.coder.score(state).map(|found| *score = found)
+            })
         })?;
-        Ok((scores, failures.concat()))
+        Ok(scores)
     }
 
     pub(crate) fn state(&self, series: usize) -> Option<&[f64]> {
@@ -118,7 +115,11 @@ impl Bank {
     }
 
     /// As [`feed`](Self::feed). With no outputs at all it only summarises.
-    pub(super) fn feed_all(&mut self, batch: Batch<'_>, outputs: Option<Outputs<'_>>) -> Result<()> {
+    pub(super) fn feed_all(
+        &mut self,
+        batch: Batch<'_>,
+        outputs: Option<Outputs<'_>>,
+    ) -> Result<()> {
         let (later, failures) = self.attempt(batch, None, outputs)?;
         let row = |error: &Error| match error {
             Error::Value(invalid) => invalid.row,

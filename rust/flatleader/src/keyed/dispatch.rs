@@ -52,7 +52,8 @@ pub(super) fn feed(
     let mut values = Some(shuffle::sort(column, width, places, run)?);
     let mut results: [Vec<f64>; KINDS] = Default::default();
     for (result, _) in results.iter_mut().zip(outputs.slots()).filter(|(_, slot)| slot.is_some()) {
-        *result = values.take_if(|_| width == 1).map_or_else(|| shuffle::zeros(places.len()), Ok)?;
+        *result =
+            values.take_if(|_| width == 1).map_or_else(|| shuffle::zeros(places.len()), Ok)?;
     }
     let sorted = results.each_mut().map(|result| (!result.is_empty()).then_some(&mut result[..]));
     let job = Job { column: values.as_ref().map(|values| values as _), ..job };
@@ -93,7 +94,8 @@ impl Job<'_> {
 
         let (mut shared, mut alone, mut first) = (Vec::new(), Vec::new(), 0);
         while first < count {
-            let fitting = bounds[first + 1..].partition_point(|&end| end - bounds[first] <= task_rows);
+            let fitting =
+                bounds[first + 1..].partition_point(|&end| end - bounds[first] <= task_rows);
             let groups = first..first + fitting.max(1);
             let rows = bounds[groups.end] - bounds[first];
             first = groups.end;
@@ -102,7 +104,8 @@ impl Job<'_> {
             if rows > huge { &mut alone } else { &mut shared }.push(task);
         }
         let single = Run { threads: 1, ..run };
-        let mut failures = each_in_parallel(run, shared.into_iter(), |task| self.task(task, single))?;
+        let mut failures =
+            each_in_parallel(run, shared.into_iter(), |task| self.task(task, single))?;
         for task in alone {
             failures.push(self.task(task, run)?);
         }

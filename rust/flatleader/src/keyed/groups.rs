@@ -60,7 +60,10 @@ impl Groups {
     }
 
     /// As [`of`](Self::of), but with no hashing where the keys are sorted or lie close together.
-    pub fn of_integers<N: Copy + Ord + Into<i64> + Send + Sync>(keys: &[N], run: Run<'_>) -> Result<Self> {
+    pub fn of_integers<N: Copy + Ord + Into<i64> + Send + Sync>(
+        keys: &[N],
+        run: Run<'_>,
+    ) -> Result<Self> {
         if keys.is_sorted() {
             return Ok(Self::of_sizes(keys.chunk_by(N::eq).map(<[N]>::len)));
         }

@@ -82,7 +82,9 @@ impl Key {
                 _ => number.as_f64()?.into(),
             },
             Value::String(text) => text.as_str().into(),
-            Value::Array(keys) => Self::Row(keys.iter().map(Self::from_json).collect::<Option<_>>()?),
+            Value::Array(keys) => {
+                Self::Row(keys.iter().map(Self::from_json).collect::<Option<_>>()?)
+            }
             Value::Object(fields) => {
                 let (kind, text) = fields.iter().next().filter(|_| fields.len() == 1)?;
                 Self::Other(Box::new((kind.clone(), text.as_str()?.into())))

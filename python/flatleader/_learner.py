@@ -1,0 +1,70 @@
+"""What every kind of predictor does with outcomes."""
+
+import abc
+from collections.abc import Collection
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flatleader import _tails
+from flatleader._columns import Column, column
+from flatleader._keys import Grouping, group
+from flatleader._model import Model
+from flatleader.families import Family
+
+Output = Literal["losses", "regrets", "hindsights", "lower_tails", "upper_tails"]
+Arrays = list[NDArray[np.float64] | None] | None
+_OUTPUTS: tuple[Output, ...] = get_args(Output)
+
+
+class Learner(abc.ABC):
+    """Turns the caller's outcomes and keys into one native pass."""
+
+    __slots__ = ("_model", "_threads")
+
+    _model: Model
+    _threads: int
+
+    @property
+    def family(self) -> Family:
+        """The family that it learns."""
+        return self._model.family
+
+    def update(self, x: Any, by: Any = None) -> Any:
+        """Learn one outcome or a chunk, and return the loss or the losses (NaN in the warm-up).
+
+        `by` holds the key of each outcome. Each key has a series of its own, from call to call.
+        """
+        return self._per_row(x, "losses", by)
+
+    def watch(self, x: Any, by: Any = None, *, side: _tails.Side = "both") -> tuple[Any, Any]:
+        """Learn as `update` does, and return the losses and the log tail probabilities.
+
+        Both come from one pass. See `tails` for `side`.
+        """
+        wanted = _tails.needed(side, self._model)
+        outcomes, groups = self._read(x, by)
+        results = self._feed(outcomes, ["losses", *wanted], groups)
+        return outcomes.wrap(results["losses"]), outcomes.wrap(_tails.combine(results, side))
+
+    def _read(self, x: Any, by: Any) -> tuple[Column, Grouping | None]:
+        outcomes = column(x, self._model)
+        return outcomes, None if by is None else group(by, outcomes.rows, self._threads, x=x)
+
+    def _per_row(self, x: Any, output: Output, by: Any = None) -> Any:
+        outcomes, groups = self._read(x, by)
+        return outcomes.wrap(self._feed(outcomes, [output], groups)[output])
+
+    def _feed(
+        self, outcomes: Column, wanted: Collection[Output] = (), by: Any = None
+    ) -> dict[Output, NDArray[np.float64]]:
+        """Learn the outcomes in one pass, and return the per-row results that are wanted."""
+        groups = None if by is None else group(by, outcomes.rows, self._threads)
+        results = {output: np.empty(outcomes.rows) for output in wanted}
+        self._pass(outcomes, [results.get(name) for name in _OUTPUTS] if wanted else None, groups)
+        return results
+
+    @abc.abstractmethod
+    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
+        """Make the native call."""

@@ -1,0 +1,120 @@
+//! Columns of keys as groups of rows.
+
+use flatleader::keyed::{self, Bank, Batch, KeyIndex};
+use numpy::prelude::*;
+use numpy::{PyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+
+use super::keys::key;
+use super::predictor::{Columns, columns};
+use crate::call::{OutputArrays, outputs, over_column, over_rows};
+use crate::model::Model;
+
+/// Rows sorted by key.
+#[pyclass(frozen, module = "flatleader._native")]
+pub struct Groups(pub keyed::Groups);
+
+#[pymethods]
+impl Groups {
+    #[staticmethod]
+    fn of_integers(keys: &Bound<'_, PyAny>, threads: usize) -> PyResult<Self> {
+        macro_rules! try_each {
+            ($($integer:ty),*) => {$(
+                if let Ok(array) = keys.cast::<PyArray1<$integer>>() {
+                    let array = array.try_readonly()?;
+                    let all = array.as_slice()?;
+                    let group = |run: flatleader::Run<'_>| keyed::Groups::of_integers(all, run);
+                    return over_rows(keys.py(), all.len(), threads, group).map(Self);
+                }
+            )*};
+        }
+        try_each!(i64, i32, i16, i8);
+        Err(PyTypeError::new_err("expected a contiguous array of signed integers"))
+    }
+
+    /// Each row of `keys` is the bytes of one key.
+    #[staticmethod]
+    fn of_bytes(keys: PyReadonlyArray2<'_, u8>, threads: usize) -> PyResult<Self> {
+        let (bytes, rows, width) = (keys.as_slice()?, keys.shape()[0], keys.shape()[1]);
+        over_rows(keys.py(), rows, threads, |run| {
+            let key = |row: usize| &bytes[row * width..][..width];
+            keyed::Groups::of_ranges(rows, |rows| rows.map(key), run)
+        })
+        .map(Self)
+    }
+
+    #[staticmethod]
+    fn of_objects(keys: &Bound<'_, PyList>, threads: usize) -> PyResult<Self> {
+        let (mut index, mut codes) = (KeyIndex::default(), Vec::with_capacity(keys.len()));
+        for (row, object) in keys.iter().enumerate() {
+            codes.push(index.insert(key(&object)?));
+            if row % 4096 == 0 {
+                keys.py().check_signals()?;
+            }
+        }
+        over_rows(keys.py(), codes.len(), threads, |run| keyed::Groups::of_integers(&codes, run))
+            .map(Self)
+    }
+
+    fn within(&self, py: Python<'_>, other: &Self, threads: usize) -> PyResult<Self> {
+        over_rows(py, self.0.rows(), threads, |run| self.0.and(&other.0, run)).map(Self)
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.len()
+    }
+
+    #[getter]
+    fn rows(&self) -> usize {
+        self.0.rows()
+    }
+
+    fn first_rows<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<isize>> {
+        PyArray1::from_iter(py, self.0.first_rows().iter().map(|row| row.cast_signed()))
+    }
+
+    fn codes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {
+        PyArray1::from_vec(py, self.0.codes())
+    }
+
+    /// Writes the per-row results of a fresh series for each group.
+    fn feed(
+        &self,
+        model: &Model,
+        values: &Bound<'_, PyAny>,
+        threads: usize,
+        mut arrays: OutputArrays<'_>,
+    ) -> PyResult<()> {
+        self.bank(model, values, threads, outputs(&mut arrays)).map(drop)
+    }
+
+    /// The totals of a fresh series for each group.
+    fn scores<'py>(
+        &self,
+        model: &Model,
+        values: &Bound<'py, PyAny>,
+        threads: usize,
+        with_parameters: bool,
+    ) -> PyResult<Columns<'py>> {
+        let bank = self.bank(model, values, threads, flatleader::Outputs::default())?;
+        columns(values.py(), &bank, threads, with_parameters)
+    }
+}
+
+impl Groups {
+    fn bank(
+        &self,
+        model: &Model,
+        values: &Bound<'_, PyAny>,
+        threads: usize,
+        outputs: flatleader::Outputs<'_>,
+    ) -> PyResult<Bank> {
+        let mut bank = Bank::new(model.0.clone());
+        over_column(values, threads, |column, run| {
+            bank.feed(Batch { column, groups: &self.0, series: None, run }, outputs)
+        })?;
+        Ok(bank)
+    }
+}

@@ -1,0 +1,11 @@
+//! Keys, and the state that is kept for each.
+
+mod groups;
+mod keys;
+mod predictor;
+mod summary;
+
+pub use groups::Groups;
+pub use keys::Keys;
+pub use predictor::{Keyed, load_predictor};
+pub use summary::{Continuation, Summary};
