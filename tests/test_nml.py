@@ -150,3 +150,34 @@ def test_bad_arguments():
         fl.nml([1], "poisson", 3)
     with pytest.raises(fl.InvalidValue, match="row 1"):
         fl.nml([1, 2], "bernoulli")
+
+
+@pytest.mark.parametrize(("symbols", "n"), [(2, 6), (3, 5), (5, 3), (9, 1)])
+def test_categorical_probabilities_of_all_sequences_add_up_to_one(symbols, n):
+    family, sequences = fl.Categorical(symbols), itertools.product(range(symbols), repeat=n)
+    assert math.fsum(math.exp(-fl.nml(x, family)) for x in sequences) == close(1)
+
+
+@pytest.mark.parametrize(
+    ("symbols", "n"), [(7, 1000), (100_000, 1), (100_000, 3000), (100_000, 10**8), (40, 10**8)]
+)
+def test_categorical_complexity_against_an_integral(symbols, n):
+    # The normaliser is the mean of (1 + T/n)^n, where T is gamma with shape K − 1.
+    def log_integrand(t):
+        return n * mp.log1p(t / n) + (symbols - 2) * mp.log(t) - t - mp.loggamma(symbols - 1)
+
+    with mp.workdps(30):
+        power = mp.mpf(symbols - 2)
+        peak = (power + mp.sqrt(power**2 + 4 * power * n)) / 2
+        width = (power / peak**2 + n / (n + peak) ** 2) ** -0.5
+        knots = sorted({max(0, peak + step * width) for step in (-30, -6, -2, 0, 2, 6, 40)})
+        top = log_integrand(peak)
+        expected = top + mp.log(mp.quad(lambda t: mp.exp(log_integrand(t) - top), knots))
+    assert fl.complexity(fl.Categorical(symbols), n) == close(expected)
+
+
+def test_categorical_takes_labels_and_no_range():
+    family = fl.Categorical(["a", "b"])
+    assert fl.nml(["a", "b"], family) == close(math.log(10))
+    with pytest.raises(ValueError, match="takes no range of means"):
+        fl.complexity(family, 5, (0, 1))

@@ -12,6 +12,9 @@ pub(crate) const FLOOR: f64 = 1e-100;
 /// The weight that stands for n₀ = 0. It changes no digit, and keeps the estimate off the boundary.
 const VANISHING: f64 = 1e-100;
 
+/// A regret that is found from the least total loss, fake outcome included, loses n₀·10⁻¹⁶.
+const HEAVY_START: f64 = 1e3;
+
 pub(crate) struct Settings {
     pub strategy: Strategy,
     /// The summary of the fake outcome.
@@ -43,8 +46,12 @@ impl Settings {
                 "give start or warmup, not both: a start needs no warm-up",
             ));
         }
-        let start = Some(explicit_start(family, about, strategy, start)?);
-        Ok(Self { strategy, start, warmup: 0.0, decay })
+        let summary = explicit_start(family, about, strategy, start)?;
+        // A decay of 1 forgets nothing, and makes the engine add up the losses themselves.
+        let past = Past { summary: &summary, start: &summary, share: 1.0 };
+        let adds_losses = start.n0 > HEAVY_START && family.start_cost(past).is_none();
+        let decay = decay.or(adds_losses.then_some(1.0));
+        Ok(Self { strategy, start: Some(summary), warmup: 0.0, decay })
     }
 
     pub fn by_default(family: &impl Family, about: &Description, strategy: Strategy) -> Self {
