@@ -8,7 +8,7 @@ from flatleader._nml import complexity, nml
 from flatleader._predictor import Predictor
 from flatleader._score import Score
 from flatleader._scoring import losses, regrets, score, tails
-from flatleader._selection import Selection, Selector, select
+from flatleader._selection import Selection, Selections, SelectionSummary, Selector, select
 from flatleader._summary import Continuation, Summary, summarise
 from flatleader._table import Table
 from flatleader.families import (
@@ -57,6 +57,8 @@ __all__ = [
     "Predictor",
     "Score",
     "Selection",
+    "SelectionSummary",
+    "Selections",
     "Selector",
     "Start",
     "Summary",

@@ -57,3 +57,16 @@ class Score:
         params = f", {format_params(self.params)}" * bool(self.params)
         totals = f"codelength={self.codelength:.2f}, regret={self.regret:.2f}"
         return f"Score({self.family}, n={self.n}{missing}, {totals}{params})"
+
+    def _repr_html_(self) -> str:
+        from flatleader import _html
+
+        counts = {"n": self.n, "missing": self.missing, "warm-up": self.warmup}
+        nats = {"codelength": self.codelength, "hindsight": self.hindsight, "regret": self.regret}
+        cells = {
+            "family": self.family,
+            **{name: f"{count:,}" for name, count in counts.items()},
+            **{name: f"{loss:,.2f}" for name, loss in nats.items()},
+            "parameters": format_params(self.params),
+        }
+        return _html.table(list(cells), [list(cells.values())], words=(0, len(cells) - 1))

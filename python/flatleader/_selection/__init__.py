@@ -1,6 +1,7 @@
 """Which distribution explains the data?"""
 
 from flatleader._selection.result import Selection
-from flatleader._selection.selector import Selector, select
+from flatleader._selection.selector import SelectionSummary, Selector, select
+from flatleader._selection.table import Selections
 
-__all__ = ["Selection", "Selector", "select"]
+__all__ = ["Selection", "SelectionSummary", "Selections", "Selector", "select"]

@@ -1,10 +1,16 @@
 """The result of a selection."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-from flatleader._score import Score, format_params
+from flatleader._score import Score
+from flatleader._selection import display
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from flatleader._selection.series import Series
 
 CLOSE = 3.0
 """A lead of fewer nats than this, odds of 20 to 1, is a close call."""
@@ -12,7 +18,21 @@ CLOSE = 3.0
 
 @dataclass(repr=False)
 class Selection:
-    """The families that explain a series, best first. All losses are in nats."""
+    """The families that explain a series, best first. All losses are in nats.
+
+    Attributes:
+        criterion: What was minimised.
+        n: The number of outcomes, not counting missing ones.
+        missing: The number of missing outcomes.
+        codelengths: The criterion's value for each family, least first.
+        scores: Each of those families' own totals and parameters. A density's are those of the
+            density, even where it competed as a distribution on the integers.
+        excluded: Why each other family has no codelength.
+        reason: Why there is no winner, or None if there is one.
+        notes: What else a reader should know about this ranking.
+    """
+
+    __module__ = "flatleader"
 
     criterion: str
     n: int
@@ -20,6 +40,9 @@ class Selection:
     codelengths: dict[str, float]
     scores: dict[str, Score]
     excluded: dict[str, str]
+    reason: str | None
+    notes: list[str]
+    _series: "Series" = field(compare=False)
 
     @property
     def best(self) -> str | None:
@@ -37,5 +60,31 @@ class Selection:
         """The winner's maximum-likelihood parameters, by name."""
         return self.scores[self.best].params if self.best else {}
 
+    @property
+    def close(self) -> list[str]:
+        """The rivals within 3 nats of the winner, which the data do not tell apart from it."""
+        least = min(self.codelengths.values(), default=0.0)
+        return [name for name, nats in self.codelengths.items() if nats - least < CLOSE][1:]
+
+    @property
+    def verdict(self) -> str:
+        """The outcome in a sentence."""
+        return display.verdict(self)
+
+    def plot(self, data: Any = None, ax: "Axes | None" = None) -> "Axes":
+        """Draw the data with the leading fits, and return the axes. Needs the extra `plot`.
+
+        Args:
+            data: The column to draw. By default it is the one given to `select`. A `Selector`
+                keeps only the counts of a few distinct values, and otherwise draws the fits alone.
+            ax: The Matplotlib axes to draw on; new ones by default.
+        """
+        from flatleader._selection.plot import plot
+
+        return plot(self, data, ax)
+
     def __repr__(self) -> str:
-        return f"Selection({self.best}, margin={self.margin:.2f}, {format_params(self.params)})"
+        return display.text(self)
+
+    def _repr_html_(self) -> str:
+        return display.html(self)

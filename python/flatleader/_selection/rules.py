@@ -1,7 +1,7 @@
 """The default candidates, and which of them suit what kind of column."""
 
-from enum import Enum, auto
-from typing import NamedTuple
+from enum import IntEnum, auto
+from typing import Any, NamedTuple
 
 # In a tie the earlier family wins, so the simpler ones come first.
 COUNTS = ("poisson", "geometric", "negative_binomial")
@@ -26,7 +26,7 @@ class Profile(NamedTuple):
     distinct: int | None
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     """What a column holds, as far as the choice of candidates goes."""
 
     EMPTY = auto()
@@ -41,11 +41,13 @@ class Kind(Enum):
     REAL = auto()
 
 
-def kind_of(profile: Profile) -> Kind:
-    """The kind of a column of numbers."""
+def kind_of(profile: tuple[Any, ...], declared: Kind | None) -> Kind:
+    """The kind of a series with this `Profile`, in a column whose type may declare one."""
     n, _, low, high, is_whole, distinct = profile
     if n == 0:
         return Kind.EMPTY
+    if declared:
+        return declared
     if distinct == 1:
         return Kind.CONSTANT
     if not is_whole:
@@ -63,13 +65,13 @@ def _all_but(entered: str | None, reason: str) -> dict[str, str]:
 
 
 _NOT_FOR_A_SCALE = dict.fromkeys(DENSITIES, "a few small whole numbers are not a continuous law")
+ON_LABELS = "the values are labels, not numbers"
 _NO_TRIALS = {"binomial": f"its trials are fitted only to counts from 0 to {_SCALE_MAX}"}
 
 # Why default candidates sit out. The rest enter, and may yet meet a value outside their support.
 SITTING_OUT: dict[Kind, dict[str, str]] = {
     Kind.EMPTY: {},
     Kind.CONSTANT: _all_but(None, "the column is constant"),
-    Kind.LABELS: _all_but("categorical", "the values are labels"),
     Kind.BOOLEANS: _all_but("bernoulli", "the values are booleans"),
     Kind.BINARY: _NOT_FOR_A_SCALE | dict.fromkeys(TALLIED, "on 0 and 1, bernoulli stands for it"),
     Kind.SCALE: _NOT_FOR_A_SCALE,

@@ -6,6 +6,6 @@ mod predictor;
 mod summary;
 
 pub use groups::Groups;
-pub use keys::Keys;
+pub use keys::{Grouped, Keys, by, objects};
 pub use predictor::{Keyed, load_predictor};
 pub use summary::{Continuation, Summary};

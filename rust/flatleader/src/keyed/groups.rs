@@ -16,9 +16,9 @@ pub(super) const STRETCH: usize = 1 << 16;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Groups {
     /// Where each group starts among the sorted rows, and then where the last one ends.
-    pub(super) bounds: Vec<usize>,
+    pub(crate) bounds: Vec<usize>,
     /// Each row's place among the sorted rows, unless they came sorted.
-    pub(super) places: Option<Vec<u32>>,
+    pub(crate) places: Option<Vec<u32>>,
     first_rows: Vec<usize>,
 }
 
@@ -194,7 +194,7 @@ impl Groups {
         }
     }
 
-    pub(super) fn check_rows(&self, rows: usize) -> Result<()> {
+    pub(crate) fn check_rows(&self, rows: usize) -> Result<()> {
         if rows == self.rows() {
             return Ok(());
         }

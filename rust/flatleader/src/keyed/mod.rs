@@ -11,7 +11,7 @@ mod index;
 mod key;
 mod predictor;
 mod series;
-mod shuffle;
+pub(crate) mod shuffle;
 
 pub use bank::{Bank, Batch, Failures, MAX_BANK_LEN};
 pub use groups::Groups;
@@ -19,4 +19,4 @@ pub use index::KeyIndex;
 pub use key::Key;
 pub use predictor::Keyed;
 pub use series::By;
-pub(crate) use series::Series;
+pub(crate) use series::{Series, mixed_up};

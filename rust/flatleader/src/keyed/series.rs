@@ -13,8 +13,8 @@ use crate::run::Run;
 /// The keys of a batch of rows.
 #[derive(Debug)]
 pub struct By<'a, K> {
-    groups: &'a Groups,
-    keys: Vec<&'a K>,
+    pub(crate) groups: &'a Groups,
+    pub(crate) keys: Vec<&'a K>,
 }
 
 impl<'a, K> By<'a, K> {
@@ -138,6 +138,6 @@ impl<K: Hash + Eq + Clone> Series<K> {
     }
 }
 
-fn mixed_up() -> Error {
+pub(crate) fn mixed_up() -> Error {
     Error::argument("series with keys and without cannot be mixed: give keys every time, or never")
 }

@@ -13,7 +13,7 @@ pub(super) fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
 }
 
 /// The rows of `column`, each at its place.
-pub(super) fn sort(
+pub(crate) fn sort(
     column: &dyn Column,
     width: usize,
     places: &[u32],

@@ -29,7 +29,7 @@
 //! ```
 
 mod ranged;
-mod symbols;
+pub(crate) mod symbols;
 
 use std::ops::RangeInclusive;
 

@@ -7,7 +7,7 @@ const ASYMPTOTIC: f64 = 1e6;
 
 /// log C(K) for n ≥ 1 draws, by the recurrence C(K + 2) = C(K + 1) + (n/K)·C(K) of Kontkanen and
 /// Myllymäki (2007). It runs on the growth C(K + 1)/C(K) − 1, which cannot overflow.
-pub(super) fn complexity(symbols: usize, n: f64) -> f64 {
+pub(crate) fn complexity(symbols: usize, n: f64) -> f64 {
     let (mut growth, mut total) = (ramanujan_q(n), 0.0);
     for count in 1..symbols {
         total += growth.ln_1p();

@@ -3,6 +3,10 @@
 use std::f64::consts::LN_2;
 
 use super::Exclusion;
+use crate::model::Model;
+use crate::nml::Nml;
+use crate::predictor::Predictor;
+use crate::score::Parameter;
 
 /// What a selection minimises, in nats. Below, k is the number of parameters.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -13,6 +17,13 @@ pub enum Criterion {
     Mdl,
     /// The codelength of each model's own forecasts: flattened, plug-in or Bayes, as it was made.
     Forecasts,
+    /// The [normalised maximum likelihood](crate::nml), for the families that have one.
+    Nml {
+        /// The least and greatest mean, for the families that need a range. Without it, families
+        /// of counts take the range from 0 to the next power of two above the data's mean, and
+        /// pay for stating that.
+        means: Option<(f64, f64)>,
+    },
     /// The hindsight loss alone, which favours the family with more parameters.
     Ml,
     /// Hindsight + k: half of the usual AIC.
@@ -38,7 +49,12 @@ impl Evidence {
 }
 
 impl Criterion {
-    pub(super) fn codelength(self, evidence: &Evidence) -> Result<f64, Exclusion> {
+    /// `nml` gives that code's length over a range of means, and is called only if it is needed.
+    pub(super) fn codelength(
+        self,
+        evidence: &Evidence,
+        nml: impl FnOnce(Option<(f64, f64)>) -> Result<f64, Exclusion>,
+    ) -> Result<f64, Exclusion> {
         let two_part = evidence.two_part();
         let forecasts = evidence.forecasts.unwrap_or(two_part);
         Ok(match self {
@@ -46,9 +62,30 @@ impl Criterion {
                 forecasts.min(two_part) + (LN_2 - (-(forecasts - two_part).abs()).exp().ln_1p())
             }
             Self::Forecasts => forecasts,
+            Self::Nml { means } => nml(means)?,
             Self::Ml => evidence.fitted,
             Self::Aic => evidence.fitted + evidence.parameters as f64,
             Self::Bic => two_part,
         })
     }
+}
+
+/// The cost of stating j = 1, 2, …, by the code that gives it probability 1/(j·(j + 1)).
+pub(super) fn cost_of_stating(j: f64) -> f64 {
+    (j * (j + 1.0)).ln()
+}
+
+/// The NML codelength of a state of `model`.
+pub(super) fn nml(model: &Model, state: &[f64], means: Option<(f64, f64)>) -> crate::Result<f64> {
+    let predictor = Predictor { model: model.clone(), state: state.to_vec() };
+    let (code, cost) = match (Nml::new(model, None), means, predictor.parameters().first()) {
+        (Ok(code), ..) => (code, 0.0),
+        (_, Some((low, high)), _) => (Nml::new(model, Some(low..=high))?, 0.0),
+        (_, None, Some(&("mean", Parameter::Number(mean)))) if !model.is_density() => {
+            let doublings = mean.max(1.0).log2().ceil();
+            (Nml::new(model, Some(0.0..=doublings.exp2()))?, cost_of_stating(doublings + 1.0))
+        }
+        (Err(error), ..) => return Err(error),
+    };
+    Ok(code.codelength(&predictor)? + cost)
 }

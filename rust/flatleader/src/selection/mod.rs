@@ -7,6 +7,8 @@
 //! running on whole numbers, the fitted density is divided by its sum Z over the integers, and is
 //! charged the two-part code of that proper distribution: hindsight + n·log Z + (k/2)·log n.
 
+mod batch;
+mod candidate;
 mod criterion;
 mod integers;
 mod profile;
@@ -14,11 +16,13 @@ mod ranking;
 mod selector;
 mod series;
 mod tallied;
+mod transfer;
 
+pub use candidate::Candidate;
 pub use criterion::Criterion;
 pub use profile::Profile;
 pub use ranking::{Exclusion, Selection, Standing};
-pub use selector::{Candidate, Selector};
+pub use selector::Selector;
 pub use tallied::categorical;
 
 use crate::column::Column;
@@ -44,7 +48,8 @@ pub fn select(
     models: &[Model],
     criterion: Criterion,
 ) -> Result<Selection> {
-    let mut selector = Selector::new(models.iter().cloned().map(Candidate::Model), criterion)?;
-    selector.feed(&values, Run::default())?;
-    Ok(selector.selection(0, |_| true))
+    let mut selector: Selector =
+        Selector::new(models.iter().cloned().map(Candidate::Model), criterion)?;
+    selector.feed(None, &values, Run::default())?;
+    selector.selection(0, |_| true)
 }

@@ -1,8 +1,9 @@
 //! From the state of one series to its candidates' standings.
 
-use super::criterion::Evidence;
+use super::criterion::{self, Evidence};
 use super::series::{Failure, Series};
 use super::{Candidate, Criterion, Profile, integers, tallied};
+use crate::error::Error;
 use crate::model::Model;
 use crate::score::{Parameters, Score};
 
@@ -38,12 +39,21 @@ pub enum Exclusion {
     /// A probability mass is in the running, and this density has no counterpart that is one.
     #[error("its density cannot be ranked against a probability mass on these data")]
     Incomparable,
-    /// The candidate is fitted to the counts of a few small values, and these are not such.
-    #[error("the values are too varied for it")]
+    /// There are too many distinct values for [`Candidate::Categorical`].
+    #[error("there are over {} distinct values, or an infinite one", Profile::MOST_DISTINCT)]
     TooVaried,
+    /// The values are not the small counts that [`Candidate::Binomial`] needs.
+    #[error("its trials are fitted only to counts from 0 to {}", tallied::MOST_TRIALS)]
+    NotSmallCounts,
     /// Scoring failed, with this message.
     #[error("{0}")]
     Failed(String),
+}
+
+impl From<Error> for Exclusion {
+    fn from(error: Error) -> Self {
+        Self::Failed(error.to_string())
+    }
 }
 
 /// The outcome of a selection.
@@ -86,8 +96,10 @@ impl Selection {
             _ if !is_entered(index) => Err(Exclusion::NotEntered),
             _ if profile.count == 0 => Err(Exclusion::Empty),
             Candidate::Categorical => tallied::of_values(profile, criterion),
-            Candidate::Binomial => tallied::binomial(profile, criterion),
-            Candidate::Model(model) => {
+            Candidate::Binomial => {
+                tallied::Binomial::fit(profile)?.standing(profile.count, criterion)
+            }
+            Candidate::Model(model) | Candidate::Coded { model, .. } => {
                 let state = series.states[index].as_ref().map_err(Failure::exclusion)?;
                 of_model(model, state, profile, criterion, faces_mass)
             }
@@ -115,7 +127,7 @@ fn of_model(
     if model.is_density() && profile.min == profile.max {
         return Err(Exclusion::Constant);
     }
-    let score = model.coder.score(state).map_err(|error| Exclusion::Failed(error.to_string()))?;
+    let score = model.coder.score(state)?;
     if score.n == 0 {
         return Err(Exclusion::Empty);
     }
@@ -129,8 +141,11 @@ fn of_model(
         (score.hindsight, Some(score.codelength))
     };
     let evidence = Evidence { n: score.n, parameters: about.parameters, fitted, forecasts };
-    let (codelength, parameters) =
-        (criterion.codelength(&evidence)?, model.coder.parameters(state));
+    let codelength = criterion.codelength(&evidence, |means| {
+        let codelength = criterion::nml(model, state, means)?;
+        if faces_mass { Err(Exclusion::Incomparable) } else { Ok(codelength) }
+    })?;
+    let parameters = model.coder.parameters(state);
     Ok(Standing { codelength, score, parameters, is_renormalised: faces_mass })
 }
 
@@ -142,4 +157,27 @@ fn log_total(model: &Model, state: &[f64], profile: &Profile) -> Option<f64> {
     let log_density = model.coder.best_member(state)?;
     let log_total = integers::log_total(&|x| log_density(&[x]), profile.min, profile.max);
     log_total.is_finite().then_some(log_total)
+}
+
+/// See [`Selector::fitted`](super::Selector::fitted).
+pub(super) fn fitted(
+    candidate: &Candidate,
+    state: &[f64],
+    profile: &Profile,
+    points: &[f64],
+    on_integers: bool,
+) -> Option<Vec<f64>> {
+    match candidate {
+        Candidate::Binomial => {
+            let binomial = tallied::Binomial::fit(profile).ok()?;
+            Some(points.iter().map(|&x| binomial.probability(x)).collect())
+        }
+        Candidate::Model(model) if !state.is_empty() => {
+            let is_renormalised = on_integers && model.is_density();
+            let log_total = if is_renormalised { log_total(model, state, profile)? } else { 0.0 };
+            let log_density = model.coder.best_member(state)?;
+            Some(points.iter().map(|&x| (log_density(&[x]) - log_total).exp()).collect())
+        }
+        _ => None,
+    }
 }

@@ -1,62 +1,55 @@
 //! Selection on a stream, in memory that does not grow with its length.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
-use super::series::{Series, Stretch};
-use super::{Criterion, Profile, Selection};
+use super::batch::Batch;
+use super::series::Series;
+use super::{Candidate, Criterion, Profile, Selection, ranking};
 use crate::column::Column;
-use crate::engine::Workspace;
 use crate::error::{Error, Result};
-use crate::family::Outcomes;
-use crate::model::Model;
-use crate::run::Run;
+use crate::keyed::{By, Groups, KeyIndex, mixed_up};
+use crate::run::{Run, each_in_parallel};
 
-/// The numbers that are converted at once, and then shown to every candidate.
-const CHUNK: usize = 1 << 20;
+/// The series that one task ranks.
+const SERIES_PER_TASK: usize = 128;
 
-/// Something that can win a selection.
+/// Runs every candidate over one series, or over one for each key of type `K`.
+///
+/// Any split into batches gives the same selection, and any error leaves the selector as it was.
+/// Series are numbered in order of first appearance; without keys there is only series 0.
+///
+/// To share a stream among machines, [`summarise`](Self::summarise) each part in a selector of its
+/// own and [`merge`](Self::merge) those in order. Then [`feed`](Self::feed) each part to a copy of
+/// the summary before it, and [`append`](Self::append) the copies in order to a fresh selector.
+///
+/// ```
+/// use flatleader::family::{Geometric, Poisson};
+/// use flatleader::selection::Candidate;
+/// use flatleader::{Criterion, Model, Run, Selector};
+///
+/// let models = [Model::new(Poisson), Model::new(Geometric)];
+/// let mut selector: Selector = Selector::new(models.map(Candidate::Model), Criterion::Mdl)?;
+/// selector.feed(None, &[0, 9, 1, 0, 14], Run::default())?;
+/// selector.feed(None, &[2, 0, 6, 1, 23], Run::default())?;
+/// assert_eq!(selector.selection(0, |_| true)?.best(), Some(1));
+/// # Ok::<(), flatleader::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
-pub enum Candidate {
-    /// A model, which forecasts each outcome.
-    Model(Model),
-    /// The categorical family on the distinct values, if the [`Profile`] has tallied them. It pays
-    /// for stating them if they are whole numbers.
-    Categorical,
-    /// The binomial family with up to 20 trials, whose number counts as a second parameter.
-    Binomial,
-}
-
-impl Candidate {
-    pub(super) fn model(&self) -> Option<&Model> {
-        match self {
-            Self::Model(model) => Some(model),
-            _ => None,
-        }
-    }
-
-    pub(super) fn is_density(&self) -> bool {
-        self.model().is_some_and(Model::is_density)
-    }
-}
-
-impl Model {
-    pub(super) fn is_density(&self) -> bool {
-        self.description().outcomes == Outcomes::Continuous
-    }
-}
-
-/// Runs every candidate over a stream. Any split into chunks gives the same selection.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Selector {
-    candidates: Arc<[Candidate]>,
+pub struct Selector<K = ()> {
+    pub(super) candidates: Arc<[Candidate]>,
     criterion: Criterion,
     width: usize,
-    rows: usize,
-    series: Vec<Arc<Series>>,
+    pub(super) rows: usize,
+    /// How many of the first rows were only summarised.
+    pub(super) unscored: usize,
+    pub(super) index: Option<KeyIndex<K>>,
+    /// Shared until they change, so that a copy of a selector costs little.
+    pub(super) series: Vec<Arc<Series>>,
 }
 
-impl Selector {
-    /// A selector that has seen nothing.
+impl<K> Selector<K> {
+    /// A selector that has seen nothing. Its first batch decides whether it has keys.
     pub fn new(
         candidates: impl IntoIterator<Item = Candidate>,
         criterion: Criterion,
@@ -70,34 +63,227 @@ impl Selector {
             )));
         }
         let series = vec![Arc::new(Series::new(candidates.len()))];
-        Ok(Self { candidates, criterion, width, rows: 0, series })
+        Ok(Self { candidates, criterion, width, rows: 0, unscored: 0, index: None, series })
     }
 
-    /// Scores a chunk. A candidate that cannot is out for good. An error changes nothing.
-    pub fn feed(&mut self, column: &dyn Column, run: Run<'_>) -> Result<()> {
-        let (mut series, width) = (Series::clone(&self.series[0]), self.width);
-        let rows = column.size() / width;
-        let (mut buffer, mut workspace) = (Vec::new(), Workspace::default());
-        for first in (0..rows).step_by(CHUNK.div_ceil(width)) {
-            let end = rows.min(first + CHUNK.div_ceil(width));
-            let values = column.read(first * width..end * width, &mut buffer);
-            let values = values.map_err(|error| error.at_row(|position| position / width))?;
-            let stretch =
-                Stretch { values, row_of: &|row| self.rows + first + row, is_scored: true };
-            series.feed(&self.candidates, &stretch, run, &mut workspace)?;
+    /// What it minimises.
+    pub fn criterion(&self) -> Criterion {
+        self.criterion
+    }
+
+    /// The keys in order of first appearance, if the rows have keys.
+    pub fn keys(&self) -> Option<&[K]> {
+        self.index.as_ref().map(KeyIndex::keys)
+    }
+
+    /// The facts about each series.
+    pub fn profiles(&self) -> impl ExactSizeIterator<Item = &Profile> {
+        self.series.iter().map(|series| &series.profile)
+    }
+
+    /// The standings so far, among the candidates at the positions that `is_entered` accepts.
+    pub fn selection(
+        &self,
+        series: usize,
+        is_entered: impl Fn(usize) -> bool,
+    ) -> Result<Selection> {
+        self.check_scored()?;
+        Ok(Selection::of(self.get(series)?, &self.candidates, self.criterion, is_entered))
+    }
+
+    /// What `keep` makes of each series' selection. `is_entered` is asked of a series and a
+    /// candidate.
+    pub fn selections<R: Send>(
+        &self,
+        is_entered: impl Fn(usize, usize) -> bool + Sync,
+        keep: impl Fn(Selection) -> R + Sync,
+        run: Run<'_>,
+    ) -> Result<Vec<R>> {
+        self.check_scored()?;
+        let (candidates, criterion) = (&*self.candidates, self.criterion);
+        let tasks = self.series.chunks(SERIES_PER_TASK).enumerate();
+        let kept = each_in_parallel(run, tasks, |(task, all)| {
+            let each = (task * SERIES_PER_TASK..).zip(all).map(|(number, series)| {
+                keep(Selection::of(series, candidates, criterion, |one| is_entered(number, one)))
+            });
+            Ok(each.collect::<Vec<R>>())
+        })?;
+        Ok(kept.into_iter().flatten().collect())
+    }
+
+    /// The density or probability at each of `points` of a candidate's best member, if it has one
+    /// such. With `on_integers` a density is renormalised there.
+    pub fn fitted(
+        &self,
+        series: usize,
+        candidate: usize,
+        points: &[f64],
+        on_integers: bool,
+    ) -> Option<Vec<f64>> {
+        let series = self.series.get(series).filter(|_| self.width == 1)?;
+        let state = series.states.get(candidate)?.as_deref().ok()?;
+        ranking::fitted(&self.candidates[candidate], state, &series.profile, points, on_integers)
+    }
+
+    /// One series alone, without its key.
+    pub fn only(&self, series: usize) -> Result<Self> {
+        Ok(self.with(None, vec![self.get(series)?.clone()]))
+    }
+
+    fn with(&self, index: Option<KeyIndex<K>>, series: Vec<Arc<Series>>) -> Self {
+        Self { candidates: self.candidates.clone(), index, series, ..*self }
+    }
+
+    fn get(&self, series: usize) -> Result<&Arc<Series>> {
+        self.series
+            .get(series)
+            .ok_or_else(|| Error::argument(format!("there is no series {series}")))
+    }
+
+    fn check_scored(&self) -> Result<()> {
+        let message =
+            "the first rows were only summarised: append this to the selector that scored them";
+        if self.unscored == 0 { Ok(()) } else { Err(Error::argument(message)) }
+    }
+
+    fn check_summary(&self) -> Result<()> {
+        let message = "rows that have been scored cannot be part of a summary";
+        if self.unscored == self.rows { Ok(()) } else { Err(Error::argument(message)) }
+    }
+
+    fn check_same(&self, other: &Self) -> Result<()> {
+        let is_same = self.candidates == other.candidates && self.criterion == other.criterion;
+        if is_same { Ok(()) } else { Err(Error::argument("the candidates or criteria differ")) }
+    }
+}
+
+impl<K: Hash + Eq + Clone> Selector<K> {
+    /// The number of the series of `key`.
+    pub fn find(&self, key: &K) -> Option<usize> {
+        Some(self.index.as_ref()?.get(key)? as usize)
+    }
+
+    /// Scores a batch. A candidate that cannot score a series is out of that one for good.
+    pub fn feed(
+        &mut self,
+        by: Option<&By<'_, K>>,
+        column: &dyn Column,
+        run: Run<'_>,
+    ) -> Result<()> {
+        self.learn(by, column, true, run)
+    }
+
+    /// Learns a batch without scoring it.
+    pub fn summarise(
+        &mut self,
+        by: Option<&By<'_, K>>,
+        column: &dyn Column,
+        run: Run<'_>,
+    ) -> Result<()> {
+        self.check_summary()?;
+        self.learn(by, column, false, run)?;
+        self.unscored = self.rows;
+        Ok(())
+    }
+
+    /// Adds the summary of the rows that come next.
+    pub fn merge(&mut self, later: &Self) -> Result<()> {
+        self.check_summary().and(later.check_summary())?;
+        let offset = self.rows;
+        self.join(later, |own, other| own.merge(&later.candidates, other, offset))?;
+        self.rows += later.rows;
+        self.unscored = self.rows;
+        Ok(())
+    }
+
+    /// Adds the findings of `later`, which began at the summary of the rows seen here.
+    pub fn append(&mut self, later: &Self) -> Result<()> {
+        if later.unscored != self.rows {
+            return Err(Error::argument(format!(
+                "the later part follows {} rows, but this selector has seen {}: append every part once, in order",
+                later.unscored, self.rows
+            )));
         }
-        self.series[0] = Arc::new(series);
+        self.join(later, |own, other| own.append(&later.candidates, other))?;
+        self.rows = later.rows;
+        Ok(())
+    }
+
+    /// Those of `keys` that are here, which is all that a part with these keys needs of a summary.
+    pub fn subset(&self, keys: &[K]) -> Self {
+        let Some(own) = self.keys() else { return self.clone() };
+        let mut numbers: Vec<usize> = keys.iter().filter_map(|key| self.find(key)).collect();
+        numbers.sort_unstable();
+        numbers.dedup();
+        let mut index = KeyIndex::default();
+        for &number in &numbers {
+            index.insert(own[number].clone());
+        }
+        self.with(Some(index), numbers.iter().map(|&number| self.series[number].clone()).collect())
+    }
+
+    fn learn(
+        &mut self,
+        by: Option<&By<'_, K>>,
+        column: &dyn Column,
+        is_scored: bool,
+        run: Run<'_>,
+    ) -> Result<()> {
+        let model = self.candidates.iter().find_map(Candidate::model);
+        let rows = model.map_or(Ok(column.size()), |model| model.rows(column.size()))?;
+        let whole = Groups::of_sizes([rows]);
+        let (groups, keys) = by.map_or((&whole, None), |by| (by.groups, Some(&by.keys[..])));
+        groups.check_rows(rows)?;
+        let mut series = self.copies(keys)?;
+        if series.len() != groups.len() {
+            return Err(Error::argument(format!(
+                "expected a key for each of {} groups",
+                groups.len()
+            )));
+        }
+        let (candidates, width, offset) = (&*self.candidates, self.width, self.rows);
+        Batch { candidates, groups, width, offset, is_scored }.feed(&mut series, column, run)?;
+        self.commit(keys, series);
         self.rows += rows;
         Ok(())
     }
 
-    /// The facts about a series.
-    pub fn profile(&self, series: usize) -> &Profile {
-        &self.series[series].profile
+    fn join(&mut self, later: &Self, join: impl Fn(&mut Series, &Series)) -> Result<()> {
+        self.check_same(later)?;
+        if later.rows == 0 && later.index.is_none() {
+            return Ok(());
+        }
+        let keys: Option<Vec<&K>> = later.keys().map(|keys| keys.iter().collect());
+        let mut series = self.copies(keys.as_deref())?;
+        series.iter_mut().zip(&later.series).for_each(|(own, other)| join(own, other));
+        self.commit(keys.as_deref(), series);
+        Ok(())
     }
 
-    /// The standings so far, among the candidates at the positions that `is_entered` accepts.
-    pub fn selection(&self, series: usize, is_entered: impl Fn(usize) -> bool) -> Selection {
-        Selection::of(&self.series[series], &self.candidates, self.criterion, is_entered)
+    /// The series of these keys, or the only one. Those not yet held are fresh.
+    fn copies(&self, keys: Option<&[&K]>) -> Result<Vec<Series>> {
+        let copy = |number: usize| Series::clone(&self.series[number]);
+        let fresh = || Series::new(self.candidates.len());
+        match (keys, &self.index) {
+            (None, None) => Ok(vec![copy(0)]),
+            (Some(keys), index) if index.is_some() || self.rows == 0 => {
+                Ok(keys.iter().map(|key| self.find(key).map_or_else(fresh, copy)).collect())
+            }
+            _ => Err(mixed_up()),
+        }
+    }
+
+    /// Puts back what [`copies`](Self::copies) gave.
+    fn commit(&mut self, keys: Option<&[&K]>, series: Vec<Series>) {
+        let series = series.into_iter().map(Arc::new);
+        let Some(keys) = keys else { return self.series = series.collect() };
+        let index = self.index.get_or_insert_default();
+        self.series.truncate(index.keys().len());
+        for (&key, series) in keys.iter().zip(series) {
+            match self.series.get_mut(index.insert(key.clone()) as usize) {
+                Some(own) => *own = series,
+                None => self.series.push(series),
+            }
+        }
     }
 }

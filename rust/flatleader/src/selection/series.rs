@@ -66,12 +66,12 @@ impl Series {
     ) -> Result<()> {
         let Stretch { values, row_of, is_scored } = *stretch;
         let profile = Profile::of(values, run.instructions);
-        for (_, model, slot) in self.models(candidates) {
+        for (index, model, slot) in self.models(candidates) {
             let Ok(state) = slot else { continue };
-            let fed = check_support(model, values, &profile).and_then(|()| {
+            let fed = candidates[index].outcomes(values, &profile).and_then(|outcomes| {
                 state.resize(model.coder.state_len(), 0.0);
                 let outputs = is_scored.then(Outputs::default);
-                model.coder.feed(state, Pass { column: &values, outputs, run, workspace })
+                model.coder.feed(state, Pass { column: &&*outcomes, outputs, run, workspace })
             });
             match fed {
                 Ok(()) => {}
@@ -125,13 +125,10 @@ impl Series {
 
     /// Whether this, read from outside, can be the state of these candidates.
     pub fn is_valid(&self, candidates: &[Candidate]) -> bool {
-        let suits = |(candidate, slot): (&Candidate, &Result<Vec<f64>, _>)| match (candidate, slot)
-        {
-            (Candidate::Model(_), Ok(state)) if state.is_empty() => self.profile.count == 0,
-            (Candidate::Model(model), Ok(state)) => {
-                state.len() == model.coder.state_len() && model.coder.is_state(state)
-            }
-            _ => true,
+        let suits = |(candidate, slot): (&Candidate, &Result<Vec<f64>, _>)| {
+            let (Some(model), Ok(state)) = (candidate.model(), slot) else { return true };
+            (state.is_empty() && self.profile.count == 0)
+                || (state.len() == model.coder.state_len() && model.coder.is_state(state))
         };
         self.states.len() == candidates.len() && candidates.iter().zip(&self.states).all(suits)
     }
@@ -142,20 +139,5 @@ impl Series {
     ) -> impl Iterator<Item = (usize, &'a Model, &'a mut Result<Vec<f64>, Failure>)> {
         let all = candidates.iter().zip(&mut self.states).enumerate();
         all.filter_map(|(index, (candidate, slot))| Some((index, candidate.model()?, slot)))
-    }
-}
-
-/// Finds the first value outside the support, where the profile hints at one. That spares the
-/// scoring of all the values before it.
-fn check_support(model: &Model, values: &[f64], profile: &Profile) -> Result<()> {
-    let about = model.description();
-    let is_outside = |x: f64| !x.is_nan() && !model.coder.supports(&[x]);
-    let is_suspect = about.width == 1
-        && (is_outside(profile.min)
-            || is_outside(profile.max)
-            || !(profile.is_whole || model.is_density()));
-    match is_suspect.then(|| values.iter().position(|&x| is_outside(x))).flatten() {
-        Some(row) => Err(about.outside_support(&values[row..=row]).at_row(|_| row)),
-        None => Ok(()),
     }
 }

@@ -1,12 +1,13 @@
 //! Families whose argument comes from the data. They cannot forecast a stream whose values are
 //! yet to be seen, so they are fitted to its counts and charged a two-part code.
 
-use super::criterion::Evidence;
+use super::criterion::{Evidence, cost_of_stating};
 use super::{Criterion, Exclusion, Profile, Standing};
+use crate::nml::symbols::complexity;
 use crate::score::{Parameter, Parameters, Score, numbers};
 
 /// The most trials that a fitted binomial may have.
-const MOST_TRIALS: u32 = 20;
+pub(super) const MOST_TRIALS: u32 = 20;
 
 /// The standing of the categorical family on symbols with these counts, its alphabet being given.
 pub fn categorical(counts: &[u64], criterion: Criterion) -> Result<Standing, Exclusion> {
@@ -18,11 +19,12 @@ fn with_alphabet(counts: &[u64], cost: f64, criterion: Criterion) -> Result<Stan
     if n == 0 {
         return Err(Exclusion::Empty);
     }
-    let hindsight = counts.iter().map(|&count| least_loss(count as f64, n as f64)).sum();
-    let shares = counts.iter().map(|&count| count as f64 / n as f64).collect();
-    let evidence =
-        Evidence { n, parameters: counts.len() - 1, fitted: hindsight + cost, forecasts: None };
-    standing(&evidence, hindsight, vec![("p", Parameter::Vector(shares))], criterion)
+    let hindsight: f64 = counts.iter().map(|&count| least_loss(count as f64, n as f64)).sum();
+    let (parameters, fitted) = (counts.len() - 1, hindsight + cost);
+    let evidence = Evidence { n, parameters, fitted, forecasts: None };
+    let nml = |_| Ok(fitted + complexity(counts.len(), n as f64));
+    let shares = Parameter::Vector(counts.iter().map(|&count| count as f64 / n as f64).collect());
+    Ok(standing(criterion.codelength(&evidence, nml)?, &evidence, hindsight, vec![("p", shares)]))
 }
 
 /// The categorical family on the values seen. Whole numbers have rivals, so those are paid for.
@@ -32,33 +34,53 @@ pub(super) fn of_values(profile: &Profile, criterion: Criterion) -> Result<Stand
     with_alphabet(&counts, if profile.is_whole { alphabet_cost(tally) } else { 0.0 }, criterion)
 }
 
-/// States how many whole numbers there are, the first, and the gaps, each by the code in which
-/// j = 1, 2, … has probability 1/(j·(j + 1)).
+/// States how many whole numbers there are, the first (as one of 0, −1, 1, −2, …), and the gaps.
 fn alphabet_cost(tally: &[(f64, u64)]) -> f64 {
     let first = tally.first().map(|&(x, _)| if x < 0.0 { -2.0 * x } else { 2.0 * x + 1.0 });
     let gaps = tally.windows(2).map(|pair| pair[1].0 - pair[0].0);
-    gaps.chain(first).chain([tally.len() as f64]).map(|j| (j * (j + 1.0)).ln()).sum()
+    gaps.chain(first).chain([tally.len() as f64]).map(cost_of_stating).sum()
 }
 
-/// The binomial family, with the number of trials as a second parameter.
-pub(super) fn binomial(profile: &Profile, criterion: Criterion) -> Result<Standing, Exclusion> {
-    let suits = profile.is_whole && profile.min >= 0.0 && profile.max <= f64::from(MOST_TRIALS);
-    let tally = profile.tally.as_deref().filter(|_| suits).ok_or(Exclusion::TooVaried)?;
-    let n = profile.count as f64;
-    let successes: f64 = tally.iter().map(|&(x, count)| x * count as f64).sum();
-    let hindsight = |trials: f64| {
-        let ways = |x: f64| (0..x as u32).map(f64::from).map(|j| (trials - j) / (j + 1.0));
-        let log_ways: f64 =
-            tally.iter().map(|&(x, count)| count as f64 * ways(x).product::<f64>().ln()).sum();
-        let all = n * trials;
-        least_loss(successes, all) + least_loss(all - successes, all) - log_ways
-    };
-    let fits = (profile.max.max(1.0) as u32..=MOST_TRIALS).map(f64::from);
-    let best = fits.map(|trials| (hindsight(trials), trials)).min_by(|a, b| a.0.total_cmp(&b.0));
-    let (fitted, trials) = best.ok_or(Exclusion::TooVaried)?;
-    let evidence = Evidence { n: profile.count, parameters: 2, fitted, forecasts: None };
-    let parameters = numbers([("trials", trials), ("p", successes / (n * trials))]);
-    standing(&evidence, fitted, parameters, criterion)
+/// A binomial distribution whose number of trials is fitted too, as a second parameter.
+pub(super) struct Binomial {
+    trials: f64,
+    p: f64,
+    hindsight: f64,
+}
+
+impl Binomial {
+    pub fn fit(profile: &Profile) -> Result<Self, Exclusion> {
+        let is_counts = profile.is_whole && profile.min >= 0.0;
+        let tally = profile.tally.as_deref().filter(|_| is_counts);
+        let tally = tally.ok_or(Exclusion::NotSmallCounts)?;
+        let successes: f64 = tally.iter().map(|&(x, count)| x * count as f64).sum();
+        let with = |trials: f64| {
+            let all = profile.count as f64 * trials;
+            let ways: f64 =
+                tally.iter().map(|&(x, count)| count as f64 * ways(trials, x).ln()).sum();
+            let hindsight = least_loss(successes, all) + least_loss(all - successes, all) - ways;
+            Self { trials, p: successes / all, hindsight }
+        };
+        let fits = (profile.max.max(1.0) as u32..=MOST_TRIALS).map(f64::from).map(with);
+        fits.min_by(|a, b| a.hindsight.total_cmp(&b.hindsight)).ok_or(Exclusion::NotSmallCounts)
+    }
+
+    pub fn probability(&self, x: f64) -> f64 {
+        let Self { trials, p, .. } = *self;
+        let is_possible = (0.0..=trials).contains(&x) && x.fract() == 0.0;
+        if is_possible { ways(trials, x) * p.powf(x) * (1.0 - p).powf(trials - x) } else { 0.0 }
+    }
+
+    pub fn standing(&self, n: u64, criterion: Criterion) -> Result<Standing, Exclusion> {
+        let evidence = Evidence { n, parameters: 2, fitted: self.hindsight, forecasts: None };
+        let nml = |_| Err(Exclusion::Failed("NML has no closed form for unknown trials".into()));
+        let parameters = numbers([("trials", self.trials), ("p", self.p)]);
+        Ok(standing(criterion.codelength(&evidence, nml)?, &evidence, self.hindsight, parameters))
+    }
+}
+
+fn ways(trials: f64, x: f64) -> f64 {
+    (0..x as u32).map(f64::from).fold(1.0, |ways, j| ways * (trials - j) / (j + 1.0))
 }
 
 /// The loss on `count` outcomes of probability `count`/`total`.
@@ -68,14 +90,14 @@ fn least_loss(count: f64, total: f64) -> f64 {
 
 /// Nothing was forecast, so the score is that of a series that is all warm-up.
 fn standing(
+    codelength: f64,
     evidence: &Evidence,
     hindsight: f64,
     parameters: Parameters,
-    criterion: Criterion,
-) -> Result<Standing, Exclusion> {
-    let (n, codelength) = (evidence.n, evidence.two_part());
+) -> Standing {
+    let n = evidence.n;
     let regret = Evidence { fitted: evidence.fitted - hindsight, ..*evidence }.two_part();
-    let score = Score { n, missing: 0, warmup: n, codelength, hindsight, regret };
-    let codelength = criterion.codelength(evidence)?;
-    Ok(Standing { codelength, score, parameters, is_renormalised: false })
+    let score =
+        Score { n, missing: 0, warmup: n, codelength: hindsight + regret, hindsight, regret };
+    Standing { codelength, score, parameters, is_renormalised: false }
 }

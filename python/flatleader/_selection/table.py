@@ -1,0 +1,115 @@
+"""Many selections as one table: one for each key, or for each column of a dataframe."""
+
+import json
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from flatleader import _native
+from flatleader._keys import as_column
+from flatleader._selection.progress import Progress
+from flatleader._selection.result import Selection
+from flatleader._selection.rules import Kind, kind_of
+from flatleader._selection.series import Series
+from flatleader._table import Table
+
+_COLUMNS = ("n", "missing", "best", "margin", "runner_up", "params", "reason")
+_TYPES = (np.int64, np.int64, object, np.float64, object, object, object)
+
+
+class Selections(Table):
+    """A table with a row for each key, in order of first appearance.
+
+    Its columns are `key`, `n`, `missing`, `best`, `margin`, `runner_up`, `params` (the winner's, as
+    a dict) and `reason` (why there is no winner). `selection(key)` gives one key's full result.
+    """
+
+    __module__ = "flatleader"
+    __slots__ = ("_source",)
+
+    def __init__(self, table: Table, source: "_ByKey | dict[Hashable, Selection]") -> None:
+        super().__init__(table._columns, table._originals)
+        self._source = source
+
+    def selection(self, key: Any) -> Selection:
+        """The ranking, the scores and the exclusions of one key."""
+        return self._source[key]
+
+    def to_polars(self) -> Any:
+        """The table as a Polars dataframe. `params` is JSON text, since its fields vary."""
+        texts = (json.dumps(_with_text_keys(params)) for params in self["params"])
+        return Table(self._columns | {"params": texts}, self._originals).to_polars()
+
+
+def _with_text_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(name): _with_text_keys(part) for name, part in value.items()}
+    return value
+
+
+class _ByKey:
+    """Makes a key's selection when it is asked for."""
+
+    def __init__(self, progress: Progress, values: Callable[[int], Any] | None = None) -> None:
+        self.progress, self.values = progress, values
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _ByKey, (self.progress,)
+
+    def __getitem__(self, key: Any) -> Selection:
+        try:
+            (number,) = self.progress.native.find(_native.Keys([key]))
+        except KeyError:
+            raise KeyError(key) from None
+        return Series.of(self.progress, number, self.values).selection()
+
+
+def _row(selection: Selection) -> tuple[Any, ...]:
+    best, runner_up, *_ = *selection.codelengths, None, None
+    counts = (selection.n, selection.missing)
+    return (*counts, best, selection.margin, runner_up, selection.params, selection.reason)
+
+
+def _columns(rows: Sequence[tuple[Any, ...]]) -> dict[str, Any]:
+    return {
+        name: np.fromiter((row[place] for row in rows), dtype, len(rows))
+        for place, (name, dtype) in enumerate(zip(_COLUMNS, _TYPES, strict=True))
+    }
+
+
+def of_columns(named: list[tuple[Hashable, Selection]]) -> Selections:
+    """The table of a dataframe's columns."""
+    keys = as_column([name for name, _ in named])
+    table = Table({"key": keys, **_columns([_row(selection) for _, selection in named])})
+    return Selections(table, dict(reversed(named)))
+
+
+def of_keys(
+    progress: Progress,
+    with_keys: Callable[[dict[str, Any]], Table],
+    values: Callable[[int], Any] | None,
+    threads: int,
+) -> Selections:
+    """The table of every key. Most rows come from one call, without a `Selection` being made."""
+    contest, declared = progress.contest, progress.declared
+    names, profiles = list(contest.runners), progress.native.profiles()
+    entered = b"".join([contest.entered[kind_of(profile, declared)] for profile in profiles])
+    flat, fitted = progress.native.leaders(entered, len(names), threads)
+    # Two more columns give every row a winner and a runner-up, who may be nobody.
+    nats = np.pad(flat.reshape(len(profiles), len(names)), ((0, 0), (0, 2)), constant_values=np.inf)
+    leaders = np.argsort(nats, kind="stable")[:, :2]
+    least = np.take_along_axis(nats, leaders, 1)
+
+    rows = []
+    is_plain = declared is not Kind.LABELS and contest.width == 1
+    each = zip(profiles, leaders.tolist(), least.tolist(), fitted, strict=True)
+    for number, (profile, (first, second), (shortest, next_shortest), params) in enumerate(each):
+        if is_plain and shortest < math.inf and (runner := contest.runners[names[first]]):
+            runner_up = names[second] if next_shortest < math.inf else None
+            margin, params = next_shortest - shortest, runner.family.name_params(params)
+            rows.append((*profile[:2], names[first], margin, runner_up, params, None))
+        else:
+            rows.append(_row(Series.of(progress, number).selection()))
+    return Selections(with_keys(_columns(rows)), _ByKey(progress, values))
