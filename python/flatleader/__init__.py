@@ -1,6 +1,7 @@
 """Forecast each value before seeing it, and say which distribution explains the data."""
 
 from flatleader._errors import InvalidValue
+from flatleader._evidence import ConfidenceSequence, Evidence, confidence_sequence, evidence
 from flatleader._forecast import Forecast
 from flatleader._model import Start
 from flatleader._native import VERSION
@@ -39,7 +40,9 @@ __all__ = [
     "Beta",
     "Binomial",
     "Categorical",
+    "ConfidenceSequence",
     "Continuation",
+    "Evidence",
     "Exponential",
     "Family",
     "Forecast",
@@ -66,6 +69,8 @@ __all__ = [
     "VonMises",
     "Weibull",
     "complexity",
+    "confidence_sequence",
+    "evidence",
     "losses",
     "nml",
     "regrets",

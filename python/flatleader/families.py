@@ -104,6 +104,8 @@ def resolve(family: FamilyLike) -> Family:
 
 def from_spec(spec: dict[str, Any]) -> Family:
     """The inverse of `Family.spec`, for a description that the crate has accepted."""
+    if spec["family"] not in _BY_NAME:
+        raise ValueError(f"the saved state is of {spec['family']}, which has a class of its own")
     return _BY_NAME[spec["family"]]._from_arguments(spec.get("arguments", {}))
 
 

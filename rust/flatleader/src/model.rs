@@ -115,7 +115,7 @@ impl Model {
         Ok(Self { coder: registry::build(&spec)?.coder, spec: Arc::new(spec) })
     }
 
-    fn of(coder: Arc<dyn Coder>, options: Options) -> Self {
+    pub(crate) fn of(coder: Arc<dyn Coder>, options: Options) -> Self {
         let about = coder.description();
         let spec = Spec { family: about.name.into(), arguments: about.arguments.clone(), options };
         Self { spec: Arc::new(spec), coder }

@@ -317,6 +317,10 @@ impl<F: Family> Coder for Leader<F> {
         Ok(Score { n, missing, warmup, codelength, hindsight, regret })
     }
 
+    fn likely_means(&self, state: &[f64], slack: f64) -> Option<[f64; 2]> {
+        self.family.likely_means(self.seen(state), slack)
+    }
+
     fn parameters(&self, state: &[f64]) -> Parameters {
         if state[COUNT] > 0.0 { self.family.parameters(self.seen(state)) } else { Vec::new() }
     }

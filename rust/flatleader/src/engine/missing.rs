@@ -5,7 +5,7 @@ fn is_missing(row: &[f64]) -> bool {
 }
 
 /// The rows that hold no NaN, copied to `buffer`.
-pub(super) fn squeeze<'a>(rows: &[f64], width: usize, buffer: &'a mut Vec<f64>) -> &'a [f64] {
+pub(crate) fn squeeze<'a>(rows: &[f64], width: usize, buffer: &'a mut Vec<f64>) -> &'a [f64] {
     if width > 1 {
         buffer.clear();
         rows.chunks_exact(width).filter(|row| !is_missing(row)).for_each(|row| buffer.extend(row));
@@ -22,7 +22,7 @@ pub(super) fn squeeze<'a>(rows: &[f64], width: usize, buffer: &'a mut Vec<f64>) 
 }
 
 /// Spreads the first `present` results over `column`, with NaN at the missing rows.
-pub(super) fn spread(column: &mut [f64], mut present: usize, rows: &[f64], width: usize) {
+pub(crate) fn spread(column: &mut [f64], mut present: usize, rows: &[f64], width: usize) {
     for (index, row) in rows.chunks_exact(width).enumerate().rev() {
         let is_present = !is_missing(row);
         present -= usize::from(is_present);
@@ -31,7 +31,7 @@ pub(super) fn spread(column: &mut [f64], mut present: usize, rows: &[f64], width
 }
 
 /// Where the row that came `nth` after squeezing stands among all rows.
-pub(super) fn original_row(rows: &[f64], width: usize, nth: usize) -> usize {
+pub(crate) fn original_row(rows: &[f64], width: usize, nth: usize) -> usize {
     let mut present = rows.chunks_exact(width).enumerate().filter(|(_, row)| !is_missing(row));
     present.nth(nth).map_or(nth, |(row, _)| row)
 }

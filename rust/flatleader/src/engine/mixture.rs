@@ -293,20 +293,6 @@ impl Coder for Mixture {
         self.live(state).all(|(_, coder, state)| coder.is_ready(state))
     }
 
-    fn step(&self, state: &mut [f64], x: &[f64]) -> Result<f64> {
-        if x.len() != self.about.width {
-            return Err(self.about.wrong_width(x.len()));
-        }
-        let (mut later, mut loss) = (state.to_vec(), [0.0]);
-        let (outputs, run) = (Some(Outputs::losses(&mut loss)), Run::on_threads(1));
-        self.feed(
-            &mut later,
-            Pass { column: &x, outputs, run, workspace: &mut Workspace::default() },
-        )?;
-        state.copy_from_slice(&later);
-        Ok(loss[0])
-    }
-
     fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
         let Pass { column, mut outputs, run, workspace } = pass;
         let Some(outputs) = outputs.as_mut().filter(|outputs| !outputs.is_empty()) else {

@@ -5,11 +5,11 @@
 
 mod grid;
 mod leader;
-mod missing;
+pub(crate) mod missing;
 mod mixture;
 mod scan;
 mod settings;
-mod state;
+pub(crate) mod state;
 mod turnstile;
 
 pub(crate) use grid::Grid;
@@ -60,7 +60,19 @@ pub(crate) trait Coder: Send + Sync {
     fn is_ready(&self, state: &[f64]) -> bool;
 
     /// Scores and learns one outcome, and returns its loss. An error leaves the state as it was.
-    fn step(&self, state: &mut [f64], x: &[f64]) -> Result<f64>;
+    fn step(&self, state: &mut [f64], x: &[f64]) -> Result<f64> {
+        if x.len() != self.description().width {
+            return Err(self.description().wrong_width(x.len()));
+        }
+        let (mut later, mut loss) = (state.to_vec(), [0.0]);
+        let (outputs, run) = (Some(Outputs::losses(&mut loss)), Run::on_threads(1));
+        self.feed(
+            &mut later,
+            Pass { column: &x, outputs, run, workspace: &mut Workspace::default() },
+        )?;
+        state.copy_from_slice(&later);
+        Ok(loss[0])
+    }
 
     /// Scores and learns a column. After an error the state is of no use.
     fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()>;
@@ -83,4 +95,9 @@ pub(crate) trait Coder: Send + Sync {
     fn score(&self, state: &[f64]) -> Result<Score>;
 
     fn parameters(&self, state: &[f64]) -> Parameters;
+
+    /// As [`Family::likely_means`](crate::Family::likely_means), for the outcomes so far.
+    fn likely_means(&self, _state: &[f64], _slack: f64) -> Option<[f64; 2]> {
+        None
+    }
 }

@@ -274,6 +274,12 @@ pub trait Family: Send + Sync + 'static {
     /// The maximum-likelihood parameters of a summary of positive weight.
     fn parameters(&self, summary: &[f64]) -> Parameters;
 
+    /// The least and the greatest mean of the statistic among the members whose total loss on a
+    /// summary, which may be empty, is within `slack` of the least. For one parameter only.
+    fn likely_means(&self, _summary: &[f64], _slack: f64) -> Option<[f64; 2]> {
+        None
+    }
+
     /// The vector kernels, which every [`Univariate`](crate::univariate::Univariate) has.
     #[doc(hidden)]
     fn blocks(&self) -> Option<&dyn Blocks> {

@@ -17,6 +17,13 @@ pub(crate) fn build(spec: &Spec) -> Result<Model> {
             Some(labels) => Model::with(Categorical::labelled(labels.clone())?, options),
             None => Model::with(Categorical::new(get(spec, "categories")?)?, options),
         },
+        "confidence_sequence" => {
+            Model::from_spec(get(spec, "family")?)?.confidence_sequence(get(spec, "level")?)
+        }
+        "evidence" => {
+            let using = has("using").then(|| Model::from_spec(get(spec, "using")?)).transpose()?;
+            Model::from_spec(get(spec, "against")?)?.evidence(using.as_ref())
+        }
         "exponential" => Model::with(Exponential, options),
         "gamma" if has("shape") => match get(spec, "shape")? {
             // Only at shape 1 is the density finite and positive at zero.

@@ -240,6 +240,11 @@ impl<U: Univariate> Family for U {
         parameters
     }
 
+    fn likely_means(&self, summary: &[f64], slack: f64) -> Option<[f64; 2]> {
+        (U::Likelihood::PARAMETERS == 1)
+            .then(|| super::likely::means(self, &Moments::load::<U>(summary), slack))
+    }
+
     fn blocks(&self) -> Option<&dyn Blocks> {
         Some(self)
     }

@@ -13,6 +13,7 @@ mod adapter;
 mod blocks;
 mod contract;
 mod estimate;
+mod likely;
 mod moments;
 mod outlook;
 mod passes;
