@@ -82,7 +82,7 @@ impl<U: Univariate> Family for U {
 
     fn discount(&self, summary: &mut [f64], factor: f64) {
         // A subnormal weight has no reciprocal, and counts for nothing.
-        let discounted = Moments::load::<U>(summary).discounted(factor);
+        let discounted = Moments::load::<U>(summary).discounted(factor).tidied::<U>();
         if discounted.weight < 1e-300 { summary.fill(0.0) } else { discounted.store::<U>(summary) }
     }
 

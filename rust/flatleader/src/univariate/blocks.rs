@@ -7,7 +7,7 @@ use super::outlook::{TailSink, Tailed, Unfold};
 use super::passes::{Accumulate, Conjugate, Follow, Forget, Hindsights, Refit, Sink, StartCosts};
 use super::scanner::{Forgetting, Stretch};
 use super::summarise::{Discounted, Summarise};
-use super::{Likelihood, Order, Point, Univariate};
+use super::{Likelihood, Order, Point, Statistic, Univariate};
 use crate::engine::{FLOOR, Settings};
 use crate::lanes::Instructions;
 use crate::outputs::Outputs;
@@ -32,6 +32,8 @@ pub struct Scratch {
     /// The axes that `statistics` holds: none where the statistic is the outcome.
     axes: usize,
     pivot: f64,
+    /// A variance below this has lost digits to the rounding of the block's logarithms.
+    resolution: f64,
 }
 
 impl Scratch {
@@ -74,14 +76,20 @@ impl<U: Univariate> Blocks for U {
         let Block { rows, settings, instructions, .. } = block;
         let moments = instructions.run(Summarise { family: self, rows, scratch });
         let Some(moments) = moments.filter(Moments::is_finite) else { return false };
-        scratch.pivot = moments.pivot;
+        (scratch.pivot, scratch.resolution) = (moments.pivot, 0.0);
         let (seen, recent) = summaries.split_at_mut(Moments::len::<U>());
-        moments.store::<U>(seen);
         if let Some(decay) = settings.decay {
             let (likelihood, statistics) = (self.likelihood(), scratch.statistics(rows));
             let discounted = instructions.run(Discounted { likelihood, statistics, decay });
+            if U::STATISTIC == Statistic::Logarithm {
+                scratch.resolution = 1e-10 * (moments.anchor[0].powi(2) + moments.spread[0]);
+                if discounted.estimate().spread[0] < scratch.resolution {
+                    return false;
+                }
+            }
             Moments { pivot: moments.pivot, ..discounted }.store::<U>(recent);
         }
+        moments.store::<U>(seen);
         true
     }
 
@@ -104,6 +112,7 @@ impl<U: Univariate> Blocks for U {
             forecasts: stretch(Moments::pooled(self, settings.past(summaries))),
             seen: stretch(Moments::load::<U>(summaries)),
             start: settings.start.as_deref().map(Moments::load::<U>),
+            resolution: scratch.resolution,
             carriers: if scratch.keeps_carriers {
                 &scratch.carriers[first..rows.len()]
             } else {
@@ -123,6 +132,7 @@ struct Scoring<'a, L> {
     /// The outcomes, joining all earlier ones with no fake outcome and no discount.
     seen: Stretch<'a, L>,
     start: Option<Moments>,
+    resolution: f64,
     carriers: &'a [f64],
 }
 
@@ -196,7 +206,8 @@ impl<L: Likelihood> Scoring<'_, L> {
             0.0
         };
         let can_follow = decay >= 0.5 && (self.start.is_none() || L::PARAMETERS == 1);
-        can_follow.then_some((Forgetting { decay, top_up }, SMALLEST_SIZE.max(1e30 * floor)))
+        let least_size = SMALLEST_SIZE.max(1e30 * floor).max(self.resolution);
+        can_follow.then_some((Forgetting { decay, top_up }, least_size))
     }
 
     /// Runs the kernel that suits the strategy, and returns the sum of its entries.

@@ -93,6 +93,26 @@ impl Moments {
         }
     }
 
+    /// Clears up after a past that has all but faded.
+    #[inline(always)]
+    pub fn tidied<U: Univariate>(mut self) -> Self {
+        match U::STATISTIC {
+            // A subnormal distance from the boundary has no reciprocal, and counts for nothing.
+            Statistic::Count => {
+                for trace in [&mut self.anchor[0], &mut self.excess[0]] {
+                    *trace = if trace.abs() < 1e-250 { 0.0 } else { *trace };
+                }
+                self
+            }
+            // Logarithms that are taken far from the outcomes round away their differences.
+            Statistic::Logarithm if self.anchor[0].powi(2) * self.weight > 1e4 * self.spread[0] => {
+                let pivot = self.pivot * self.anchor[0].exp();
+                if pivot.is_normal() { self.pivoted(pivot).recentred() } else { self }
+            }
+            _ => self,
+        }
+    }
+
     #[inline(always)]
     pub fn mean(&self) -> Point<f64> {
         Point { anchor: self.anchor, offset: scaled(self.excess, self.weight.inverse()) }
