@@ -20,9 +20,9 @@ use crate::special::Ratio;
 #[inline(always)]
 pub fn flattening<T: Real>(q: T, n: T, k: f64) -> T {
     // Q overflows only beside a loss so large that this term is below its last digit.
-    let q = q.at_most(q.splat(1e300));
-    let (top, bottom) = (n + q * 0.5, n + k * 0.5);
-    Ratio { top, bottom, excess: (q - k) * 0.5, likely_one: true }.ln()
+    let top = (n + q * 0.5).at_most(q.splat(1e299));
+    let excess = q.fma(q.splat(0.5), q.splat(-0.5 * k));
+    Ratio { top, bottom: n + k * 0.5, excess, likely_one: true }.ln()
 }
 
 /// How to forecast the next outcome.

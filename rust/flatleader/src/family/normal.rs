@@ -39,15 +39,21 @@ impl Likelihood for Normal {
         gap.delta[0].squared()
     }
 
+    /// Welford's update.
+    #[inline(always)]
+    fn spread_growth<T: Real>(&self, old: Gap<T>, new: Gap<T>, _kept: T) -> T {
+        (new.delta[0] - old.delta[0]) * new.delta[0]
+    }
+
     #[inline(always)]
     fn fit<T: Real>(&self, _: &Estimate<T>, _: Option<&()>) {}
 
-    /// Q = z² + (z² − 1)²/2.
+    /// Q = z² + (z² − 1)²/2 = (z⁴ + 1)/2.
     #[inline(always)]
     fn surprise<T: Real>(&self, estimate: &Estimate<T>, (): &(), outcome: Gap<T>) -> Surprise<T> {
-        let (deviance, variance) = (self.deviance(outcome), estimate.spread[0]);
-        let Surprise { loss, quadratic } = chi_squared(deviance, variance);
-        Surprise { loss, quadratic: quadratic + deviance * variance.inverse() }
+        let z2 = self.deviance(outcome) * estimate.spread[0].inverse();
+        let quadratic = z2.fma(z2 * 0.5, z2.splat(0.5));
+        Surprise { quadratic, ..chi_squared(self.deviance(outcome), estimate.spread[0]) }
     }
 
     #[inline(always)]

@@ -4,7 +4,14 @@ use std::ops::Range;
 
 use super::{MAX_LANES, Real};
 
-const LANE_NUMBERS: [f64; MAX_LANES] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+const LANE_NUMBERS: [f64; MAX_LANES] = {
+    let (mut numbers, mut lane) = ([0.0; MAX_LANES], 0);
+    while lane < MAX_LANES {
+        numbers[lane] = lane as f64;
+        lane += 1;
+    }
+    numbers
+};
 
 /// 0, 1, 2, … along the lanes.
 #[inline(always)]
@@ -61,12 +68,7 @@ impl<T: Real> Cursor<T> {
         if self.is_whole() {
             return self.zero.load(&values[self.at..]);
         }
-        std::hint::cold_path();
-        let mut padded = [0.0; MAX_LANES];
-        for (lane, slot) in padded[..T::LANES].iter_mut().enumerate() {
-            *slot = values[(self.at + lane).min(self.end - 1)];
-        }
-        self.zero.load(&padded)
+        self.zero.load(&padded(values, self.at))
     }
 
     #[inline(always)]
@@ -75,13 +77,9 @@ impl<T: Real> Cursor<T> {
         if self.is_whole() {
             return vector.store(&mut values[self.at..]);
         }
-        std::hint::cold_path();
         let mut lanes = [0.0; MAX_LANES];
         vector.store(&mut lanes);
-        // Backwards and clamped, which needs no call: the last write to each slot is its own.
-        for lane in (0..T::LANES).rev() {
-            values[(self.at + lane).min(self.end - 1)] = lanes[lane];
-        }
+        unpad(&lanes, &mut values[self.at..]);
     }
 
     /// `vector` with zeros in the lanes past the end.
@@ -94,4 +92,18 @@ impl<T: Real> Cursor<T> {
         let left = self.zero.splat((self.end - self.at) as f64);
         T::select(lane_numbers(self.zero).below(left), vector, self.zero)
     }
+}
+
+#[cold]
+#[inline(never)]
+fn padded(values: &[f64], at: usize) -> [f64; MAX_LANES] {
+    let mut lanes = [values[values.len() - 1]; MAX_LANES];
+    lanes.iter_mut().zip(values.iter().skip(at)).for_each(|(lane, value)| *lane = *value);
+    lanes
+}
+
+#[cold]
+#[inline(never)]
+fn unpad(lanes: &[f64; MAX_LANES], values: &mut [f64]) {
+    values.copy_from_slice(&lanes[..values.len()]);
 }

@@ -1,6 +1,6 @@
 //! Chooses the lane type at run time.
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::{Level, Simd, SimdBase};
 
 use super::Real;
 use super::vector::Vector;
@@ -8,6 +8,8 @@ use super::vector::Vector;
 /// A loop that is written once and compiled for each instruction set.
 pub(crate) trait Kernel {
     type Output;
+    /// How many registers to work on side by side: 1, 2 or 4. More take longer to compile.
+    const REGISTERS: usize = 1;
     /// Must be `#[inline(always)]`.
     fn run<T: Real>(self, zero: T) -> Self::Output;
 }
@@ -46,7 +48,15 @@ impl Instructions {
 fn vectorised<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
     simd.vectorize(
         #[inline(always)]
-        || kernel.run(Vector::zero(simd)),
+        || {
+            if const { K::REGISTERS == 4 && S::f64s::LEN == 8 } {
+                kernel.run(Vector::<S, 4>::zero(simd))
+            } else if const { K::REGISTERS > 1 } {
+                kernel.run(Vector::<S, 2>::zero(simd))
+            } else {
+                kernel.run(Vector::<S, 1>::zero(simd))
+            }
+        },
     )
 }
 

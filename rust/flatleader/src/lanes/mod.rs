@@ -15,7 +15,7 @@ pub use dispatch::Instructions;
 pub(crate) use dispatch::Kernel;
 
 /// The most lanes that any [`Real`] has.
-pub(crate) const MAX_LANES: usize = 8;
+pub(crate) const MAX_LANES: usize = 32;
 
 /// Arithmetic with a right-hand side of type `Rhs`.
 pub trait Arithmetic<Rhs>:
@@ -75,7 +75,8 @@ pub trait Real: Copy + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> {
     fn align(self, target: Self) -> (Self, Self);
     /// `2^self` for a whole number from −1022 to 1023.
     fn power_of_two(self) -> Self;
-    /// `table[self]` for a whole number within the table.
+    /// `table[self]` for a whole number within the table. A short table is read fastest if its
+    /// length is a multiple of 16.
     fn look_up(self, table: &[f64]) -> Self;
 
     /// The sum of the lanes.

@@ -1,32 +1,78 @@
-//! The processor's widest vector of `f64` as a [`Real`].
+//! Several of the processor's widest vectors as one [`Real`].
+//!
+//! A loss is a long chain of dependent operations. One register at a time would leave the
+//! processor waiting on that chain; `N` registers side by side keep it busy.
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::prelude::*;
 
 use super::{EXPONENT_MASK, HALF_OCTAVE, INTEGER_SHIFT, MANTISSA_BITS, Real};
 
-#[derive(Clone, Copy)]
-pub(super) struct Vector<S: Simd>(S::f64s);
+/// A longer table is read faster one lane at a time.
+const LONGEST_PERMUTED: usize = 96;
 
-impl<S: Simd> Vector<S> {
+#[derive(Clone, Copy)]
+pub(super) struct Vector<S: Simd, const N: usize>([S::f64s; N]);
+
+#[derive(Clone, Copy)]
+pub(super) struct Mask<S: Simd, const N: usize>([S::mask64s; N]);
+
+/// An array with one value for each register. `array::from_fn` is not reliably inlined.
+macro_rules! each {
+    (|$register:ident| $value:expr) => {{
+        let $register = 0;
+        let mut all = [$value; N];
+        let mut $register = 1;
+        while $register < N {
+            all[$register] = $value;
+            $register += 1;
+        }
+        all
+    }};
+}
+
+impl<S: Simd, const N: usize> Vector<S, N> {
+    const WIDTH: usize = S::f64s::LEN;
+
     #[inline(always)]
     pub(super) fn zero(simd: S) -> Self {
-        Self(S::f64s::splat(simd, 0.0))
+        Self([S::f64s::splat(simd, 0.0); N])
     }
 
+    /// The last lane of a register, in every lane.
     #[inline(always)]
-    fn bits(self) -> S::i64s {
-        self.0.bitcast()
+    fn last_of(register: S::f64s) -> S::f64s {
+        S::f64s::splat(register.token(), register.as_slice()[Self::WIDTH - 1])
     }
 
-    /// Adds the lanes that lie `SHIFT` back, where the vector is that wide.
+    /// Looks up sixteen entries at a time, by permuting the bytes of two registers.
+    #[inline(always)]
+    fn permuted(self, table: &[f64]) -> Self {
+        let (simd, shifted) = (self.0[0].token(), self + INTEGER_SHIFT);
+        let bytes: [S::u8s; N] = each!(|r| {
+            let entry = shifted.0[r].bitcast::<S::u64s>() & 15;
+            (entry * 0x0808_0808_0808_0808 + 0x0706_0504_0302_0100).bitcast()
+        });
+        let (mut found, mut first) = (self, self.splat(0.0));
+        for entries in table.chunks_exact(2 * Self::WIDTH) {
+            let (low, high) = entries.split_at(Self::WIDTH);
+            let low: S::u8s = S::f64s::from_slice(simd, low).bitcast();
+            let high: S::u8s = S::f64s::from_slice(simd, high).bitcast();
+            let here = Self(each!(|r| low.concat_swizzle_dyn(high, bytes[r]).bitcast()));
+            (found, first) = (Self::select(first.up_to(self), here, found), first + 16.0);
+        }
+        found
+    }
+
+    /// Adds the lanes that lie `SHIFT` back within each register, where it is that wide.
     #[inline(always)]
     fn add_shifted<const SHIFT: usize>(self, decay: Option<f64>) -> Self {
-        if SHIFT >= Self::LANES {
+        if SHIFT >= Self::WIDTH {
             return self;
         }
-        let shifted = Self(self.0.shift_elements_right::<SHIFT>(0.0));
+        // With +0 as the padding, the compiler picks an instruction that is four times slower.
+        let shifted = Self(each!(|r| self.0[r].shift_elements_right::<SHIFT>(-0.0)));
         match decay {
             Some(decay) => shifted.fma(self.splat(decay.powi(SHIFT as i32)), self),
             None => shifted + self,
@@ -35,16 +81,22 @@ impl<S: Simd> Vector<S> {
 }
 
 macro_rules! operators {
-    ($($operator:ident $method:ident),*) => {$(
-        impl<S: Simd> $operator for Vector<S> {
+    ($type:ident: $($operator:ident $method:ident),*) => {$(
+        impl<S: Simd, const N: usize> $operator for $type<S, N> {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self(self.0.$method(other.0))
+                Self(each!(|r| self.0[r].$method(other.0[r])))
             }
         }
+    )*};
+}
+operators!(Vector: Add add, Sub sub, Mul mul, Div div);
+operators!(Mask: BitAnd bitand, BitOr bitor);
 
-        impl<S: Simd> $operator<f64> for Vector<S> {
+macro_rules! scalar_operators {
+    ($($operator:ident $method:ident),*) => {$(
+        impl<S: Simd, const N: usize> $operator<f64> for Vector<S, N> {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: f64) -> Self {
@@ -53,134 +105,177 @@ macro_rules! operators {
         }
     )*};
 }
-operators!(Add add, Sub sub, Mul mul, Div div);
+scalar_operators!(Add add, Sub sub, Mul mul, Div div);
 
-impl<S: Simd> Neg for Vector<S> {
+impl<S: Simd, const N: usize> Neg for Vector<S, N> {
     type Output = Self;
     #[inline(always)]
     fn neg(self) -> Self {
-        Self(-self.0)
+        Self(each!(|r| -self.0[r]))
     }
 }
 
-impl<S: Simd> Real for Vector<S> {
-    type Mask = S::mask64s;
-    const LANES: usize = S::f64s::LEN;
+impl<S: Simd, const N: usize> Not for Mask<S, N> {
+    type Output = Self;
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self(each!(|r| !self.0[r]))
+    }
+}
+
+impl<S: Simd, const N: usize> Real for Vector<S, N> {
+    type Mask = Mask<S, N>;
+    const LANES: usize = N * Self::WIDTH;
 
     #[inline(always)]
     fn splat(self, value: f64) -> Self {
-        Self(S::f64s::splat(self.0.token(), value))
+        Self([S::f64s::splat(self.0[0].token(), value); N])
     }
 
     #[inline(always)]
     fn load(self, values: &[f64]) -> Self {
-        Self(S::f64s::from_slice(self.0.token(), &values[..Self::LANES]))
+        let (simd, values) = (self.0[0].token(), &values[..Self::LANES]);
+        Self(each!(|r| S::f64s::from_slice(simd, &values[r * Self::WIDTH..][..Self::WIDTH])))
     }
 
     #[inline(always)]
     fn store(self, values: &mut [f64]) {
-        self.0.store_slice(&mut values[..Self::LANES]);
+        let values = &mut values[..Self::LANES];
+        for r in 0..N {
+            self.0[r].store_slice(&mut values[r * Self::WIDTH..][..Self::WIDTH]);
+        }
     }
 
     #[inline(always)]
     fn fma(self, factor: Self, term: Self) -> Self {
-        Self(self.0.mul_add(factor.0, term.0))
+        Self(each!(|r| self.0[r].mul_add(factor.0[r], term.0[r])))
     }
 
     #[inline(always)]
     fn abs(self) -> Self {
-        Self(self.0.abs())
+        Self(each!(|r| self.0[r].abs()))
     }
 
     #[inline(always)]
     fn sqrt(self) -> Self {
-        Self(self.0.sqrt())
+        Self(each!(|r| self.0[r].sqrt()))
     }
 
     #[inline(always)]
     fn nearest(self) -> Self {
-        Self(self.0.round_ties_even())
+        Self(each!(|r| self.0[r].round_ties_even()))
     }
 
     #[inline(always)]
     fn below(self, other: Self) -> Self::Mask {
-        self.0.simd_lt(other.0)
+        Mask(each!(|r| self.0[r].simd_lt(other.0[r])))
     }
 
     #[inline(always)]
     fn up_to(self, other: Self) -> Self::Mask {
-        self.0.simd_le(other.0)
+        Mask(each!(|r| self.0[r].simd_le(other.0[r])))
     }
 
     #[inline(always)]
     fn equals(self, other: Self) -> Self::Mask {
-        self.0.simd_eq(other.0)
+        Mask(each!(|r| self.0[r].simd_eq(other.0[r])))
     }
 
     #[inline(always)]
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self {
-        Self(mask.select(yes.0, no.0))
+        Self(each!(|r| mask.0[r].select(yes.0[r], no.0[r])))
     }
 
     #[inline(always)]
     fn all(mask: Self::Mask) -> bool {
-        mask.all_true()
+        let mut every = mask.0[0];
+        for r in 1..N {
+            every &= mask.0[r];
+        }
+        every.all_true()
     }
 
     #[inline(always)]
     fn align(self, target: Self) -> (Self, Self) {
-        let octaves = (self.bits() - target.bits() + HALF_OCTAVE) & EXPONENT_MASK;
-        let shifted = (octaves >> MANTISSA_BITS) + INTEGER_SHIFT.to_bits() as i64;
-        (Self(shifted.bitcast()) - INTEGER_SHIFT, Self((self.bits() - octaves).bitcast()))
+        let bits = each!(|r| self.0[r].bitcast::<S::i64s>());
+        let octaves =
+            each!(|r| (bits[r] - target.0[r].bitcast::<S::i64s>() + HALF_OCTAVE) & EXPONENT_MASK);
+        let shifted =
+            each!(|r| ((octaves[r] >> MANTISSA_BITS) + INTEGER_SHIFT.to_bits() as i64).bitcast());
+        (Self(shifted) - INTEGER_SHIFT, Self(each!(|r| (bits[r] - octaves[r]).bitcast())))
     }
 
     #[inline(always)]
     fn power_of_two(self) -> Self {
-        Self(((self + (INTEGER_SHIFT + 1023.0)).bits() << MANTISSA_BITS).bitcast())
+        let biased = self + (INTEGER_SHIFT + 1023.0);
+        Self(each!(|r| (biased.0[r].bitcast::<S::i64s>() << MANTISSA_BITS).bitcast()))
     }
 
     #[inline(always)]
     fn look_up(self, table: &[f64]) -> Self {
-        let indices = (self + INTEGER_SHIFT).bits();
-        let last = table.len() - 1;
-        let mut found = self.0;
-        for (value, &index) in found.as_mut_slice().iter_mut().zip(indices.as_slice()) {
-            *value = table[(index as u32 as usize).min(last)];
+        if Self::WIDTH == 8 && table.len() <= LONGEST_PERMUTED && table.len().is_multiple_of(16) {
+            return self.permuted(table);
         }
-        Self(found)
+        let (mut found, last) = (self + INTEGER_SHIFT, table.len() - 1);
+        for register in &mut found.0 {
+            for value in register.as_mut_slice() {
+                *value = table[(value.to_bits() as u32 as usize).min(last)];
+            }
+        }
+        found
     }
 
     #[inline(always)]
     fn total(self) -> f64 {
-        self.0.reduce_sum()
+        let mut sum = self.0[0];
+        for r in 1..N {
+            sum += self.0[r];
+        }
+        sum.reduce_sum()
     }
 
     #[inline(always)]
     fn greatest(self) -> f64 {
-        self.0.reduce_max()
+        let mut greatest = self.0[0];
+        for r in 1..N {
+            greatest = greatest.max(self.0[r]);
+        }
+        greatest.reduce_max()
     }
 
     #[inline(always)]
     fn first(self) -> f64 {
-        self.0.as_slice()[0]
+        self.0[0].as_slice()[0]
     }
 
     #[inline(always)]
     fn last(self) -> Self {
-        self.splat(self.0.as_slice()[Self::LANES - 1])
+        Self([Self::last_of(self.0[N - 1]); N])
     }
 
     #[inline(always)]
     fn after(self, earlier: Self) -> Self {
-        Self(match Self::LANES {
-            2 => earlier.0.slide::<1>(self.0),
-            4 => earlier.0.slide::<3>(self.0),
-            _ => earlier.0.slide::<7>(self.0),
-        })
+        let earlier = each!(|r| if r == 0 { earlier.0[N - 1] } else { self.0[r.max(1) - 1] });
+        Self(each!(|r| match Self::WIDTH {
+            2 => earlier[r].slide::<1>(self.0[r]),
+            4 => earlier[r].slide::<3>(self.0[r]),
+            _ => earlier[r].slide::<7>(self.0[r]),
+        }))
     }
 
     #[inline(always)]
     fn running_sums(self, decay: Option<f64>) -> Self {
-        self.add_shifted::<1>(decay).add_shifted::<2>(decay).add_shifted::<4>(decay)
+        let mut sums = self.add_shifted::<1>(decay).add_shifted::<2>(decay).add_shifted::<4>(decay);
+        for r in 1..N {
+            let carry = Self::last_of(sums.0[r - 1]);
+            sums.0[r] = match decay {
+                Some(decay) => carry.mul_add(
+                    S::f64s::from_fn(carry.token(), |lane| decay.powi(lane as i32 + 1)),
+                    sums.0[r],
+                ),
+                None => carry + sums.0[r],
+            };
+        }
+        sums
     }
 }

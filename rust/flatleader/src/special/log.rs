@@ -57,14 +57,21 @@ impl<T: Real> Ratio<T> {
     #[inline(always)]
     fn tiny_excess(self) -> Option<T> {
         let relative = self.excess * self.bottom.inverse();
-        if self.likely_one && relative.is_small(SHORT_SERIES_REACH) { Some(relative) } else { None }
+        if self.likely_one {
+            if relative.is_small(SHORT_SERIES_REACH) {
+                return Some(relative);
+            }
+            std::hint::cold_path();
+        }
+        None
     }
 
     #[inline(always)]
     fn logarithm(self) -> Logarithm<T> {
         let Self { top, bottom, excess, .. } = self;
-        let (octaves, aligned) = if T::all(top.within(1e-300, 1e300) & bottom.within(1e-300, 1e300))
-        {
+        let is_ordinary =
+            top.splat(1e-300).up_to(top.at_most(bottom)) & (top + bottom).up_to(top.splat(1e300));
+        let (octaves, aligned) = if T::all(is_ordinary) {
             top.align(bottom)
         } else {
             (top.lane_by_lane(bottom, octaves_apart), top.lane_by_lane(bottom, aligned_with))
@@ -80,7 +87,7 @@ impl<T: Real> Ratio<T> {
     #[inline(always)]
     pub fn ln(self) -> T {
         match self.tiny_excess() {
-            Some(u) => u * u.polynomial(&[1.0, -1.0 / 2.0, 1.0 / 3.0, -1.0 / 4.0, 1.0 / 5.0]),
+            Some(u) => short_ln_1p(u),
             None => self.logarithm().value,
         }
     }
@@ -125,6 +132,11 @@ fn aligned_with(top: f64, bottom: f64) -> f64 {
 #[inline(always)]
 pub fn ln<T: Real>(x: T) -> T {
     Ratio::of(x, x.splat(1.0)).ln()
+}
+
+#[inline(always)]
+fn short_ln_1p<T: Real>(u: T) -> T {
+    u * u.polynomial(&[1.0, -1.0 / 2.0, 1.0 / 3.0, -1.0 / 4.0, 1.0 / 5.0])
 }
 
 /// log(1 + x), fastest where x is tiny.

@@ -205,7 +205,7 @@ impl<L: Likelihood> Scoring<'_, L> {
         } else {
             0.0
         };
-        let can_follow = decay >= 0.5 && (self.start.is_none() || L::PARAMETERS == 1);
+        let can_follow = decay.powi(4) >= 0.499 && (self.start.is_none() || L::PARAMETERS == 1);
         let least_size = SMALLEST_SIZE.max(1e30 * floor).max(self.resolution);
         can_follow.then_some((Forgetting { decay, top_up }, least_size))
     }

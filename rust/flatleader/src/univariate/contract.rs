@@ -34,7 +34,14 @@ pub trait Likelihood: Copy + Send + Sync + 'static {
     /// A Bregman divergence of a point from a centre.
     fn deviance<T: Real>(&self, gap: Gap<T>) -> T;
 
-    /// A second one, if [`SPREADS`](Self::SPREADS) is 2.
+    /// `kept`·d(old mean, new mean) + d(outcome, new mean): what an outcome adds to the spread.
+    /// Override it only for speed.
+    #[inline(always)]
+    fn spread_growth<T: Real>(&self, old: Gap<T>, new: Gap<T>, kept: T) -> T {
+        kept.fma(self.deviance(old), self.deviance(new))
+    }
+
+    /// A second deviance, if [`SPREADS`](Self::SPREADS) is 2.
     #[inline(always)]
     fn second_deviance<T: Real>(&self, gap: Gap<T>) -> T {
         gap.delta[0].splat(0.0)
@@ -239,7 +246,7 @@ pub(super) fn carriers<U: Univariate>(family: &U) -> Option<&[f64]> {
 #[inline(always)]
 pub(super) fn carrier<U: Univariate, T: Real>(family: &U, table: Option<&[f64]>, x: T) -> T {
     match table {
-        Some(table) if T::all(x.below(x.splat(TABLE_LEN as f64))) => x.look_up(table),
+        Some(table) if T::all(x.below(x.splat(table.len() as f64))) => x.look_up(table),
         _ => family.carrier_of(x),
     }
 }

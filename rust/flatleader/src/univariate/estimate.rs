@@ -97,9 +97,9 @@ impl<T: Real> Gap<T> {
     /// share `centre_share` of the weight, and the point has the rest, `point_share`.
     #[inline(always)]
     pub(super) fn split(self, mean: Point<T>, centre_share: T, point_share: T) -> [Self; 2] {
-        let (back, on) = (scaled(self.delta, -point_share), scaled(self.delta, centre_share));
+        let (back, on) = (scaled(self.delta, point_share), scaled(self.delta, centre_share));
         [
-            Self { point: self.centre, centre: mean, delta: back, is_step: true },
+            Self { point: self.centre, centre: mean, delta: [-back[0], -back[1]], is_step: true },
             Self { point: self.point, centre: mean, delta: on, is_step: false },
         ]
     }
@@ -151,7 +151,7 @@ pub(super) fn spread_growth<L: Likelihood, T: Real>(
     let [old, new] = outcome.split(mean, kept * share, share);
     let mut growth = [kept.splat(0.0); 2];
     if L::SPREADS > 0 {
-        growth[0] = kept.fma(likelihood.deviance(old), likelihood.deviance(new));
+        growth[0] = likelihood.spread_growth(old, new, kept);
     }
     if L::SPREADS > 1 {
         growth[1] = kept.fma(likelihood.second_deviance(old), likelihood.second_deviance(new));

@@ -44,6 +44,7 @@ pub(super) struct Follow<'a, L, const LOSSES: bool>(pub Stretch<'a, L>, pub Stra
 
 impl<L: Likelihood, const LOSSES: bool> Kernel for Follow<'_, L, LOSSES> {
     type Output = f64;
+    const REGISTERS: usize = 4;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
@@ -76,6 +77,7 @@ pub(super) struct Refit<'a, L>(pub Stretch<'a, L>, pub Strategy, pub Sink<'a>, p
 
 impl<L: Likelihood> Kernel for Refit<'_, L> {
     type Output = f64;
+    const REGISTERS: usize = 4;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
@@ -134,6 +136,7 @@ pub(super) struct Forget<'a, L>(
 
 impl<L: Likelihood> Kernel for Forget<'_, L> {
     type Output = f64;
+    const REGISTERS: usize = 4;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {

@@ -19,7 +19,7 @@ pub(super) fn load<L: Likelihood, T: Real>(cursor: Cursor<T>, statistics: [&[f64
 /// Forgetting: each outcome discounts the earlier ones, but not the fake outcome.
 #[derive(Clone, Copy)]
 pub(super) struct Forgetting {
-    /// At least ½.
+    /// With a half-life of 4 or more.
     pub decay: f64,
     /// The part of the fake outcome that each step must put back. It has no spread.
     pub top_up: Moments,
@@ -61,7 +61,7 @@ impl<L: Likelihood> Stretch<'_, L> {
             inflow = (one + top_up.weight).running_sums(Some(factor));
             // A mean can now halve in each half-life.
             tile = tile
-                .min((-1.0 / factor.log2()).abs().min(TILE as f64) as usize * MAX_LANES)
+                .min((-1.0 / factor.log2()).abs().min(TILE as f64) as usize / 4 * MAX_LANES)
                 .max(MAX_LANES);
         }
 

@@ -3,7 +3,7 @@
 use super::contract::{TABLE_LEN, carrier, carriers, statistic, supports};
 use super::moments::{Moments, SMALLEST_SIZE};
 use super::{Likelihood, Point, Scratch, Statistic, Univariate};
-use crate::lanes::{Kernel, MAX_LANES, Real, cursors, lane_numbers};
+use crate::lanes::{Kernel, Real, cursors, lane_numbers};
 use crate::special::exp;
 
 /// A bad value is noticed within this many rows.
@@ -19,6 +19,7 @@ pub(super) struct Summarise<'a, U> {
 
 impl<U: Univariate> Kernel for Summarise<'_, U> {
     type Output = Option<Moments>;
+    const REGISTERS: usize = 2;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> Option<Moments> {
@@ -79,7 +80,8 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
         let entries = if is_count { largest.greatest() as usize + 1 } else { usize::MAX };
         let is_tabulated = entries <= TABLE_LEN.min(len / 4);
         if is_count && (keeps || !is_tabulated) {
-            let table = carriers(family);
+            let table =
+                carriers(family).map(|table| &table[..entries.min(TABLE_LEN).next_multiple_of(16)]);
             for cursor in cursors(zero, 0..len, len) {
                 let own = carrier(family, table, cursor.load(rows));
                 carrier_sum = carrier_sum + cursor.live(own);
@@ -119,7 +121,7 @@ fn tabulated<U: Univariate, T: Real>(
         let deviance = family.likelihood().deviance(Point::at([x, zero]).from(mean));
         (carrier(family, table, x) + deviance).store(&mut losses[first..]);
     }
-    let (losses, mut total) = (&losses[..entries.next_multiple_of(MAX_LANES)], zero);
+    let (losses, mut total) = (&losses[..entries.next_multiple_of(16)], zero);
     for cursor in cursors(zero, 0..rows.len(), rows.len()) {
         total = total + cursor.live(cursor.load(rows).look_up(losses));
     }
