@@ -61,6 +61,7 @@ struct Scan<'a> {
     coder: &'a dyn Stepwise,
     column: &'a dyn Column,
     run: Run<'a>,
+    workers: usize,
     is_scoring: bool,
     /// What has been learnt from the blocks so far.
     learnt: Turnstile<&'a mut [f64]>,
@@ -78,7 +79,9 @@ pub(super) fn feed(coder: &dyn Stepwise, state: &mut [f64], pass: Pass<'_>) -> R
 
     let mut books = Ok(std::array::from_fn(|index| state[index]));
     state::clear_books(state);
+    let workers = run.workers(blocks / BLOCKS_PER_THREAD);
     let scan = Scan {
+        workers,
         coder,
         column,
         run,
@@ -92,7 +95,7 @@ pub(super) fn feed(coder: &dyn Stepwise, state: &mut [f64], pass: Pass<'_>) -> R
         (ticket, outputs.take_front(range.len()), range)
     }));
     let spare = Mutex::new(Some(workspace));
-    in_parallel(run.workers(blocks / BLOCKS_PER_THREAD), || {
+    in_parallel(workers, || {
         let (mut own, _guard) = (Workspace::default(), CloseOnPanic(&scan));
         let workspace =
             spare.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or(&mut own);
@@ -226,7 +229,13 @@ impl Scan<'_> {
     }
 
     fn describe<'a>(&'a self, rows: &'a [f64], first: usize) -> Block<'a> {
-        Block { rows, first, settings: self.coder.settings(), instructions: self.run.instructions }
+        Block {
+            rows,
+            first,
+            stride: self.workers * BLOCK,
+            settings: self.coder.settings(),
+            instructions: self.run.instructions,
+        }
     }
 
     fn score_present(

@@ -154,7 +154,10 @@ impl Likelihood for Beta {
         };
         for _ in 0..MOST_STEPS {
             let old = fit.shapes();
-            fit.stirling = [Stirling::at(old[0]), Stirling::at(old[1]), Stirling::at(old[2])];
+            for index in 0..3 {
+                fit.stirling[index] =
+                    Stirling::near(old[index], near.map(|near| &near.stirling[index]));
+            }
             let step = fit.step(estimate);
             fit.take(step);
             if step[0].is_small(LAST_STEP) && step[1].is_small(LAST_STEP) {

@@ -1,5 +1,5 @@
 use super::gamma_scale::scale_mean;
-use crate::special::{Stirling, ln};
+use crate::special::{SlowLog, Stirling, ln};
 use crate::univariate::prelude::*;
 
 /// Numbers from zero up with density e^(−x/μ) / μ. The statistic is x.
@@ -29,7 +29,7 @@ impl Likelihood for Scale {
     const SPREADS: usize = 0;
     const HAS_EVIDENCE: bool = true;
     const HAS_LANE_TAILS: bool = true;
-    type Fit<T: Real> = ();
+    type Fit<T: Real> = SlowLog<T>;
 
     #[inline(always)]
     fn deviance<T: Real>(&self, gap: Gap<T>) -> T {
@@ -37,21 +37,28 @@ impl Likelihood for Scale {
     }
 
     #[inline(always)]
-    fn fit<T: Real>(&self, _: &Estimate<T>, _: Option<&()>) {}
+    fn fit<T: Real>(&self, estimate: &Estimate<T>, near: Option<&SlowLog<T>>) -> SlowLog<T> {
+        SlowLog::of(estimate.mean.value(), near)
+    }
 
     #[inline(always)]
-    fn surprise<T: Real>(&self, estimate: &Estimate<T>, (): &(), outcome: Gap<T>) -> Surprise<T> {
+    fn surprise<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        log: &SlowLog<T>,
+        outcome: Gap<T>,
+    ) -> Surprise<T> {
         let mean = estimate.mean.value();
         let relative = outcome.delta[0] * mean.inverse();
         Surprise {
-            loss: (relative + 1.0 + ln(mean)) * self.shape,
+            loss: (relative + 1.0 + log.value) * self.shape,
             quadratic: relative.squared() * self.shape,
         }
     }
 
     #[inline(always)]
-    fn entropy<T: Real>(&self, estimate: &Estimate<T>, (): &()) -> T {
-        (ln(estimate.mean.value()) + 1.0) * self.shape
+    fn entropy<T: Real>(&self, _: &Estimate<T>, log: &SlowLog<T>) -> T {
+        (log.value + 1.0) * self.shape
     }
 
     #[inline(always)]

@@ -34,7 +34,7 @@ impl Likelihood for Gamma {
             None => (((s - 3.0).squared() + s * 24.0).sqrt() - s + 3.0) / (s * 12.0),
         };
         for _ in 0..MOST_STEPS {
-            let stirling = Stirling::at(shape);
+            let stirling = Stirling::near(shape, near.map(|near| &near.stirling));
             let step = (stirling.digamma_gap - s) / stirling.trigamma_gap;
             if T::all(step.abs().up_to(shape * LAST_STEP)) {
                 return Shape { shape: shape + step, stirling: stirling.nudged(step) };

@@ -1,5 +1,5 @@
-use super::normal::{chi_squared, chi_squared_divergence};
-use crate::special::{LN_TAU, ln};
+use super::normal::chi_squared_divergence;
+use crate::special::{LN_TAU, SlowLog, ln};
 use crate::univariate::prelude::*;
 
 /// The inverse Gaussian (Wald) family with mean μ and shape λ. The statistic is (x, 1/x), and the
@@ -10,7 +10,7 @@ pub struct InverseGaussian;
 impl Likelihood for InverseGaussian {
     const PARAMETERS: usize = 2;
     const HAS_DIVERGENCE: bool = true;
-    type Fit<T: Real> = ();
+    type Fit<T: Real> = SlowLog<T>;
 
     #[inline(always)]
     fn deviance<T: Real>(&self, gap: Gap<T>) -> T {
@@ -19,19 +19,27 @@ impl Likelihood for InverseGaussian {
     }
 
     #[inline(always)]
-    fn fit<T: Real>(&self, _: &Estimate<T>, _: Option<&()>) {}
-
-    #[inline(always)]
-    fn surprise<T: Real>(&self, estimate: &Estimate<T>, (): &(), outcome: Gap<T>) -> Surprise<T> {
-        let (per_mean, spread) = (estimate.mean.value().inverse(), estimate.spread[0]);
-        let Surprise { loss, quadratic } = chi_squared(self.deviance(outcome), spread);
-        let for_mean = (outcome.delta[0] * per_mean).squared() * (per_mean * spread.inverse());
-        Surprise { loss, quadratic: quadratic + for_mean }
+    fn fit<T: Real>(&self, estimate: &Estimate<T>, near: Option<&SlowLog<T>>) -> SlowLog<T> {
+        SlowLog::of(estimate.spread[0], near)
     }
 
     #[inline(always)]
-    fn entropy<T: Real>(&self, estimate: &Estimate<T>, (): &()) -> T {
-        chi_squared(estimate.spread[0], estimate.spread[0]).loss
+    fn surprise<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        log: &SlowLog<T>,
+        outcome: Gap<T>,
+    ) -> Surprise<T> {
+        let (per_mean, per_spread) =
+            (estimate.mean.value().inverse(), estimate.spread[0].inverse());
+        let z2 = self.deviance(outcome) * per_spread;
+        let for_mean = (outcome.delta[0] * per_mean).squared() * (per_mean * per_spread);
+        Surprise { loss: (z2 + log.value) * 0.5, quadratic: for_mean + (z2 - 1.0).squared() * 0.5 }
+    }
+
+    #[inline(always)]
+    fn entropy<T: Real>(&self, _: &Estimate<T>, log: &SlowLog<T>) -> T {
+        (log.value + 1.0) * 0.5
     }
 
     #[inline(always)]

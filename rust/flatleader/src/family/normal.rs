@@ -1,4 +1,4 @@
-use crate::special::{LN_TAU, Stirling, ln};
+use crate::special::{LN_TAU, SlowLog, Stirling, ln};
 use crate::univariate::prelude::*;
 
 /// The normal family with unknown mean and variance. The statistic is (x, x²).
@@ -7,15 +7,8 @@ use crate::univariate::prelude::*;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Normal;
 
-/// For the normal and inverse Gaussian families, deviance/spread is exactly χ² with one degree
-/// of freedom. That gives both the same loss, and the same share of Q for the spread.
-#[inline(always)]
-pub(super) fn chi_squared<T: Real>(deviance: T, spread: T) -> Surprise<T> {
-    let z2 = deviance * spread.inverse();
-    Surprise { loss: (z2 + ln(spread)) * 0.5, quadratic: (z2 - 1.0).squared() * 0.5 }
-}
-
-/// The divergence within such a family, given the deviance between the means.
+/// The divergence within a family whose deviance/spread is χ² with one degree of freedom, as for
+/// the normal and the inverse Gaussian, given the deviance between the means.
 #[inline(always)]
 pub(super) fn chi_squared_divergence<T: Real>(deviance: T, shift: Shift<T>) -> T {
     deviance.fma(shift.spread.bottom.inverse(), shift.spread.gamma_deviance()) * 0.5
@@ -32,7 +25,7 @@ impl Likelihood for Normal {
     const HAS_DIVERGENCE: bool = true;
     const HAS_EVIDENCE: bool = true;
     const HAS_LANE_TAILS: bool = true;
-    type Fit<T: Real> = ();
+    type Fit<T: Real> = SlowLog<T>;
 
     #[inline(always)]
     fn deviance<T: Real>(&self, gap: Gap<T>) -> T {
@@ -46,19 +39,26 @@ impl Likelihood for Normal {
     }
 
     #[inline(always)]
-    fn fit<T: Real>(&self, _: &Estimate<T>, _: Option<&()>) {}
+    fn fit<T: Real>(&self, estimate: &Estimate<T>, near: Option<&SlowLog<T>>) -> SlowLog<T> {
+        SlowLog::of(estimate.spread[0], near)
+    }
 
     /// Q = z² + (z² − 1)²/2 = (z⁴ + 1)/2.
     #[inline(always)]
-    fn surprise<T: Real>(&self, estimate: &Estimate<T>, (): &(), outcome: Gap<T>) -> Surprise<T> {
+    fn surprise<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        log: &SlowLog<T>,
+        outcome: Gap<T>,
+    ) -> Surprise<T> {
         let z2 = self.deviance(outcome) * estimate.spread[0].inverse();
         let quadratic = z2.fma(z2 * 0.5, z2.splat(0.5));
-        Surprise { quadratic, ..chi_squared(self.deviance(outcome), estimate.spread[0]) }
+        Surprise { loss: (z2 + log.value) * 0.5, quadratic }
     }
 
     #[inline(always)]
-    fn entropy<T: Real>(&self, estimate: &Estimate<T>, (): &()) -> T {
-        chi_squared(estimate.spread[0], estimate.spread[0]).loss
+    fn entropy<T: Real>(&self, _: &Estimate<T>, log: &SlowLog<T>) -> T {
+        (log.value + 1.0) * 0.5
     }
 
     #[inline(always)]

@@ -6,8 +6,8 @@ use crate::univariate::prelude::*;
 
 /// Angles in radians with density e^(κ·cos(x − μ)) / (2π·I₀(κ)). The statistic is (cos x, sin x).
 ///
-/// The spread is 1 − R², where R is the length of the mean. Since the statistic is rounded, losses
-/// are accurate to about 10⁻¹⁶·√κ.
+/// The spread is 1 − R², where R is the length of the mean. The statistic is rounded, so
+/// angles that all lie within about 10⁻⁷ of each other are refused.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct VonMises;
 
@@ -27,6 +27,7 @@ pub struct Concentration<T> {
 impl Likelihood for VonMises {
     const PARAMETERS: usize = 2;
     const MEANS: usize = 2;
+    const SMALLEST: f64 = 1e-14;
     type Fit<T: Real> = Concentration<T>;
 
     #[inline(always)]

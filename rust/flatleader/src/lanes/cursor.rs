@@ -82,6 +82,14 @@ impl<T: Real> Cursor<T> {
         unpad(&lanes, &mut values[self.at..]);
     }
 
+    /// Asks for this vector's cache lines in the slice that starts `distance` numbers after `values`.
+    #[inline(always)]
+    pub fn prefetch(self, values: &[f64], distance: usize) {
+        for line in 0..T::LANES / 8 {
+            prefetch(values, distance + self.at + 8 * line);
+        }
+    }
+
     /// `vector` with zeros in the lanes past the end.
     #[inline(always)]
     pub fn live(self, vector: T) -> T {
@@ -106,4 +114,16 @@ fn padded(values: &[f64], at: usize) -> [f64; MAX_LANES] {
 #[inline(never)]
 fn unpad(lanes: &[f64; MAX_LANES], values: &mut [f64]) {
     values.copy_from_slice(&lanes[..values.len()]);
+}
+
+/// Asks for the memory `distance` numbers past the start of `values`, which need not exist.
+#[inline(always)]
+fn prefetch(values: &[f64], distance: usize) {
+    let address = values.as_ptr().wrapping_add(distance);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+    let _ = address;
 }

@@ -44,14 +44,23 @@ impl Instructions {
     }
 }
 
+/// Only AVX-512 has room for all that a kernel asks for. A debug build would take too long.
+const fn registers<S: Simd, K: Kernel>() -> usize {
+    match S::f64s::LEN {
+        _ if cfg!(debug_assertions) => 1,
+        8 => K::REGISTERS,
+        _ => K::REGISTERS.div_ceil(2),
+    }
+}
+
 #[inline]
 fn vectorised<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
     simd.vectorize(
         #[inline(always)]
         || {
-            if const { K::REGISTERS == 4 && S::f64s::LEN == 8 } {
+            if const { registers::<S, K>() == 4 } {
                 kernel.run(Vector::<S, 4>::zero(simd))
-            } else if const { K::REGISTERS > 1 } {
+            } else if const { registers::<S, K>() == 2 } {
                 kernel.run(Vector::<S, 2>::zero(simd))
             } else {
                 kernel.run(Vector::<S, 1>::zero(simd))

@@ -1,4 +1,7 @@
 //! Logarithms of ratios, and the two deviances that are built on them.
+//!
+//! A vector gives NaN for a number outside 10⁻³⁰⁷ to 10³⁰⁸, zero included, which keeps its code
+//! free of branches. A kernel that finds NaN leaves its block to the scalar path, which has no limit.
 
 use std::f64::consts::LN_2;
 
@@ -68,14 +71,16 @@ impl<T: Real> Ratio<T> {
 
     #[inline(always)]
     fn logarithm(self) -> Logarithm<T> {
-        let Self { top, bottom, excess, .. } = self;
+        let Self { top, mut bottom, mut excess, .. } = self;
         let is_ordinary =
-            top.splat(1e-300).up_to(top.at_most(bottom)) & (top + bottom).up_to(top.splat(1e300));
-        let (octaves, aligned) = if T::all(is_ordinary) {
-            top.align(bottom)
-        } else {
-            (top.lane_by_lane(bottom, octaves_apart), top.lane_by_lane(bottom, aligned_with))
-        };
+            top.splat(1e-307).up_to(top.at_most(bottom)) & (top + bottom).up_to(top.splat(1e308));
+        let (mut octaves, mut aligned) = top.align(bottom);
+        if T::LANES > 1 {
+            octaves = T::select(is_ordinary, octaves, top.splat(f64::NAN));
+        } else if !T::all(is_ordinary) {
+            let parts = align_extreme(top.first(), bottom.first(), excess.first());
+            [octaves, aligned, bottom, excess] = parts.map(|part| top.splat(part));
+        }
         let is_near = octaves.equals(top.splat(0.0));
         let s = T::select(is_near, excess, aligned - bottom) / (aligned + bottom);
         let rest = s * s.squared() * s.squared().polynomial(&ATANH_REST);
@@ -119,19 +124,50 @@ impl<T: Real> Ratio<T> {
     }
 }
 
-fn octaves_apart(top: f64, bottom: f64) -> f64 {
-    (top.log2() - bottom.log2()).round()
-}
-
-fn aligned_with(top: f64, bottom: f64) -> f64 {
-    let octaves = octaves_apart(top, bottom);
-    if octaves.is_finite() { libm::scalbn(top, -octaves as i32) } else { bottom }
+/// The octaves, aligned top, bottom and excess of a ratio, scaled into the ordinary range.
+#[cold]
+fn align_extreme(top: f64, bottom: f64, excess: f64) -> [f64; 4] {
+    let octaves = (top.log2() - bottom.log2()).round();
+    if !octaves.is_finite() {
+        return [octaves, 1.0, 1.0, 0.0];
+    }
+    let (bottom, exponent) = libm::frexp(bottom);
+    [
+        octaves,
+        libm::scalbn(top, -exponent - octaves as i32),
+        bottom,
+        libm::scalbn(excess, -exponent),
+    ]
 }
 
 /// log x.
 #[inline(always)]
 pub fn ln<T: Real>(x: T) -> T {
     Ratio::of(x, x.splat(1.0)).ln()
+}
+
+/// The logarithm of a number that changes slowly, such as an estimate.
+#[derive(Clone, Copy, Debug)]
+pub struct SlowLog<T> {
+    /// The logarithm.
+    pub value: T,
+    /// A recent number whose logarithm was taken in full, its reciprocal, and that logarithm.
+    base: [T; 3],
+}
+
+impl<T: Real> SlowLog<T> {
+    /// log x, by a short series if `x` is still close to the base of `near`.
+    #[inline(always)]
+    pub fn of(x: T, near: Option<&Self>) -> Self {
+        if let Some(&Self { base: base @ [number, inverse, log], .. }) = near {
+            let relative = (x - number) * inverse;
+            if relative.is_small(SHORT_SERIES_REACH) {
+                return Self { value: log + short_ln_1p(relative), base };
+            }
+        }
+        let value = ln(x);
+        Self { value, base: [x, x.inverse(), value] }
+    }
 }
 
 #[inline(always)]

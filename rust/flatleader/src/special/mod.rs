@@ -10,7 +10,7 @@ mod trig;
 
 pub use bessel::Bessel;
 pub use exp::{exp, exp_m1, exp_rest};
-pub use log::{Ratio, ln, ln_1p};
+pub use log::{Ratio, SlowLog, ln, ln_1p};
 pub use stirling::{Stirling, log_beta_rest, log_factorial_rest};
 pub use trig::sin_cos;
 

@@ -23,9 +23,16 @@ pub struct Solved<L: Likelihood> {
 
 impl<L: Likelihood> Solved<L> {
     #[inline(always)]
-    pub(super) fn new(likelihood: &L, moments: &Moments, near: Option<&Self>) -> Option<Self> {
+    pub(super) fn new(
+        likelihood: &L,
+        moments: &Moments,
+        near: Option<&Self>,
+        forgets: bool,
+    ) -> Option<Self> {
         let estimate = moments.estimate();
-        (size::<L, f64>(&estimate) >= SMALLEST_SIZE).then(|| {
+        // A constant stretch takes a discounted estimate through any size.
+        let smallest = if forgets { SMALLEST_SIZE } else { L::SMALLEST };
+        (size::<L, f64>(&estimate) >= smallest).then(|| {
             let fit = likelihood.fit(&estimate, near.map(|near| &near.fit));
             Self { estimate, fit, pivot: moments.pivot }
         })
@@ -121,7 +128,8 @@ impl<U: Univariate> Family for U {
 
     #[inline]
     fn fit(&self, past: Past<'_>, near: Option<&Self::Fit>) -> Option<Self::Fit> {
-        Solved::new(&self.likelihood(), &Moments::pooled(self, past), near)
+        let forgets = 0.0 < past.share && past.share < 1.0;
+        Solved::new(&self.likelihood(), &Moments::pooled(self, past), near, forgets)
     }
 
     #[inline]
@@ -213,7 +221,7 @@ impl<U: Univariate> Family for U {
         if moments.is_degenerate(&likelihood) {
             return f64::NEG_INFINITY;
         }
-        Solved::new(&likelihood, &moments, None).map_or(
+        Solved::new(&likelihood, &moments, None, false).map_or(
             f64::NAN,
             |Solved { estimate, fit, .. }| {
                 moments.carrier + moments.weight * likelihood.entropy(&estimate, &fit)

@@ -19,6 +19,8 @@ pub struct Block<'a> {
     pub(crate) rows: &'a [f64],
     /// The first row to score.
     pub(crate) first: usize,
+    /// The numbers from this block to the next that the same thread is likely to take.
+    pub(crate) stride: usize,
     pub(crate) settings: &'a Settings,
     pub(crate) instructions: Instructions,
 }
@@ -106,6 +108,7 @@ impl<U: Univariate> Blocks for U {
             likelihood: self.likelihood(),
             statistics: scratch.statistics(rows).map(|axis| &axis[first..]),
             moments: moments.pivoted(scratch.pivot),
+            next_block: (rows, block.stride),
         };
         let scoring = Scoring {
             block,
@@ -169,7 +172,7 @@ impl<L: Likelihood> Scoring<'_, L> {
             } else if let Some(start) = self.start
                 && const { is_natural::<L>() }
             {
-                instructions.run(StartCosts(self.seen, start, regrets));
+                instructions.run(StartCosts(self.seen, start, regrets)).is_finite().then_some(())?;
             }
         }
         Some(total)
@@ -180,7 +183,7 @@ impl<L: Likelihood> Scoring<'_, L> {
         if !L::HAS_LANE_TAILS || order == Order::Unknown {
             return None;
         }
-        let Block { rows, first, settings, instructions } = self.block;
+        let Block { rows, first, settings, instructions, .. } = self.block;
         let forgetting = match settings.decay {
             Some(decay) => Some(self.forgetting(decay)?.0),
             None => None,
@@ -229,7 +232,7 @@ impl<L: Likelihood> Scoring<'_, L> {
             return Some(instructions.run(Forget(stretch, strategy, sink, forgetting, least_size)));
         }
         let Solved { estimate, fit, .. } =
-            Solved::new(&stretch.likelihood, &stretch.moments, None)?;
+            Solved::new(&stretch.likelihood, &stretch.moments, None, false)?;
         Some(if !L::HAS_DIVERGENCE {
             let outcome = Point::at(stretch.statistics.map(|axis| axis[0])).from(estimate.mean);
             let surprise = stretch.likelihood.surprise(&estimate, &fit, outcome);

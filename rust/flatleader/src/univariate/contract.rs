@@ -21,6 +21,8 @@ pub trait Likelihood: Copy + Send + Sync + 'static {
     const MEANS: usize = 1;
     /// The deviances that a summary adds up: 0, 1 or 2.
     const SPREADS: usize = 1;
+    /// Below this spread, or this scale, an estimate has lost its digits and is refused.
+    const SMALLEST: f64 = super::moments::SMALLEST_SIZE;
     /// Whether [`divergence`](Self::divergence) is implemented.
     const HAS_DIVERGENCE: bool = Self::PARAMETERS == 1;
     /// Whether [`lane_tails`](Self::lane_tails) is implemented.

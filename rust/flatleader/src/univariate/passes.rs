@@ -49,14 +49,15 @@ impl<L: Likelihood, const LOSSES: bool> Kernel for Follow<'_, L, LOSSES> {
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
         let (Self(stretch, strategy, mut sink), mut total) = (self, zero);
-        let likelihood = stretch.likelihood;
+        let (likelihood, mut near) = (stretch.likelihood, None);
         stretch.scan(
             zero,
             None,
             L::PARAMETERS == 2,
             #[inline(always)]
             |cursor, step| {
-                let fit = likelihood.fit(&step.before, None);
+                let fit = likelihood.fit(&step.before, near.as_ref());
+                near = Some(fit);
                 let Surprise { loss, quadratic } =
                     likelihood.surprise(&step.before, &fit, step.outcome);
                 let flattened = flattened::<L, T>(strategy, quadratic, step);
@@ -77,7 +78,7 @@ pub(super) struct Refit<'a, L>(pub Stretch<'a, L>, pub Strategy, pub Sink<'a>, p
 
 impl<L: Likelihood> Kernel for Refit<'_, L> {
     type Output = f64;
-    const REGISTERS: usize = 4;
+    const REGISTERS: usize = 2;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
@@ -136,7 +137,7 @@ pub(super) struct Forget<'a, L>(
 
 impl<L: Likelihood> Kernel for Forget<'_, L> {
     type Output = f64;
-    const REGISTERS: usize = 4;
+    const REGISTERS: usize = if L::HAS_DIVERGENCE { 2 } else { 1 };
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
@@ -218,27 +219,28 @@ impl Kernel for Accumulate<'_> {
     }
 }
 
-/// Adds what the fake outcome costs after each outcome. The stretch has no fake outcome in it.
+/// Adds what the fake outcome costs after each outcome, and returns the sum. The stretch has no
+/// fake outcome in it.
 pub(super) struct StartCosts<'a, L>(pub Stretch<'a, L>, pub Moments, pub &'a mut [f64]);
 
 impl<L: Likelihood> Kernel for StartCosts<'_, L> {
-    type Output = ();
+    type Output = f64;
 
     #[inline(always)]
-    fn run<T: Real>(self, zero: T) {
-        let Self(stretch, start, regrets) = self;
+    fn run<T: Real>(self, zero: T) -> f64 {
+        let (Self(stretch, start, regrets), mut total) = (self, zero);
         stretch.scan(
             zero,
             None,
             false,
             #[inline(always)]
             |cursor, step| {
-                cursor.store(
-                    cursor.load(regrets) + start_cost(&stretch.likelihood, &step.after, &start),
-                    regrets,
-                );
+                let cost = start_cost(&stretch.likelihood, &step.after, &start);
+                cursor.store(cursor.load(regrets) + cost, regrets);
+                total = total + cost;
             },
         );
+        total.total()
     }
 }
 

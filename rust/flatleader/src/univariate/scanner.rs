@@ -31,6 +31,9 @@ pub(super) struct Stretch<'a, L> {
     pub likelihood: L,
     pub statistics: [&'a [f64]; 2],
     pub moments: Moments,
+    /// The outcomes, and how far past them this thread's next block probably lies. Fetching that
+    /// while this one is scored hides the wait for memory.
+    pub next_block: (&'a [f64], usize),
 }
 
 /// Continues running sums from the last lane of `earlier`.
@@ -52,7 +55,7 @@ impl<L: Likelihood> Stretch<'_, L> {
         with_spreads: bool,
         mut visit: impl FnMut(Cursor<T>, &Step<T>),
     ) {
-        let Self { likelihood, statistics, mut moments } = *self;
+        let Self { likelihood, statistics, mut moments, next_block } = *self;
         let (len, one) = (statistics[0].len(), zero.splat(1.0));
         let (mut decay, mut tile, mut inflow) = (None, TILE, lane_numbers(zero) + 1.0);
         if let Some(Forgetting { decay: factor, top_up }) = forgetting {
@@ -78,6 +81,7 @@ impl<L: Likelihood> Stretch<'_, L> {
             let mut next_weight = weight + inflow;
 
             for cursor in cursors(zero, first..first + tile, len) {
+                cursor.prefetch(next_block.0, next_block.1);
                 let mut before = Estimate { weight, mean: Point { anchor, offset }, spread };
                 let kept;
                 if let Some((factor, powers)) = decay {
