@@ -1,6 +1,6 @@
 //! Logarithms of ratios, and the two deviances that are built on them.
 //!
-//! A vector gives NaN for a number outside 10⁻³⁰⁷ to 10³⁰⁸, zero included, which keeps its code
+//! A vector gives NaN for a number outside 10⁻³⁰⁷ to 10³⁰⁷, zero included, which keeps its code
 //! free of branches. A kernel that finds NaN leaves its block to the scalar path, which has no limit.
 
 use std::f64::consts::LN_2;
@@ -73,7 +73,7 @@ impl<T: Real> Ratio<T> {
     fn logarithm(self) -> Logarithm<T> {
         let Self { top, mut bottom, mut excess, .. } = self;
         let is_ordinary =
-            top.splat(1e-307).up_to(top.at_most(bottom)) & (top + bottom).up_to(top.splat(1e308));
+            top.splat(1e-307).up_to(top.at_most(bottom)) & (top + bottom).up_to(top.splat(1e307));
         let (mut octaves, mut aligned) = top.align(bottom);
         if T::LANES > 1 {
             octaves = T::select(is_ordinary, octaves, top.splat(f64::NAN));
