@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias, dataclass_transform
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from flatleader import _native
 
+_MOST_NUMBERS = 1_000_000  # No family takes more, and a larger array is not worth converting.
 _BY_NAME: dict[str, type["Family"]] = {}
 
 
@@ -32,6 +34,19 @@ def to_json(spec: dict[str, Any]) -> str:
 def _brief(argument: object) -> str:
     """An argument as text, with a long list cut short."""
     return reprlib.repr(argument) if isinstance(argument, tuple) else str(argument)
+
+
+def _frozen(name: str, values: ArrayLike, ndim: int) -> tuple[Any, ...]:
+    """An array of numbers as nested tuples, so that a family stays a hashable value."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf" and array.dtype != object:
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    if array.ndim != ndim:
+        raise ValueError(f"{name} must be {ndim}-dimensional, but has shape {array.shape}")
+    if array.size > _MOST_NUMBERS:
+        raise ValueError(f"{name} is limited to {_MOST_NUMBERS} numbers, but has {array.size}")
+    rows = array.astype(np.float64).tolist()
+    return tuple(rows if ndim == 1 else map(tuple, rows))
 
 
 @dataclass_transform(frozen_default=True)
@@ -225,6 +240,51 @@ class Beta(Family, name="beta"):
 
 class VonMises(Family, name="von_mises"):
     """Angles in radians."""
+
+
+class Multinomial(Family, name="multinomial"):
+    """Rows of `dim` counts that add up to `trials`."""
+
+    trials: int
+    dim: int
+
+
+class Dirichlet(Family, name="dirichlet"):
+    """Rows of `dim` positive proportions that add up to 1, within 1e-6."""
+
+    dim: int
+
+
+class MultivariateNormal(Family, name="multivariate_normal"):
+    """Rows of `dim` jointly normal numbers. Give `cov` if the covariance matrix is known."""
+
+    dim: int
+    cov: ArrayLike | None = None
+
+    def __post_init__(self) -> None:
+        if self.cov is not None:
+            object.__setattr__(self, "cov", _frozen("cov", self.cov, 2))
+        super().__post_init__()
+
+
+class FiniteFamily(Family, name="finite"):
+    """Your own family on the outcomes 0 to m − 1: P(x) ∝ carrier[x] · exp(θ · features[x]).
+
+    Attributes:
+        features: A row of k statistics for each outcome, or a flat list where k is 1.
+        carrier: A weight for each outcome, 1 by default. Zero takes it out of the support.
+    """
+
+    features: ArrayLike
+    carrier: ArrayLike | None = None
+
+    def __post_init__(self) -> None:
+        table = np.asarray(self.features)
+        rows = table[:, np.newaxis] if table.ndim == 1 else table
+        object.__setattr__(self, "features", _frozen("features", rows, 2))
+        if self.carrier is not None:
+            object.__setattr__(self, "carrier", _frozen("carrier", self.carrier, 1))
+        super().__post_init__()
 
 
 class Mixture(Family, name="mixture"):

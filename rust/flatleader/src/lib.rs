@@ -10,6 +10,7 @@ mod forecast;
 pub mod keyed;
 pub mod lanes;
 mod model;
+mod multivariate;
 pub mod nml;
 mod options;
 mod outputs;

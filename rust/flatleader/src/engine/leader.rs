@@ -40,7 +40,7 @@ struct Least {
 
 impl<F: Family> Leader<F> {
     pub fn new(mut family: F, options: &Options) -> Result<Self> {
-        family.prepare(options);
+        family.prepare(options)?;
         let about = family.describe();
         let settings = Settings::new(&family, &about, options)?;
         Ok(Self::from_parts(family, about, settings))
@@ -160,8 +160,11 @@ impl<F: Family> Leader<F> {
             Strategy::Plugin => 0.0,
             _ => flattening(surprise.quadratic, past.weight(), self.about.parameters as f64),
         };
-        let closed_form =
-            if self.settings.decay.is_some() { Some(0.0) } else { self.family.gain(past, fit, x) };
+        let closed_form = if self.settings.decay.is_some() {
+            Some(0.0)
+        } else {
+            self.family.gain(past, fit, x, surprise)
+        };
         let gain = match closed_form {
             Some(gain) => gain,
             None => {

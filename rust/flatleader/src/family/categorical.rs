@@ -3,9 +3,9 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::binomial::likelihood_growth;
-use super::simplex::{prior_count, proportions};
 use super::{Description, Family, Outcomes, Past};
 use crate::error::{Error, Result, between};
+use crate::multivariate::simplex::{prior_count, proportions};
 use crate::options::{Options, Start};
 use crate::regret::{Exact, Surprise};
 use crate::score::{Parameter, Parameters};
@@ -68,7 +68,7 @@ impl Categorical {
         Ok(Self { labels: Some(labels), ..family })
     }
 
-    fn summary_of(&self, weight: f64, counts: impl Iterator<Item = f64>) -> Vec<f64> {
+    pub(super) fn summary_of(weight: f64, counts: impl Iterator<Item = f64>) -> Vec<f64> {
         [weight, 0.0, 0.0].into_iter().chain(counts).collect()
     }
 
@@ -104,7 +104,7 @@ fn symbol(x: &[f64]) -> usize {
 
 /// (c + 1)·log(1 + 1/c) − 1, which is about 1/2c.
 #[inline]
-fn step_deviance(count: f64) -> f64 {
+pub(super) fn step_deviance(count: f64) -> f64 {
     Ratio { top: count + 1.0, bottom: count, excess: 1.0, likely_one: true }.poisson_deviance()
 }
 
@@ -134,9 +134,10 @@ impl Family for Categorical {
             .with_exact(&[Strategy::Bayes, Strategy::Snml, Strategy::Kt, Strategy::Laplace])
     }
 
-    fn prepare(&mut self, options: &Options) {
+    fn prepare(&mut self, options: &Options) -> Result<()> {
         self.keeps_bonuses =
             options.strategy == Some(Strategy::Snml) && options.half_life.is_none();
+        Ok(())
     }
 
     fn summary_len(&self) -> usize {
@@ -190,13 +191,13 @@ impl Family for Categorical {
 
     fn fake_outcome(&self, start: &Start) -> Result<Vec<f64>> {
         let shares = proportions("categorical", &start.x0, self.symbols, 1.0)?;
-        Ok(self.summary_of(start.n0, shares.iter().map(|share| share * start.n0)))
+        Ok(Self::summary_of(start.n0, shares.iter().map(|share| share * start.n0)))
     }
 
     fn default_start(&self, strategy: Strategy) -> Option<Vec<f64>> {
         let count = prior_count(strategy, self.symbols);
         let weight = if strategy.is_exact() { count * self.symbols as f64 } else { 1.0 };
-        Some(self.summary_of(weight, std::iter::repeat_n(count, self.symbols)))
+        Some(Self::summary_of(weight, std::iter::repeat_n(count, self.symbols)))
     }
 
     // A fake outcome has passed this test itself, and keeps every count above zero.
@@ -222,12 +223,8 @@ impl Family for Categorical {
         Surprise { loss: Ratio::of(weight, count).ln(), quadratic: (weight - count) / count }
     }
 
-    fn entropy(&self, past: Past<'_>, (): &()) -> f64 {
-        self.hindsight(&past.pooled(self)) / past.weight()
-    }
-
     #[inline]
-    fn gain(&self, past: Past<'_>, (): &(), x: &[f64]) -> Option<f64> {
+    fn gain(&self, past: Past<'_>, (): &(), x: &[f64], _: Surprise) -> Option<f64> {
         Some(step_deviance(pooled_count(past, symbol(x))) - step_deviance(past.weight()))
     }
 
@@ -235,8 +232,8 @@ impl Family for Categorical {
     fn exact(&self, strategy: Strategy, past: Past<'_>, (): &(), x: &[f64]) -> Option<Exact> {
         if strategy != Strategy::Snml {
             // Under a Dirichlet prior, Bayes is the plug-in with that prior's counts.
-            let loss = self.surprise(past, &(), x).loss;
-            return Some(Exact { loss, regret: self.gain(past, &(), x)? });
+            let surprise = self.surprise(past, &(), x);
+            return Some(Exact { loss: surprise.loss, regret: self.gain(past, &(), x, surprise)? });
         }
         let (weight, count) = (past.weight(), pooled_count(past, symbol(x)));
         let (bonuses, bonus) = (self.snml_bonuses(past.summary), snml_bonus(weight));

@@ -167,7 +167,10 @@ pub trait Family: Send + Sync + 'static {
     fn describe(&self) -> Description;
 
     /// Hears the options before any other use, so that a summary need only keep what they call for.
-    fn prepare(&mut self, _options: &Options) {}
+    /// It may refuse them.
+    fn prepare(&mut self, _options: &Options) -> Result<()> {
+        Ok(())
+    }
 
     /// The number of floats in a summary.
     fn summary_len(&self) -> usize;
@@ -216,11 +219,14 @@ pub trait Family: Send + Sync + 'static {
     fn surprise(&self, past: Past<'_>, fit: &Self::Fit, x: &[f64]) -> Surprise;
 
     /// The mean of [`Surprise::loss`] under the fitted distribution itself.
-    fn entropy(&self, past: Past<'_>, fit: &Self::Fit) -> f64;
+    /// A family needs either this or [`gain`](Self::gain).
+    fn entropy(&self, _past: Past<'_>, _fit: &Self::Fit) -> f64 {
+        f64::NAN
+    }
 
     /// (N + 1)·D(μ′ ‖ μ), where μ′ is the estimate after `x`, if that has a closed form.
     /// Otherwise the engine derives it from the fits before and after.
-    fn gain(&self, _past: Past<'_>, _fit: &Self::Fit, _x: &[f64]) -> Option<f64> {
+    fn gain(&self, _past: Past<'_>, _fit: &Self::Fit, _x: &[f64], _: Surprise) -> Option<f64> {
         None
     }
 

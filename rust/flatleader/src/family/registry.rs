@@ -24,7 +24,12 @@ pub(crate) fn build(spec: &Spec) -> Result<Model> {
             let using = has("using").then(|| Model::from_spec(get(spec, "using")?)).transpose()?;
             Model::from_spec(get(spec, "against")?)?.evidence(using.as_ref())
         }
+        "dirichlet" => Model::with(Dirichlet::new(get(spec, "dim")?)?, options),
         "exponential" => Model::with(Exponential, options),
+        "finite" => {
+            let carrier = has("carrier").then(|| get(spec, "carrier")).transpose()?;
+            Model::with(FiniteFamily::new(get(spec, "features")?, carrier)?, options)
+        }
         "gamma" if has("shape") => match get(spec, "shape")? {
             // Only at shape 1 is the density finite and positive at zero.
             1.0 => Model::with(Exponential, options),
@@ -36,6 +41,17 @@ pub(crate) fn build(spec: &Spec) -> Result<Model> {
         "laplace" => Model::with(Laplace::new(get(spec, "loc")?)?, options),
         "lognormal" => Model::with(LogNormal, options),
         "mixture" => mixture(spec),
+        "multinomial" => {
+            Model::with(Multinomial::new(get(spec, "trials")?, get(spec, "dim")?)?, options)
+        }
+        "multivariate_normal" if has("cov") => {
+            let (dim, cov): (usize, Vec<Vec<f64>>) = (get(spec, "dim")?, get(spec, "cov")?);
+            if cov.len() != dim {
+                return Err(Error::argument(format!("cov needs {dim} rows, not {}", cov.len())));
+            }
+            Model::with(MultivariateNormalMean::new(cov)?, options)
+        }
+        "multivariate_normal" => Model::with(MultivariateNormal::new(get(spec, "dim")?)?, options),
         "negative_binomial" if has("r") => {
             Model::with(NegativeBinomial::new(get(spec, "r")?)?, options)
         }

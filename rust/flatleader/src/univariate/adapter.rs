@@ -148,7 +148,7 @@ impl<U: Univariate> Family for U {
     }
 
     #[inline]
-    fn gain(&self, _: Past<'_>, solved: &Self::Fit, x: &[f64]) -> Option<f64> {
+    fn gain(&self, _: Past<'_>, solved: &Self::Fit, x: &[f64], _: Surprise) -> Option<f64> {
         let likelihood = self.likelihood();
         U::Likelihood::HAS_DIVERGENCE.then(|| {
             let step = Step::new(&likelihood, solved.estimate, solved.outcome(self, x));

@@ -3,11 +3,14 @@
 use crate::error::{Error, Result, show};
 use crate::strategy::Strategy;
 
+/// The most parts in one outcome.
+pub const MAX_PARTS: usize = 100_000;
+
 /// How far the parts of a whole may miss it: enough for parts that were once 32-bit floats.
-pub(super) const SLACK: f64 = 1e-6;
+pub const SLACK: f64 = 1e-6;
 
 /// What the default start adds to the count of each symbol.
-pub(super) fn prior_count(strategy: Strategy, symbols: usize) -> f64 {
+pub fn prior_count(strategy: Strategy, symbols: usize) -> f64 {
     match strategy {
         Strategy::Flattened | Strategy::Plugin => 1.0 / symbols as f64,
         Strategy::Laplace => 1.0,
@@ -16,7 +19,7 @@ pub(super) fn prior_count(strategy: Strategy, symbols: usize) -> f64 {
 }
 
 /// The positive parts of `whole`, given all of them or all but the last.
-pub(super) fn proportions(name: &str, x0: &[f64], parts: usize, whole: f64) -> Result<Vec<f64>> {
+pub fn proportions(name: &str, x0: &[f64], parts: usize, whole: f64) -> Result<Vec<f64>> {
     let (given, sum) = (x0.len(), x0.iter().sum::<f64>());
     let all: Vec<f64> = if given == parts {
         x0.iter().map(|part| part * (whole / sum)).collect()
