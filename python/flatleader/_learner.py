@@ -38,7 +38,7 @@ class Learner(abc.ABC):
         """
         return self._per_row(x, "losses", by)
 
-    def watch(self, x: Any, by: Any = None, *, side: _tails.Side = "both") -> tuple[Any, Any]:
+    def watch(self, x: Any, by: Any = None, side: _tails.Side = "both") -> tuple[Any, Any]:
         """Learn as `update` does, and return the losses and the log tail probabilities.
 
         Both come from one pass. See `tails` for `side`.

@@ -47,6 +47,13 @@ pub enum Strategy {
 }
 
 impl Strategy {
+    /// The f for which the forecast is the plug-in's times 1 + f·(Q − k), from an estimate of
+    /// weight N. It is 1/(2N + k) if flattened, and otherwise 0.
+    #[inline(always)]
+    pub fn flattening<T: Real>(self, n: T, k: usize) -> T {
+        if self == Self::Flattened { (n * 2.0 + k as f64).inverse() } else { n.splat(0.0) }
+    }
+
     /// Whether the forecast comes from a closed form of the family's own, not from the leader.
     #[inline]
     pub fn is_exact(self) -> bool {

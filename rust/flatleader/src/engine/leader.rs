@@ -1,12 +1,14 @@
 //! One family under one strategy, an outcome at a time. This is the reference that the vector
 //! kernels must agree with, and the path for whatever they leave.
 
+use std::cell::OnceCell;
+
 use super::scan::{self, Stepwise};
 use super::state::{self, COUNT, MISSING, TOTALS, WARMUP};
 use super::{Coder, LogDensity, Pass, Settings};
 use crate::error::{Error, Result};
 use crate::family::{Description, Family, Past};
-use crate::forecast::{Fitted, Laws};
+use crate::forecast::{Fitted, Laws, listed_tails};
 use crate::options::Options;
 use crate::outputs::{Outputs, put};
 use crate::regret::{Exact, Surprise, View, gain_between};
@@ -190,7 +192,11 @@ impl<F: Family> Leader<F> {
             latest.fit = self.family.fit(past, latest.fit.as_ref());
         }
         if let (Some(tails), Some(fit)) = (tails, &latest.fit) {
-            let found = self.family.tails(self.settings.strategy, past, fit, x);
+            let (family, strategy) = (&self.family, self.settings.strategy);
+            let found = family.tails(strategy, past, fit, x).or_else(|| {
+                let listed = listed_tails(family, &self.about, strategy, past, fit)?;
+                listed.get((x[0] - family.range(fit)?[0]) as usize).copied()
+            });
             let Tails { lower, upper } = found.ok_or_else(|| self.about.unordered())?;
             if (lower + upper).is_nan() {
                 return Err(self.out_of_range(x));
@@ -286,7 +292,10 @@ impl<F: Family> Coder for Leader<F> {
         let (family, about) = (&self.family, &self.about);
         let (strategy, past) = (self.settings.strategy, self.settings.past(&state[TOTALS..]));
         let fit = family.fit(past, None).ok_or_else(|| Error::Range(about.name.into()))?;
-        Ok(vec![(0.0, Box::new(Fitted { family, about, strategy, past, fit }))])
+        Ok(vec![(
+            0.0,
+            Box::new(Fitted { family, about, strategy, past, fit, listed: OnceCell::new() }),
+        )])
     }
 
     fn supports(&self, x: &[f64]) -> bool {

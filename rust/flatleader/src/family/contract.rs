@@ -241,7 +241,8 @@ pub trait Family: Send + Sync + 'static {
     }
 
     /// The tails of the strategy's forecast at `x`, which lies in [`range`](Self::range), if
-    /// outcomes have an order. [`Tails::of_density`] and [`Tails::of_mass`] serve most families.
+    /// outcomes have an order. [`Tails::of_density`] and [`Tails::of_mass`] serve most families,
+    /// and counts with a short range need nothing.
     fn tails(&self, _: Strategy, _past: Past<'_>, _fit: &Self::Fit, _x: &[f64]) -> Option<Tails> {
         None
     }

@@ -1,5 +1,9 @@
+use rand::{Rng, RngCore};
+
+use super::beta::dirichlet_mean;
 use super::{Description, Family, Outcomes, Past};
 use crate::error::{Error, Result, between};
+use crate::multivariate::draw;
 use crate::multivariate::mean::{Mean, Shares, means, points, slots};
 use crate::multivariate::shapes::Shapes;
 use crate::multivariate::simplex::{MAX_PARTS, SLACK};
@@ -7,6 +11,7 @@ use crate::options::Start;
 use crate::regret::Surprise;
 use crate::score::{Parameter, Parameters};
 use crate::special::{Ratio, ln};
+use crate::strategy::Strategy;
 
 /// Rows of positive proportions, with a density in proportion to Π xᵢ^(αᵢ−1). The statistic is
 /// log x. A row must add up to 1 within 10⁻⁶, and is divided by its sum.
@@ -163,6 +168,33 @@ impl Family for Dirichlet {
 
     fn entropy(&self, _: Past<'_>, fit: &Shapes) -> f64 {
         fit.entropy()
+    }
+
+    fn mean(&self, strategy: Strategy, past: Past<'_>, fit: &Shapes) -> Option<Vec<f64>> {
+        let shapes: Vec<f64> = fit.alphas().collect();
+        Some(dirichlet_mean(&shapes, strategy.flattening(past.weight(), self.dim)))
+    }
+
+    fn sample(
+        &self,
+        strategy: Strategy,
+        past: Past<'_>,
+        fit: &Shapes,
+        rng: &mut dyn RngCore,
+    ) -> Option<Vec<f64>> {
+        let (shapes, k) = (fit.alphas().collect::<Vec<f64>>(), self.dim as f64);
+        let is_weighed = rng.random::<f64>() < k * strategy.flattening(past.weight(), self.dim);
+        // The flattening's share is the density weighed by Q, drawn by rejection. Q is a sum of
+        // squares of variables with exponential tails, so it all but never passes this bound.
+        let bound = (2.0 * k.sqrt() + 70.0).powi(2);
+        loop {
+            let x = draw::dirichlet(&shapes, rng)?;
+            let is_rejected =
+                is_weighed && self.surprise(past, fit, &x).quadratic < bound * rng.random::<f64>();
+            if !is_rejected {
+                return Some(x);
+            }
+        }
     }
 
     fn hindsight(&self, summary: &[f64]) -> f64 {

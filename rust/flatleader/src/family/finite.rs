@@ -196,6 +196,14 @@ impl Family for FiniteFamily {
         fit.cross_entropy(self.counts(past)) / past.weight()
     }
 
+    fn range(&self, _: &Tilt) -> Option<[f64; 2]> {
+        let (logs, is_possible) = (&self.log_carrier, |log: &f64| log.is_finite());
+        Some([
+            logs.iter().position(is_possible)? as f64,
+            logs.iter().rposition(is_possible)? as f64,
+        ])
+    }
+
     fn hindsight(&self, summary: &[f64]) -> f64 {
         let past = Past::of(summary);
         self.fit(past, None).map_or(f64::NAN, |fit| fit.cross_entropy(self.counts(past)))

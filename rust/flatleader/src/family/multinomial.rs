@@ -1,7 +1,11 @@
 use std::sync::LazyLock;
 
+use rand::distr::weighted::WeightedIndex;
+use rand::{Rng, RngCore};
+
 use super::{Binomial, Description, Family, Outcomes, Past};
 use crate::error::{Result, between};
+use crate::multivariate::draw;
 use crate::multivariate::mean::{Mean, Shares, means, points, slots};
 use crate::multivariate::simplex::{MAX_PARTS, SLACK, prior_count, proportions};
 use crate::options::Start;
@@ -194,6 +198,36 @@ impl Family for Multinomial {
             regret += fall(n * mean.value(), count.value());
         }
         Some(Exact { loss: growth + regret, regret })
+    }
+
+    fn mean(&self, strategy: Strategy, past: Past<'_>, _: &()) -> Option<Vec<f64>> {
+        let flattening = strategy.flattening(past.weight(), self.dim - 1);
+        let flattened =
+            |mean: f64| mean + flattening * (1.0 - self.dim as f64 * mean / self.trials);
+        Some(Self::estimate(past).map(Mean::value).map(flattened).collect())
+    }
+
+    fn sample(
+        &self,
+        strategy: Strategy,
+        past: Past<'_>,
+        _: &(),
+        rng: &mut dyn RngCore,
+    ) -> Option<Vec<f64>> {
+        let (k, weight) = (self.dim - 1, past.weight());
+        let mut totals: Vec<f64> = Self::estimate(past).map(|mean| mean.value() * weight).collect();
+        if rng.random::<f64>() >= k as f64 * strategy.flattening(weight, k) {
+            return draw::counts(self.trials, &totals, strategy.is_exact(), rng);
+        }
+        // The flattening's share is weighed by χ², each term of which depends on one count.
+        let misses = |total: f64| (self.trials - total / weight).max(0.0);
+        let symbol = rng.sample(WeightedIndex::new(totals.iter().copied().map(misses)).ok()?);
+        let mean = std::mem::take(&mut totals[symbol]) / weight;
+        let count =
+            draw::dispersed_count(self.trials, mean, totals.iter().sum::<f64>() / weight, rng)?;
+        let mut counts = draw::counts(self.trials - count, &totals, false, rng)?;
+        counts[symbol] = count;
+        Some(counts)
     }
 
     fn hindsight(&self, summary: &[f64]) -> f64 {

@@ -1,7 +1,10 @@
+use rand::{Rng, RngCore};
+
 use super::categorical::step_deviance;
 use super::{Description, Family, Outcomes, Past};
 use crate::error::{Error, Result, between};
 use crate::multivariate::cloud::{Cloud, LARGEST};
+use crate::multivariate::draw;
 use crate::multivariate::mean::{Mean, points};
 use crate::multivariate::{scatter, with_scratch};
 use crate::options::{Options, Start};
@@ -256,6 +259,33 @@ impl Family for MultivariateNormal {
         let growth = 0.5 * fit.log_determinant + bottom * ln_1p(z2 / (n + 1.0))
             - half_dim * step_deviance(n);
         Some(Exact { loss: growth + regret, regret })
+    }
+
+    fn mean(&self, strategy: Strategy, past: Past<'_>, fit: &Ellipsoid) -> Option<Vec<f64>> {
+        let has_mean = !strategy.is_exact() || past.weight() > self.cloud.dim as f64;
+        let means = self.cloud.means(self.estimate(past, fit));
+        Some(means.map(|mean| if has_mean { mean.value() } else { f64::NAN }).collect())
+    }
+
+    fn sample(
+        &self,
+        strategy: Strategy,
+        past: Past<'_>,
+        fit: &Ellipsoid,
+        rng: &mut dyn RngCore,
+    ) -> Option<Vec<f64>> {
+        let (cloud, dim, n) = (self.estimate(past, fit), self.cloud.dim, past.weight());
+        // The flattening weighs a share of the forecast by |z|⁴/2, whose mean is dim·(dim + 2)/2.
+        let share =
+            (dim * (dim + 2)) as f64 / 2.0 * strategy.flattening(n, dim + scatter::len(dim));
+        let power = if rng.random::<f64>() < share { 4 } else { 0 };
+        let widening = match strategy.is_exact() {
+            true => (n + 1.0) / draw::chi_squared(n - (dim - 1) as f64, rng)?,
+            false => 1.0,
+        };
+        let (mean, z) =
+            (self.cloud.means(cloud).map(Mean::value).collect(), draw::spherical(dim, power, rng));
+        Some(draw::coloured(mean, self.cloud.factor(cloud), widening / cloud[0], &z))
     }
 
     fn hindsight(&self, summary: &[f64]) -> f64 {

@@ -1,5 +1,8 @@
+use rand::{Rng, RngCore};
+
 use super::{Description, Family, MultivariateNormal, Past};
 use crate::error::{Error, Result};
+use crate::multivariate::draw;
 use crate::multivariate::mean::{self, Mean, Shares, means, points};
 use crate::multivariate::{scatter, with_scratch};
 use crate::options::Start;
@@ -165,6 +168,26 @@ impl Family for MultivariateNormalMean {
         let n = past.weight();
         let regret = 0.5 * self.cov.len() as f64 * ln_1p(n.recip());
         Some(Exact { loss: self.surprise(past, &(), x).loss * (n / (n + 1.0)) + regret, regret })
+    }
+
+    fn mean(&self, _: Strategy, past: Past<'_>, _: &()) -> Option<Vec<f64>> {
+        Some(Self::estimate(past).map(Mean::value).collect())
+    }
+
+    fn sample(
+        &self,
+        strategy: Strategy,
+        past: Past<'_>,
+        fit: &(),
+        rng: &mut dyn RngCore,
+    ) -> Option<Vec<f64>> {
+        let (dim, n) = (self.cov.len(), past.weight());
+        // The flattening weighs a share of the forecast by |z|², whose mean is dim.
+        let power =
+            if rng.random::<f64>() < dim as f64 * strategy.flattening(n, dim) { 2 } else { 0 };
+        let widening = if strategy.is_exact() { 1.0 + n.recip() } else { 1.0 };
+        let z = draw::spherical(dim, power, rng);
+        Some(draw::coloured(self.mean(strategy, past, fit)?, &self.factor, widening, &z))
     }
 
     fn hindsight(&self, summary: &[f64]) -> f64 {

@@ -3,7 +3,8 @@
 mod law;
 mod quantile;
 
-pub(crate) use law::{Fitted, Laws, loss};
+pub(crate) use law::{Fitted, Laws, listed_tails, loss};
+pub(crate) use quantile::invert;
 
 use rand::distr::weighted::WeightedIndex;
 use rand::distr::{Distribution, Open01};
@@ -13,9 +14,6 @@ use crate::error::{Error, Result, show};
 use crate::family::{Description, Outcomes};
 use crate::predictor::Predictor;
 use crate::tails::Tails;
-
-/// The most outcomes that are listed one by one, for a family with no closed form.
-const MOST_LISTED: f64 = (1 << 25) as f64;
 
 /// The distribution that a [`Predictor`] gives its next outcome.
 ///
@@ -129,7 +127,7 @@ impl<'a> Forecast<'a> {
             return Err(Error::argument(format!("a probability lies from 0 to 1, not at {wrong}")));
         }
         let mut values = probabilities.to_vec();
-        quantile::invert(|x| self.log_cdf(x), range, self.is_whole(), &mut values)?;
+        invert(|x| self.log_cdf(x), range, self.is_whole(), &mut values)?;
         Ok(values)
     }
 
@@ -139,9 +137,8 @@ impl<'a> Forecast<'a> {
         let mut total = vec![0.0; self.about.width];
         for (weight, law) in &self.laws {
             let Some(own) = law.mean() else {
-                let (least, masses) = self.listed("mean")?;
-                let steps: f64 = masses.iter().zip(0..).map(|(p, step)| p * f64::from(step)).sum();
-                return Ok(vec![least + steps]);
+                let (outcomes, masses) = self.listed("mean")?;
+                return Ok(vec![outcomes.iter().zip(masses).map(|(x, p)| x * p).sum()]);
             };
             for (total, own) in total.iter_mut().zip(own) {
                 *total += if own.is_infinite() { own } else { weight.exp() * own };
@@ -156,9 +153,9 @@ impl<'a> Forecast<'a> {
             return self.quantiles(&rng.sample_iter(Open01).take(count).collect::<Vec<_>>());
         }
         if self.about.outcomes == Outcomes::Symbols {
-            let (least, masses) = self.listed("sampler")?;
+            let (outcomes, masses) = self.listed("sampler")?;
             let steps = WeightedIndex::new(masses).map_err(Error::argument)?.sample_iter(rng);
-            return Ok(steps.take(count).map(|step| least + step as f64).collect());
+            return Ok(steps.take(count).map(|step| outcomes[step]).collect());
         }
         let weights = self.laws.iter().map(|(weight, _)| weight.exp());
         let (laws, mut outcomes) =
@@ -185,12 +182,11 @@ impl<'a> Forecast<'a> {
         self.range().ok_or_else(|| self.about.unordered())
     }
 
-    /// The least outcome, and the probability of each from there on.
-    fn listed(&self, wanted: &str) -> Result<(f64, Vec<f64>)> {
-        let is_short = |[low, high]: &[f64; 2]| self.is_whole() && high - low < MOST_LISTED;
-        let [least, greatest] = self.range().filter(is_short).ok_or_else(|| self.lacks(wanted))?;
-        let mass = |step: u32| Ok(self.log_density(&[least + f64::from(step)])?.exp());
-        Ok((least, (0..=(greatest - least) as u32).map(mass).collect::<Result<_>>()?))
+    /// Every outcome, and the probability of each.
+    fn listed(&self, wanted: &str) -> Result<(Vec<f64>, Vec<f64>)> {
+        let outcomes = self.range().and_then(|range| law::outcomes(self.about, range));
+        let outcomes = outcomes.ok_or_else(|| self.lacks(wanted))?;
+        outcomes.map(|x| Ok((x, self.log_density(&[x])?.exp()))).collect()
     }
 
     fn lacks(&self, wanted: &str) -> Error {

@@ -30,7 +30,7 @@ fn halfway(low: f64, high: f64) -> f64 {
 
 /// Replaces each probability by the least x in `range` at which the distribution reaches it.
 /// NaN stays NaN.
-pub(super) fn invert(
+pub(crate) fn invert(
     log_cdf: impl Fn(f64) -> Result<f64>,
     [least, greatest]: [f64; 2],
     is_whole: bool,

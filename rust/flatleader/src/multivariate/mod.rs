@@ -1,6 +1,7 @@
 //! What the families with many parameters share.
 
 pub mod cloud;
+pub mod draw;
 pub mod mean;
 pub mod scatter;
 pub mod shapes;

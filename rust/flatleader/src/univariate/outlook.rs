@@ -17,18 +17,9 @@ pub struct Outlook<L: Likelihood> {
 }
 
 impl<L: Likelihood> Outlook<L> {
-    /// The f for which the flattened density is the plug-in's times 1 + f·(Q − k). It is
-    /// 1/(2N + k), and 0 for any other strategy.
+    /// The [flattening](Strategy::flattening) of this forecast.
     pub fn flattening(&self) -> f64 {
-        flattening::<L, f64>(self.strategy, self.estimate.weight)
-    }
-}
-
-#[inline(always)]
-fn flattening<L: Likelihood, T: Real>(strategy: Strategy, weight: T) -> T {
-    match strategy {
-        Strategy::Flattened => (weight * 2.0 + L::PARAMETERS as f64).inverse(),
-        _ => weight.splat(0.0),
+        self.strategy.flattening(self.estimate.weight, L::PARAMETERS)
     }
 }
 
@@ -56,7 +47,7 @@ impl<L: Likelihood> Kernel for Tailed<'_, L> {
             L::PARAMETERS == 2,
             #[inline(always)]
             |cursor, step| {
-                let flattening = flattening::<L, T>(strategy, step.before.weight);
+                let flattening = strategy.flattening(step.before.weight, L::PARAMETERS);
                 let Tails { lower, upper } =
                     stretch.likelihood.lane_tails(&step.before, step.outcome, flattening);
                 total = total + cursor.live(lower + upper);
