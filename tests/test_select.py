@@ -112,7 +112,7 @@ def test_a_density_facing_a_mass_is_renormalised_on_the_integers(shape, rng):
     integers = np.arange(-150_000, 150_000)
     for name in selection.codelengths.keys() - {"poisson"}:
         law = fitted_law(name, selection.scores[name].params)
-        support = integers if "normal" == name or "laplace" in name else integers[integers > 0]
+        support = integers if name == "normal" or "laplace" in name else integers[integers > 0]
         support = np.append(support, 0) if name == "exponential" else support
         expected = len(x) * special.logsumexp(law.logpdf(support)) - law.logpdf(x).sum()
         assert selection.codelengths[name] == pytest.approx(expected, rel=1e-9), name
@@ -142,8 +142,8 @@ def test_a_narrow_density_far_from_zero_is_renormalised(rng):
 def test_a_renormalised_density_is_charged_its_two_part_code(rng):
     x = WHOLE["narrow"](rng)
     criteria = ("bic", "mdl", "flattened", "plugin")
-    found = [fl.select(x, criterion=one).codelengths["normal"] for one in criteria]
-    assert found == pytest.approx([found[0]] * 4, rel=1e-14)
+    bic, *found = (fl.select(x, criterion=one).codelengths["normal"] for one in criteria)
+    assert found == pytest.approx([bic + math.log(2), bic, bic], rel=1e-14)
 
 
 def test_densities_alone_are_ranked_as_they_stand(rng):
@@ -163,6 +163,17 @@ def test_a_density_with_no_sum_over_the_integers_is_excluded():
 @pytest.mark.parametrize("criterion", ["mdl", "flattened", "bic"])
 def test_heights_in_whole_centimetres_are_not_counts(n, criterion, rng):
     assert fl.select(rng.normal(170, 7, n).round(), criterion=criterion).best in DENSITIES
+
+
+@pytest.mark.parametrize("n", [30, 100])
+def test_the_default_is_as_often_right_as_bic(n, rng):
+    names = ["normal", "lognormal", "gamma", "exponential", "poisson", "negative_binomial"]
+    x = np.concatenate([SOURCES[name](rng, 500 * n) for name in names])
+    keys, truth = np.arange(len(x)) // n, np.repeat(names, 500)
+    mdl, bic = (
+        np.mean(fl.select(x, by=keys, criterion=c)["best"] == truth) for c in ("mdl", "bic")
+    )
+    assert mdl > bic - 0.01
 
 
 def test_one_typing_error_does_not_upset_the_default(rng):

@@ -82,6 +82,12 @@ def test_a_key_is_drawn_with_its_own_rows():
     assert 140 < ax.get_xlim()[0] < HEIGHTS.min()
 
 
+def test_a_wild_value_does_not_squash_the_plot():
+    ax = fl.select(np.append(WAITS, 5000)).plot()
+    assert ax.get_xlim()[1] < 50
+    assert ax.get_xlabel() == "1 far-out value not shown"
+
+
 def test_there_is_nothing_to_draw_without_a_winner():
     with pytest.raises(ValueError, match="constant"):
         fl.select([1.5, 1.5]).plot()

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flatleader._errors import require
+from flatleader._score import format_params
 
 _SHOWN_ROWS = 12
 _SHOWN_CHARACTERS = 40
@@ -154,6 +155,8 @@ def _show(value: Any, name: str) -> str:
         return f"({', '.join(_show(part, name) for part in value)})"
     if isinstance(value, np.ndarray | list):
         return f"[{', '.join(_show(part, name) for part in value[:8])}]"
+    if isinstance(value, dict) and name == "params":
+        return format_params(value)
     if isinstance(value, dict):
         return ", ".join(f"{label}={_show(part, name)}" for label, part in value.items())
     return f"{value:.6g}" if isinstance(value, float) and name != "key" else str(value)

@@ -99,7 +99,7 @@ def _cached(
     runners, refused = _build(families or rules.DEFAULTS, options)
     if options.get("half_life") is not None:
         _check_forgetting(runners, criterion)
-        strategy = options.get("strategy") or "flattened"
+        strategy: Any = options.get("strategy") or "flattened"
         if strategy not in _BY_FORECASTS:
             raise ValueError(f"with half_life, select ranks by {' or '.join(_BY_FORECASTS)} only")
         criterion = strategy

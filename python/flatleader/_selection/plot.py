@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flatleader._columns import column, survey
-from flatleader._model import model
 from flatleader._errors import require
+from flatleader._model import model
 from flatleader._selection.labels import Counts
 from flatleader._selection.result import Selection
 from flatleader._selection.rules import Kind
@@ -39,7 +39,8 @@ def plot(selection: Selection, data: Any, ax: "Axes | None") -> "Axes":
     lead = "a close call" if selection.close else "the best"
     ax.set_title(f"{selection.best}: {lead} on {selection.n:,} values", parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
-    for text in ax.legend(frameon=False).get_texts():
+    ax.set_ylim(0, 1.25 * ax.get_ylim()[1])  # Room for the legend.
+    for text in ax.legend(frameon=False, ncols=2, loc="upper center").get_texts():
         text.set_parse_math(False)
     return ax
 
@@ -51,7 +52,10 @@ def _is_only_categorical(selection: Selection) -> bool:
 def _leaders(selection: Selection) -> Iterator[tuple[str, dict[str, Any]]]:
     """The leading families, each with the style of its line."""
     least = min(selection.codelengths.values())
-    for place, (name, nats) in enumerate(list(selection.codelengths.items())[:_FITS]):
+    # A categorical fit only repeats the bars, so it is drawn where it wins.
+    best, *rivals = selection.codelengths
+    for place, name in enumerate([best, *(one for one in rivals if one != "categorical")][:_FITS]):
+        nats = selection.codelengths[name]
         label = f"{name} (+{nats - least:,.1f} nats)" if place else name
         line = {"linestyle": ("-", "--", ":")[place], "linewidth": 1.6 if place else 2.4}
         yield name, {"label": label, "color": f"C{place}", **line}
@@ -94,18 +98,20 @@ def _draw_numbers(ax: "Axes", selection: Selection, data: Any) -> None:
         heights = np.histogram(values, edges, weights=weights)[0] / weights.sum() / np.diff(edges)
         ax.bar(edges[:-1], heights, np.diff(edges), align="edge", edgecolor="white", **_BAR)
         tallest = heights.max()
-        if beyond := weights[(values < edges[0]) | (values > edges[-1])].sum():
-            ax.set_xlabel(f"{beyond:,.0f} far-out value{'s' * (beyond > 1)} not shown")
+        if beyond := int(weights[(values < edges[0]) | (values > edges[-1])].sum()):
+            ax.set_xlabel(f"{beyond:,} far-out value{'s' * (beyond > 1)} not shown")
 
     marker = "o" if on_integers and len(x) <= _MOST_BARS // 2 else None
     for name, style in _leaders(selection):
         shares = selection.scores[name].params.get("p")
         if isinstance(shares, dict):
-            ax.plot(list(shares), list(shares.values()), marker="o", **style | {"linestyle": ""})
+            style["linestyle"] = ""
+            ax.plot(list(shares), list(shares.values()), marker="o", **style)
         elif (fitted := series.fitted(name, x, on_integers)) is not None:
             ax.plot(x, fitted, marker=marker, markersize=4, **style)
     # A density can be infinite at the edge of its support.
-    ax.set_ylim(0, min(ax.get_ylim()[1], 1.5 * tallest) if tallest else None)
+    if tallest and not on_integers:
+        ax.set_ylim(0, min(ax.get_ylim()[1], 1.5 * tallest))
     ax.set_ylabel("probability" if on_integers else "density")
     ax.locator_params("x", integer=on_integers)
 

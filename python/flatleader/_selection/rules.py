@@ -11,8 +11,8 @@ DEFAULTS = ("bernoulli", *COUNTS, *DENSITIES, *TALLIED)
 
 # Ratings and small counts lie in this range. A bell curve over them would be a coincidence.
 _SCALE_MIN, _SCALE_MAX = -3, 10
-# Fractions are levels, such as half stars, if they are this few and recur this often on average.
-_MOST_LEVELS, _LEAST_REPEATS = 10, 5
+# Fractions are levels, such as half stars, if they are few and recur this often on average.
+_LEAST_REPEATS = 5
 
 
 class Profile(NamedTuple):
@@ -51,7 +51,7 @@ def kind_of(profile: tuple[Any, ...], declared: Kind | None) -> Kind:
     if distinct == 1:
         return Kind.CONSTANT
     if not is_whole:
-        has_levels = distinct is not None and distinct <= min(_MOST_LEVELS, n / _LEAST_REPEATS)
+        has_levels = distinct is not None and n >= _LEAST_REPEATS * distinct
         return Kind.LEVELS if has_levels else Kind.REAL
     if low < _SCALE_MIN or high > _SCALE_MAX:
         return Kind.WHOLE

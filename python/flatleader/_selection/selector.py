@@ -14,7 +14,6 @@ from flatleader._selection.contest import Contest, Criterion, contest
 from flatleader._selection.progress import Progress
 from flatleader._selection.result import Selection
 from flatleader._selection.series import Series
-from flatleader._selection.table import Selections
 from flatleader._table import Table
 from flatleader.families import FamilyLike
 

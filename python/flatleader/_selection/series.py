@@ -19,6 +19,7 @@ from flatleader._selection.result import Selection
 from flatleader._selection.rules import Kind, Profile, kind_of
 
 _FEW = 10
+_IDENTIFIERS = "No label occurs twice, so these may be identifiers."
 _RENORMALISED = "The values are whole, so densities compete as distributions on the integers."
 
 
@@ -93,6 +94,7 @@ class Series:
         n, missing = ranked[0][3][:2] if ranked and contest.width > 1 else profile[:2]
         if ranked:
             reason, notes = None, _notes(n, kind, excluded, any(entry[2] for entry in ranked))
+            notes += [_IDENTIFIERS] * (_FEW <= n == len(self.labels or ()))
         else:
             reason, notes = self._reason(kind, profile, excluded), []
         return Selection(
@@ -117,6 +119,7 @@ class Series:
         if runner := self.contest.runners[name]:
             score.params = runner.family.name_params(score.params)
             return score
+        params: dict[str, Any]
         if name == "categorical":
             params = {"p": dict(zip(self.counts() or (), score.params["p"], strict=True))}
         else:

@@ -1,7 +1,7 @@
 """Many selections as one table: one for each key, or for each column of a dataframe."""
 
 import json
-import math
+import operator
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from flatleader import _native
 from flatleader._keys import as_column
+from flatleader._selection.contest import labels_of
 from flatleader._selection.progress import Progress
 from flatleader._selection.result import Selection
 from flatleader._selection.rules import Kind, kind_of
@@ -101,15 +102,27 @@ def of_keys(
     nats = np.pad(flat.reshape(len(profiles), len(names)), ((0, 0), (0, 2)), constant_values=np.inf)
     leaders = np.argsort(nats, kind="stable")[:, :2]
     least = np.take_along_axis(nats, leaders, 1)
+    best, runner_up = np.array([*names, None], object)[np.where(least < np.inf, leaders, -1)].T
+    with np.errstate(invalid="ignore"):
+        margins = least[:, 1] - least[:, 0]
+    counts = (np.fromiter(map(operator.itemgetter(place), profiles), np.int64) for place in (0, 1))
+    cells = (
+        *counts,
+        best,
+        margins,
+        runner_up,
+        np.fromiter(fitted, object),
+        np.full(len(best), None),
+    )
 
-    rows = []
+    # A row that needs words, labels or a count of vectors is made from its `Selection`.
     is_plain = declared is not Kind.LABELS and contest.width == 1
-    each = zip(profiles, leaders.tolist(), least.tolist(), fitted, strict=True)
-    for number, (profile, (first, second), (shortest, next_shortest), params) in enumerate(each):
-        if is_plain and shortest < math.inf and (runner := contest.runners[names[first]]):
-            runner_up = names[second] if next_shortest < math.inf else None
-            margin, params = next_shortest - shortest, runner.family.name_params(params)
-            rows.append((*profile[:2], names[first], margin, runner_up, params, None))
-        else:
-            rows.append(_row(Series.of(progress, number).selection()))
-    return Selections(with_keys(_columns(rows)), _ByKey(progress, values))
+    plain = {
+        name for name, one in contest.runners.items() if is_plain and one and not labels_of(one)
+    }
+    for number, name in enumerate(best):
+        if name not in plain:
+            row = _row(Series.of(progress, number).selection())
+            for column, cell in zip(cells, row, strict=True):
+                column[number] = cell
+    return Selections(with_keys(dict(zip(_COLUMNS, cells, strict=True))), _ByKey(progress, values))

@@ -16,6 +16,7 @@ pub enum Criterion {
     #[default]
     Mdl,
     /// The codelength of each model's own forecasts: flattened, plug-in or Bayes, as it was made.
+    /// For a renormalised density, or a family fitted to counts, the two-part code stands in.
     Forecasts,
     /// The [normalised maximum likelihood](crate::nml), for the families that have one.
     Nml {
@@ -38,7 +39,7 @@ pub(super) struct Evidence {
     pub parameters: usize,
     /// The loss of the fitted distribution, with the cost of any alphabet taken from the data.
     pub fitted: f64,
-    /// The codelength of the forecasts. Where there is none, the two-part code stands in.
+    /// The codelength of the forecasts. There is none for a renormalised density.
     pub forecasts: Option<f64>,
 }
 
@@ -56,12 +57,14 @@ impl Criterion {
         nml: impl FnOnce(Option<(f64, f64)>) -> Result<f64, Exclusion>,
     ) -> Result<f64, Exclusion> {
         let two_part = evidence.two_part();
-        let forecasts = evidence.forecasts.unwrap_or(two_part);
         Ok(match self {
             Self::Mdl => {
+                // With no forecasts, their half of the mixture is lost. Otherwise such a candidate
+                // would gain up to log 2 on those that have them.
+                let forecasts = evidence.forecasts.unwrap_or(f64::INFINITY);
                 forecasts.min(two_part) + (LN_2 - (-(forecasts - two_part).abs()).exp().ln_1p())
             }
-            Self::Forecasts => forecasts,
+            Self::Forecasts => evidence.forecasts.unwrap_or(two_part),
             Self::Nml { means } => nml(means)?,
             Self::Ml => evidence.fitted,
             Self::Aic => evidence.fitted + evidence.parameters as f64,

@@ -6,6 +6,8 @@ use crate::lanes::{Instructions, Kernel, Real};
 
 /// Every float beyond this is whole, so that being whole says nothing.
 const LARGEST_WHOLE: f64 = (1u64 << 53) as f64;
+/// Whole numbers within so short a range are counted without a search.
+const BINS: usize = 64;
 
 /// The few facts about a series that say which families suit it. None depends on the order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,8 +22,7 @@ pub struct Profile {
     pub max: f64,
     /// Whether every number is whole, and within ±2⁵³.
     pub is_whole: bool,
-    /// The distinct numbers in rising order, with their counts, if they are finite and there are
-    /// no more than [`MOST_DISTINCT`](Self::MOST_DISTINCT).
+    /// The distinct numbers in rising order, with their counts, if they are finite and few.
     pub tally: Option<Vec<(f64, u64)>>,
 }
 
@@ -33,21 +34,25 @@ impl Default for Profile {
 }
 
 impl Profile {
-    /// The most distinct numbers that are tallied.
-    pub const MOST_DISTINCT: usize = 32;
+    /// The most distinct numbers that are tallied, if all are whole.
+    pub const MOST_WHOLE: usize = 32;
+    /// The most that are tallied otherwise.
+    pub const MOST_FRACTIONS: usize = 10;
 
     pub(super) fn of(values: &[f64], instructions: Instructions) -> Self {
         let Extent { count, min, max, fraction } = instructions.run(Measure(values));
-        let mut tally = (min > f64::NEG_INFINITY && max < f64::INFINITY).then(Vec::new);
-        add(&mut tally, values.iter().filter(|x| !x.is_nan()).map(|&x| (x + 0.0, 1)));
-        Self {
-            count: count as u64,
-            missing: values.len() as u64 - count as u64,
-            min: min.clamp(f64::MIN, f64::MAX),
-            max: max.clamp(f64::MIN, f64::MAX),
-            is_whole: fraction == 0.0 && -LARGEST_WHOLE <= min && max <= LARGEST_WHOLE,
-            tally,
+        let missing = values.len() as u64 - count as u64;
+        let is_whole = fraction == 0.0 && -LARGEST_WHOLE <= min && max <= LARGEST_WHOLE;
+        let tally = (min > f64::NEG_INFINITY && max < f64::INFINITY).then(Vec::new);
+        let [min, max] = [min, max].map(|bound| bound.clamp(f64::MIN, f64::MAX));
+        let mut profile = Self { count: count as u64, missing, min, max, is_whole, tally };
+        if is_whole && max - min < BINS as f64 {
+            profile.add(histogram(values, min, missing));
+        } else {
+            // Adding zero turns −0 into 0.
+            profile.add(values.iter().filter(|x| !x.is_nan()).map(|&x| (x + 0.0, 1)));
         }
+        profile
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
@@ -56,25 +61,37 @@ impl Profile {
         (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
         self.is_whole &= other.is_whole;
         match &other.tally {
-            Some(counts) => add(&mut self.tally, counts.iter().copied()),
+            Some(counts) => self.add(counts.iter().copied()),
             None => self.tally = None,
+        }
+    }
+
+    /// Adds counts to the tally, and gives it up at the first distinct number too many.
+    fn add(&mut self, counts: impl Iterator<Item = (f64, u64)>) {
+        let most = if self.is_whole { Self::MOST_WHOLE } else { Self::MOST_FRACTIONS };
+        let Some(entries) = &mut self.tally else { return };
+        for (x, count) in counts {
+            let index = entries.partition_point(|&(value, _)| value < x);
+            match entries.get_mut(index) {
+                Some((value, total)) if *value == x => *total += count,
+                _ => entries.insert(index, (x, count)),
+            }
+            if entries.len() > most {
+                return self.tally = None;
+            }
         }
     }
 }
 
-/// Adds counts to a tally, and gives it up at the first distinct number too many.
-fn add(tally: &mut Option<Vec<(f64, u64)>>, counts: impl Iterator<Item = (f64, u64)>) {
-    let Some(entries) = tally else { return };
-    for (x, count) in counts {
-        let index = entries.partition_point(|&(value, _)| value < x);
-        if entries.get(index).is_some_and(|&(value, _)| value == x) {
-            entries[index].1 += count;
-        } else if entries.len() < Profile::MOST_DISTINCT {
-            entries.insert(index, (x, count));
-        } else {
-            return *tally = None;
-        }
-    }
+/// The counts of whole numbers that lie less than [`BINS`] above `min`.
+fn histogram(values: &[f64], min: f64, missing: u64) -> impl Iterator<Item = (f64, u64)> {
+    let mut counts = [0; BINS];
+    values.iter().for_each(|&x| counts[(x - min) as u32 as usize % BINS] += 1);
+    counts[0] -= missing; // NaN is cast to 0.
+    (0..)
+        .zip(counts)
+        .filter(|&(_, count)| count > 0)
+        .map(move |(bin, count)| (min + f64::from(bin), count))
 }
 
 /// The comparisons here are all false for NaN, which is how missing values are skipped.

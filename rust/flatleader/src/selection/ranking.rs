@@ -39,8 +39,8 @@ pub enum Exclusion {
     /// A probability mass is in the running, and this density has no counterpart that is one.
     #[error("its density cannot be ranked against a probability mass on these data")]
     Incomparable,
-    /// There are too many distinct values for [`Candidate::Categorical`].
-    #[error("there are over {} distinct values, or an infinite one", Profile::MOST_DISTINCT)]
+    /// There are too many distinct values for [`Candidate::Categorical`], or an infinite one.
+    #[error("there are too many distinct values")]
     TooVaried,
     /// The values are not the small counts that [`Candidate::Binomial`] needs.
     #[error("its trials are fitted only to counts from 0 to {}", tallied::MOST_TRIALS)]

@@ -1,0 +1,108 @@
+//! Selection through the crate's own API.
+
+use flatleader::family::{Exponential, Geometric, LogNormal, Normal, Poisson};
+use flatleader::keyed::{By, Groups};
+use flatleader::selection::{Candidate, Exclusion, Profile};
+use flatleader::{Criterion, Instructions, Model, Result, Run, Selector, select};
+use proptest::prelude::*;
+
+fn models() -> [Model; 5] {
+    [
+        Model::new(Poisson),
+        Model::new(Geometric),
+        Model::new(Normal),
+        Model::new(LogNormal),
+        Model::new(Exponential),
+    ]
+}
+
+fn selector<K>() -> Selector<K> {
+    let fitted_to_counts = [Candidate::Categorical, Candidate::Binomial];
+    let candidates = models().map(Candidate::Model).into_iter().chain(fitted_to_counts);
+    Selector::new(candidates, Criterion::Mdl).unwrap()
+}
+
+#[test]
+fn a_model_that_fails_does_not_stop_the_rest() -> Result<()> {
+    let selection = select(&[0.5, 2.0, -1.0, 3.5], &models(), Criterion::Bic)?;
+    assert_eq!((selection.best(), selection.margin()), (Some(2), Some(f64::INFINITY)));
+    let reason = selection.standings[3].clone().unwrap_err().to_string();
+    assert!(reason.starts_with("row 2: -1 is outside the support of lognormal"), "{reason}");
+    Ok(())
+}
+
+#[test]
+fn no_density_wins_on_a_constant() -> Result<()> {
+    let selection = select(&[2.5; 20], &models(), Criterion::Mdl)?;
+    assert_eq!((selection.best(), selection.margin()), (None, None));
+    assert_eq!(selection.standings[4], Err(Exclusion::Constant));
+    Ok(())
+}
+
+#[test]
+fn the_exponential_on_the_integers_is_a_geometric_distribution() -> Result<()> {
+    let selection = select(&[0, 3, 1, 0, 6], &models(), Criterion::Ml)?;
+    // The mean is 2, so the ratio is exp(−1/2).
+    let expected = 10.0 / 2.0 - 5.0 * (1.0 - (-0.5_f64).exp()).ln();
+    let standing = selection.standings[4].clone().unwrap();
+    assert!(standing.is_renormalised && (standing.codelength - expected).abs() < 1e-12);
+    Ok(())
+}
+
+#[test]
+fn each_key_is_ranked_alone() -> Result<()> {
+    let (keys, values) = (["a", "b", "a", "b", "b", "a"], [3.0, 0.5, 4.0, 7.25, 2.0, 3.0]);
+    let groups = Groups::of(&keys, Run::default())?;
+    let (mut keyed, mut alone) = (selector(), selector::<()>());
+    keyed.feed(Some(&By::rows(&groups, &keys)), &values, Run::default())?;
+    alone.feed(None, &[3.0, 4.0, 3.0], Run::default())?;
+    let series = keyed.find(&"a").unwrap();
+    assert_eq!(
+        keyed.selection(series, |_| true)?.ranking(),
+        alone.selection(0, |_| true)?.ranking()
+    );
+    Ok(())
+}
+
+#[test]
+fn damaged_state_is_refused() -> Result<()> {
+    let mut fed = selector::<()>();
+    fed.feed(None, &[3, 1, 4], Run::default())?;
+    let (state, mut fresh) = (fed.state()?, selector::<()>());
+    assert!(fresh.restore(&state.replace("\"Ok\":[3.0,", "\"Ok\":[")).is_err());
+    fresh.restore(&state)?;
+    assert_eq!(fresh, fed);
+    Ok(())
+}
+
+fn value() -> impl Strategy<Value = f64> {
+    prop_oneof![60 => (-2..9).prop_map(f64::from), 4 => (0..300).prop_map(f64::from), 3 => Just(f64::NAN), 1 => Just(0.5)]
+}
+
+proptest! {
+    #[test]
+    fn the_profile_is_the_plain_one_for_any_split(
+        values in prop::collection::vec(value(), 0..70),
+        chunk in 1..40_usize,
+        instructions in prop::sample::select(vec![Instructions::Widest, Instructions::Portable]),
+    ) {
+        let mut selector = selector::<()>();
+        for part in values.chunks(chunk) {
+            selector.feed(None, &part, Run { instructions, ..Run::default() })?;
+        }
+        let mut present: Vec<f64> = values.iter().copied().filter(|x| !x.is_nan()).collect();
+        present.sort_by(f64::total_cmp);
+        let is_whole = present.iter().all(|x| x.fract() == 0.0);
+        let most = if is_whole { Profile::MOST_WHOLE } else { Profile::MOST_FRACTIONS };
+        let tally: Vec<_> = present.chunk_by(f64::eq).map(|run| (run[0], run.len() as u64)).collect();
+        let expected = Profile {
+            count: present.len() as u64,
+            missing: (values.len() - present.len()) as u64,
+            min: present.first().copied().unwrap_or(f64::MAX),
+            max: present.last().copied().unwrap_or(f64::MIN),
+            is_whole,
+            tally: (tally.len() <= most).then_some(tally),
+        };
+        prop_assert_eq!(selector.profiles().next(), Some(&expected));
+    }
+}
