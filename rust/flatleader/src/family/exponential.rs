@@ -1,5 +1,5 @@
 use super::gamma_scale::scale_mean;
-use crate::special::{SlowLog, Stirling, ln};
+use crate::special::{SlowLog, Stirling};
 use crate::univariate::prelude::*;
 
 /// Numbers from zero up with density e^(−x/μ) / μ. The statistic is x.

@@ -32,7 +32,10 @@ impl Instructions {
         let level = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         match (self, level.as_avx512(), level.as_avx2()) {
-            (Self::Widest, Some(simd), _) => return vectorised(simd, kernel),
+            // A debug build compiles one instruction set, which halves its time.
+            (Self::Widest, Some(simd), _) if const { !cfg!(debug_assertions) } => {
+                return vectorised(simd, kernel);
+            }
             (Self::Widest | Self::Narrow, _, Some(simd)) => return vectorised(simd, kernel),
             _ => {}
         }

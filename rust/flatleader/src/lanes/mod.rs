@@ -128,14 +128,20 @@ pub trait Real: Copy + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> {
         Self::all(self.abs().up_to(self.splat(bound)))
     }
 
-    /// The polynomial with these coefficients, constant term first.
+    /// The polynomial with these coefficients, at most 16, constant term first.
     #[inline(always)]
-    fn polynomial(self, coefficients: &[f64]) -> Self {
-        let last = coefficients.len() - 1;
-        let mut sum = self.splat(coefficients[last]);
-        for index in (0..last).rev() {
-            sum = sum.fma(self, self.splat(coefficients[index]));
+    fn polynomial<const TERMS: usize>(self, coefficients: &[f64; TERMS]) -> Self {
+        const { assert!(0 < TERMS && TERMS <= 16) };
+        let mut sum = self.splat(coefficients[TERMS - 1]);
+        // Horner's rule, written out, since a loop is slow to compile.
+        macro_rules! horner {
+            ($($power:literal)*) => {$(
+                if const { $power + 1 < TERMS } {
+                    sum = sum.fma(self, self.splat(coefficients[const { $power % TERMS }]));
+                }
+            )*};
         }
+        horner!(14 13 12 11 10 9 8 7 6 5 4 3 2 1 0);
         sum
     }
 

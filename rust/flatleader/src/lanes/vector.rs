@@ -18,16 +18,26 @@ pub(super) struct Vector<S: Simd, const N: usize>([S::f64s; N]);
 #[derive(Clone, Copy)]
 pub(super) struct Mask<S: Simd, const N: usize>([S::mask64s; N]);
 
-/// An array with one value for each register. `array::from_fn` is not reliably inlined.
+/// Repeats a statement for each register after the first. As a loop, which every operation would
+/// then hold, this takes several times as long to compile.
+macro_rules! for_the_rest {
+    (|$register:ident| $statement:expr) => {
+        for_the_rest!(|$register| $statement, 1 2 3)
+    };
+    (|$register:ident| $statement:expr, $($index:literal)*) => {$(
+        if const { $index < N } {
+            let $register = const { $index % N };
+            $statement;
+        }
+    )*};
+}
+
+/// An array with one value for each register.
 macro_rules! each {
     (|$register:ident| $value:expr) => {{
-        let $register = 0;
+        let $register = 0_usize;
         let mut all = [$value; N];
-        let mut $register = 1;
-        while $register < N {
-            all[$register] = $value;
-            $register += 1;
-        }
+        for_the_rest!(|$register| all[$register] = $value);
         all
     }};
 }
@@ -141,9 +151,8 @@ impl<S: Simd, const N: usize> Real for Vector<S, N> {
     #[inline(always)]
     fn store(self, values: &mut [f64]) {
         let values = &mut values[..Self::LANES];
-        for r in 0..N {
-            self.0[r].store_slice(&mut values[r * Self::WIDTH..][..Self::WIDTH]);
-        }
+        self.0[0].store_slice(&mut values[..Self::WIDTH]);
+        for_the_rest!(|r| self.0[r].store_slice(&mut values[r * Self::WIDTH..][..Self::WIDTH]));
     }
 
     #[inline(always)]
@@ -189,9 +198,7 @@ impl<S: Simd, const N: usize> Real for Vector<S, N> {
     #[inline(always)]
     fn all(mask: Self::Mask) -> bool {
         let mut every = mask.0[0];
-        for r in 1..N {
-            every &= mask.0[r];
-        }
+        for_the_rest!(|r| every &= mask.0[r]);
         every.all_true()
     }
 
@@ -228,18 +235,14 @@ impl<S: Simd, const N: usize> Real for Vector<S, N> {
     #[inline(always)]
     fn total(self) -> f64 {
         let mut sum = self.0[0];
-        for r in 1..N {
-            sum += self.0[r];
-        }
+        for_the_rest!(|r| sum += self.0[r]);
         sum.reduce_sum()
     }
 
     #[inline(always)]
     fn greatest(self) -> f64 {
         let mut greatest = self.0[0];
-        for r in 1..N {
-            greatest = greatest.max(self.0[r]);
-        }
+        for_the_rest!(|r| greatest = greatest.max(self.0[r]));
         greatest.reduce_max()
     }
 
