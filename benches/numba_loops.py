@@ -30,13 +30,6 @@ def flattening(q: float, n: float, k: float) -> float:
 
 
 @inlined
-def emit(out: Array, i: int, loss: float) -> float:
-    if len(out):
-        out[i] = loss
-    return loss
-
-
-@inlined
 def log_factorial(x: float) -> float:
     return LOG_FACTORIALS[int(x)] if x < 4096 else math.lgamma(x + 1)
 
@@ -59,7 +52,10 @@ def one_parameter(
             if i >= warmup:
                 mean = s / n
                 q = (y - mean) ** 2 / variance(mean)
-                total += emit(out, i, loss(x, y, mean) - flattening(q, n, 1))
+                value = loss(x, y, mean) - flattening(q, n, 1)
+                total += value
+                if len(out):
+                    out[i] = value
             s, n = s + y, n + 1
         return total
 
@@ -77,7 +73,10 @@ def normal_loop(logarithmic: bool) -> Loop:
                 variance = squares / i
                 z2 = delta * delta / variance
                 loss = 0.5 * (LOG_TAU + math.log(variance) + z2) + (y if logarithmic else 0.0)
-                total += emit(out, i, loss - flattening(z2 + 0.5 * (z2 - 1) ** 2, i, 2))
+                value = loss - flattening(z2 + 0.5 * (z2 - 1) ** 2, i, 2)
+                total += value
+                if len(out):
+                    out[i] = value
             mean += delta * (1 / (i + 1))
             squares += delta * (y - mean)
         return total
@@ -95,7 +94,10 @@ def inverse_gaussian(xs: Array, out: Array) -> float:
             z2 = (x - mean) ** 2 / (mean * mean * x * spread)
             q = (x - mean) ** 2 / (mean**3 * spread) + 0.5 * (z2 - 1) ** 2
             loss = 0.5 * (LOG_TAU + math.log(spread * x**3) + z2)
-            total += emit(out, i, loss - flattening(q, i, 2))
+            value = loss - flattening(q, i, 2)
+            total += value
+            if len(out):
+                out[i] = value
         s, reciprocals = s + x, reciprocals + 1 / x
     return total
 
@@ -126,7 +128,10 @@ def gamma(xs: Array, out: Array) -> float:
             u = x / mean - 1
             q = a * u * u + (u - log_x + logs / i) ** 2 / (trigamma - 1 / a)
             loss = math.lgamma(a) - a * math.log(a / mean) - (a - 1) * log_x + a * x / mean
-            total += emit(out, i, loss - flattening(q, i, 2))
+            value = loss - flattening(q, i, 2)
+            total += value
+            if len(out):
+                out[i] = value
         s, logs = s + x, logs + log_x
     return total
 
@@ -147,7 +152,10 @@ def beta(xs: Array, out: Array) -> float:
             u, v = left - lefts / i, right - rights / i
             loss = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
             loss -= (a - 1) * left + (b - 1) * right
-            total += emit(out, i, loss - flattening(aa * u * u + 2 * ab * u * v + bb * v * v, i, 2))
+            value = loss - flattening(aa * u * u + 2 * ab * u * v + bb * v * v, i, 2)
+            total += value
+            if len(out):
+                out[i] = value
         lefts, rights = lefts + left, rights + right
     return total
 
@@ -174,7 +182,10 @@ def von_mises(xs: Array, out: Array) -> float:
                 kappa, i0 = kappa + step, i0 * (1 + ratio * step)
             along, across = (c * cosines + s * sines) / norm, (s * cosines - c * sines) / norm
             q = (along - length) ** 2 / variance + across * across * kappa / length
-            total += emit(out, i, LOG_TAU + math.log(i0) - kappa * along - flattening(q, i, 2))
+            value = LOG_TAU + math.log(i0) - kappa * along - flattening(q, i, 2)
+            total += value
+            if len(out):
+                out[i] = value
         cosines, sines = cosines + c, sines + s
     return total
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 import flatleader as fl
 
@@ -74,4 +75,48 @@ UNIVARIATE = [
     Entry(fl.VonMises(), 2, lambda g, n: g.vonmises(3, 2, n), (-np.pi, np.pi)),
 ]
 
-FAMILIES = [*UNIVARIATE]
+COVARIANCE = np.array([[2.0, 0.5], [0.5, 1.0]])
+CENTRE = np.array([1.0, -2.0])
+TRIPLES = [(a, b, 9 - a - b) for a in range(10) for b in range(10 - a)]
+
+
+def bivariate(generator, n):
+    return generator.multivariate_normal(CENTRE, COVARIANCE, n)
+
+
+def wide_bivariate(generator, n):
+    law = stats.multivariate_t(CENTRE, COVARIANCE, df=3)
+    points = law.rvs(n, random_state=generator)
+    return points, law.logpdf(points)
+
+
+def flat_simplex(generator, n):
+    return generator.dirichlet([1, 1, 1], n), np.full(n, np.log(2))
+
+
+OTHERS = [
+    Entry(
+        fl.Categorical(4), 3, lambda g, n: g.choice(4, n, p=[0.4, 0.3, 0.2, 0.1]), outcomes=range(4)
+    ),
+    Entry(
+        fl.Multinomial(9, 3), 2, lambda g, n: g.multinomial(9, [0.2, 0.3, 0.5], n), outcomes=TRIPLES
+    ),
+    Entry(fl.Dirichlet(3), 3, lambda g, n: g.dirichlet([2, 3, 1.5], n), proposal=flat_simplex),
+    Entry(
+        fl.MultivariateNormal(2),
+        5,
+        bivariate,
+        proposal=wide_bivariate,
+        rescaled=lambda c: fl.MultivariateNormal(2),
+    ),
+    Entry(fl.MultivariateNormal(2, cov=COVARIANCE), 2, bivariate, proposal=wide_bivariate),
+    Entry(
+        fl.FiniteFamily([[x, x * x] for x in range(6)]),
+        2,
+        lambda g, n: g.integers(0, 6, n),
+        outcomes=range(6),
+        in_oracle=False,
+    ),
+]
+
+FAMILIES = [*UNIVARIATE, *OTHERS]

@@ -1,0 +1,151 @@
+"""Long columns: every family, strategy and output."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from harness import COST, RACE, Row, Section, cost, digits, duration, race, seconds, verdict
+from numba_loops import LOOPS, Array
+from registry import FAMILIES, UNIVARIATE
+from scipy import special, stats
+
+import flatleader as fl
+
+N = 10_000_000
+ENTRIES = {entry.family.label: entry for entry in FAMILIES}
+
+
+def numba_losses(name: str, x: Array) -> Array:
+    out = np.empty(len(x))
+    LOOPS[name](x, out)
+    return out
+
+
+def numpy_poisson(x: Array) -> Array:
+    n = np.arange(1.0, len(x))
+    mean, x = (np.cumsum(x)[:-1] + 0.5) / n, x[1:]
+    log_factorials = special.gammaln(np.arange(x.max() + 1) + 1)
+    plugin = mean - x * np.log(mean) + log_factorials[x.astype(np.intp)]
+    return plugin - np.log((n + 0.5 * (x - mean) ** 2 / mean) / (n + 0.5))
+
+
+def numpy_normal(x: Array) -> Array:
+    n = np.arange(2.0, len(x))
+    mean = np.cumsum(x)[1:-1] / n
+    variance = np.cumsum(x * x)[1:-1] / n - mean * mean
+    z2 = (x[2:] - mean) ** 2 / variance
+    return 0.5 * (np.log(2 * np.pi * variance) + z2) - np.log((n + (z2 * z2 + 1) / 4) / (n + 1))
+
+
+def headline(seed: int) -> Iterator[Row]:
+    for name, vectorised in ("poisson", numpy_poisson), ("normal", numpy_normal):
+        x = ENTRIES[name].sample(seed, N)
+        total = seconds(partial(LOOPS[name], x, np.empty(0)))
+        each = seconds(partial(numba_losses, name, x))
+        for call, peer, targets in (fl.score, total, (10, 18)), (fl.losses, each, (4, 7)):
+            for threads, target in enumerate(targets, 1):
+                ours = seconds(partial(call, x, name, threads=threads), 1)
+                work = f"`{call.__name__}`, {name}, {threads} thread{'s' * (threads > 1)}"
+                yield race(work, ours, "Numba loop", peer, target)
+        yield race(work, ours, "vectorised NumPy", seconds(partial(vectorised, x)))
+    yield ["Only reading the array (`x.max()`)", duration(seconds(x.max)), "", "", "", ""]
+    yield ["Reading it and writing a new one (`-x`)", duration(seconds(x.__neg__)), "", "", "", ""]
+
+
+def families(seed: int) -> Iterator[Row]:
+    for entry in FAMILIES:
+        n = N // 5 if entry in UNIVARIATE else N // 50
+        x, family = entry.sample(seed, n), entry.family
+
+        def each(
+            call: object, x: Array = x, family: fl.Family = family, **options: object
+        ) -> float:
+            return seconds(partial(call, x, family, threads=1, **options), 0.1) / len(x) * 1e9
+
+        losses, lead = each(fl.losses), ""
+        if family.label in LOOPS:
+            # The peer must do the same job. Its Newton steps are less exact than ours.
+            theirs = numba_losses(family.label, x)
+            np.testing.assert_allclose(fl.losses(x, family)[8:], theirs[8:], atol=1e-2)
+            ratio = seconds(partial(numba_losses, family.label, x), 0.1) / n * 1e9 / losses
+            lead = verdict(f"{digits(ratio)}×", ratio >= 2)
+        times = [each(fl.score), each(fl.regrets), each(fl.losses, strategy="plugin")]
+        row = [f"`{family.label}`", digits(losses), lead, *map(digits, times)]
+        optional = [
+            partial(each, fl.losses, strategy="bayes"),
+            partial(each, fl.losses, strategy="snml"),
+            partial(each, fl.losses, half_life=500),
+            partial(each, fl.tails, x[:50_000]),
+            partial(each, fl.evidence, x[:50_000]),
+        ]
+        for timed in optional:
+            row.append("")
+            with contextlib.suppress(ValueError):  # No closed form, or no order.
+                row[-1] = digits(timed())
+        yield row
+
+
+def costs(seed: int) -> Iterator[Row]:
+    def losses(x: object, name: str, **options: object) -> float:
+        return seconds(partial(fl.losses, x, name, threads=1, **options), 0.2)
+
+    generator = np.random.default_rng(seed)
+    clean = {name: ENTRIES[name].sample(seed, N) for name in ("poisson", "normal")}
+    plain = {name: losses(x, name) for name, x in clean.items()}
+    for name in "gamma", "beta", "von_mises":
+        time = losses(ENTRIES[name].sample(seed, N), name)
+        yield cost(f"`losses`, {name}", time, "normal", plain["normal"], 5)
+    for name, x in clean.items():
+        time = losses(x, name, half_life=500)
+        yield cost(f"`losses`, {name}, `half_life=500`", time, "no half-life", plain[name], 1.5)
+
+    is_missing = generator.random(N) < 0.01
+    awkward = [
+        ("poisson", "1% missing", np.where(is_missing, np.nan, clean["poisson"])),
+        ("normal", "1% missing", np.where(is_missing, np.nan, clean["normal"])),
+        ("poisson", "counts near 300", generator.poisson(300, N).astype(float)),
+        ("poisson", "counts near 10⁹", generator.poisson(1e9, N).astype(float)),
+        ("poisson", "99% zeros", generator.poisson(0.01, N).astype(float)),
+        ("poisson", "Zipf tails", generator.zipf(2.2, N).astype(float)),
+        ("normal", "Cauchy tails", generator.standard_cauchy(N)),
+        ("poisson", "sorted", np.sort(clean["poisson"])),
+        ("normal", "sorted", np.sort(clean["normal"])),
+    ]
+    totals = {name: seconds(partial(fl.score, x, name, threads=1)) for name, x in clean.items()}
+    for name, kind, x in awkward:
+        time = seconds(partial(fl.score, x, name, threads=1), 0.2)
+        yield cost(f"`score`, {name}, {kind}", time, "clean data", totals[name], 2)
+        yield cost(f"`losses`, {name}, {kind}", losses(x, name), "clean data", plain[name], 2)
+
+
+def tails(seed: int) -> Iterator[Row]:
+    for name, law, parameters in ("normal", stats.norm, (3, 2)), ("poisson", stats.poisson, (4,)):
+        x = ENTRIES[name].sample(seed, N // 5)
+        ready_made = [np.full(len(x), float(parameter)) for parameter in parameters]
+        ours = seconds(partial(fl.tails, x, name, threads=1))
+        yield race(
+            f"`tails`, {name}", ours, "SciPy's `sf`", seconds(partial(law.sf, x, *ready_made)), 2
+        )
+
+
+HEADLINE = Section("10 million float64 values", RACE, headline)
+EVERY_FAMILY = Section(
+    "Every family: nanoseconds per outcome, one thread",
+    [
+        "Family",
+        "`losses`",
+        "Against Numba (target 2×)",
+        "`score`",
+        "`regrets`",
+        "plug-in",
+        "Bayes",
+        "SNML",
+        "`half_life`",
+        "`tails`",
+        "`evidence`",
+    ],
+    families,
+)
+COSTS = Section("Harder work and awkward data: 10 million values, one thread", COST, costs)
+TAILS = Section("Tail probabilities: 2 million values, one thread", RACE, tails)

@@ -1,0 +1,42 @@
+"""Times the whole surface beside its peers, and prints the tables of docs/performance.md."""
+
+import argparse
+import secrets
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))  # For the registry of families.
+
+import interfaces
+import kernels
+import limits
+import tables
+
+SECTIONS = {
+    "headline": kernels.HEADLINE,
+    "families": kernels.EVERY_FAMILY,
+    "costs": kernels.COSTS,
+    "tails": kernels.TAILS,
+    "selection": tables.SELECTION,
+    "keyed": tables.KEYED,
+    "steps": interfaces.STEPS,
+    "sizes": interfaces.BY_SIZE,
+    "limits": limits.LIMITS,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument(
+        "--seed", type=int, default=secrets.randbelow(10**6), help="fresh by default"
+    )
+    arguments = parser.parse_args()
+    print(f"Seed {arguments.seed}.\n")
+    for name in arguments.only:
+        for line in SECTIONS[name].markdown(arguments.seed):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
