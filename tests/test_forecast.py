@@ -154,7 +154,9 @@ def test_textbook_forecasts():
 
 
 def test_an_unknown_r_mixes_its_forecasts():
-    forecast = trained("negative_binomial", stats.nbinom(3, 0.3).rvs(200, random_state=5)).predictive()
+    forecast = trained(
+        "negative_binomial", stats.nbinom(3, 0.3).rvs(200, random_state=5)
+    ).predictive()
     x = np.arange(400)
     np.testing.assert_allclose(forecast.cdf(x), forecast.pmf(x).cumsum(), rtol=1e-11)
     assert forecast.mean() == pytest.approx(forecast.pmf(x) @ x, rel=1e-11)
