@@ -48,7 +48,12 @@ def _ranking(selection: "Selection") -> tuple[list[str], list[list[str]]]:
         [name, f"{nats:,.2f}", f"{nats - least:,.2f}", format_params(selection.scores[name].params)]
         for name, nats in selection.codelengths.items()
     ]
-    return ["family", "codelength", "behind", "parameters"], rows
+    header = ["family", "codelength", "behind", "parameters"]
+    if p_values := selection._shown_p_values:
+        header.insert(-1, "p-value")
+        for row in rows:
+            row.insert(-1, f"{p_values[row[0]]:.2g}" if row[0] in p_values else "-")
+    return header, rows
 
 
 def _exclusions(selection: "Selection") -> list[tuple[str, str]]:

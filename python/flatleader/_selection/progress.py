@@ -1,5 +1,6 @@
 """What a selection has learnt so far: the crate's state, and what only Python knows of labels."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,7 +14,7 @@ from flatleader._columns.labels import looked_up
 from flatleader._columns.readers import BATCH
 from flatleader._keys import Grouping, group
 from flatleader._model import model
-from flatleader._selection import labels
+from flatleader._selection import labels, refutation
 from flatleader._selection.contest import Contest
 from flatleader._selection.labels import Counts
 from flatleader._selection.rules import Kind
@@ -28,15 +29,18 @@ class Progress:
         native: The candidates' states.
         holds: Which of numbers, booleans and labels the batches have held.
         labels: The counts of the labels, by the number of their series.
+        tests: The running test of each candidate, by the number of the series, if asked for.
     """
 
     contest: Contest
     native: _native.Selector
     holds: frozenset[str] = frozenset()
     labels: dict[int, Counts | None] = field(default_factory=dict)
+    tests: refutation.Tests | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.contest, self.native.state(), self.holds, self.copy().labels)
+        own = self.copy()
+        return _restore, (own.contest, own.native.state(), own.holds, own.labels, own.tests)
 
     @property
     def declared(self) -> Kind | None:
@@ -48,13 +52,16 @@ class Progress:
     def copy(self) -> "Progress":
         """A copy that later batches do not change."""
         counts = {series: own and dict(own) for series, own in self.labels.items()}
-        return Progress(self.contest, self.native.copy(), self.holds, counts)
+        return Progress(
+            self.contest, self.native.copy(), self.holds, counts, copy.deepcopy(self.tests)
+        )
 
     def only(self, series: int) -> "Progress":
         """One series, as series 0 of a copy."""
         counts = self.labels.get(series, {})
+        tests = self.tests and {name: test[series] for name, test in self.tests.items()}
         return Progress(
-            self.contest, self.native.only(series), self.holds, {0: counts and dict(counts)}
+            self.contest, self.native.only(series), self.holds, {0: counts and dict(counts)}, tests
         )
 
     def learn(self, x: Any, by: Any, threads: int, *, is_scored: bool) -> Callable[[int], Any]:
@@ -70,10 +77,18 @@ class Progress:
             codes = None if groups is None else groups.native.codes()
             for own, counts in labels.count(seen.labels, seen.codes, codes):
                 labels.add(self.labels, series[own], counts)
+        if self.tests:
+            numbers = None
+            if groups is not None and keys is not None:
+                numbers = group(np.array(self.native.find(keys[1]), int)[groups.native.codes()])
+            rows = refutation.as_rows(seen.column.floats(), self.contest)
+            refutation.feed(self.tests, rows, numbers)
         return lambda number: _values(seen, groups, number)
 
     def append(self, later: "Progress") -> None:
         """Add the findings of the rows that come next."""
+        if self.tests is not None:
+            raise ValueError("p-values read a series in order, so parts cannot be appended")
         holds = _together(self.holds, later.holds)
         self.native.append(later.native)
         self.holds = holds
@@ -99,10 +114,12 @@ class Progress:
         return Survey("labels", standing_in, seen.labels, seen.codes)
 
 
-def _restore(contest: Contest, state: str, holds: frozenset[str], counts: Any) -> Progress:
+def _restore(
+    contest: Contest, state: str, holds: frozenset[str], counts: Any, tests: Any
+) -> Progress:
     native = contest.start()
     native.restore(state)
-    return Progress(contest, native, holds, counts)
+    return Progress(contest, native, holds, counts, tests)
 
 
 def _has_values(seen: Survey) -> bool:
@@ -123,4 +140,6 @@ def _together(earlier: frozenset[str], later: set[str] | frozenset[str]) -> froz
 
 def _values(seen: Survey, groups: Grouping | None, number: int) -> Any:
     values = seen.column.floats()
-    return values if groups is None else values[groups.native.codes() == number]
+    if groups is None:
+        return values
+    return values.reshape(seen.column.rows, -1)[groups.native.codes() == number].ravel()

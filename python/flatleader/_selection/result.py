@@ -1,5 +1,6 @@
 """The result of a selection."""
 
+import functools
 import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -65,6 +66,22 @@ class Selection:
         """The rivals within 3 nats of the winner, which the data do not tell apart from it."""
         least = min(self.codelengths.values(), default=0.0)
         return [name for name, nats in self.codelengths.items() if nats - least < CLOSE][1:]
+
+    @functools.cached_property
+    def p_values(self) -> dict[str, float]:
+        """The p-value, from `evidence`, of the claim that the data are i.i.d. from each family.
+
+        The best of the candidates may still be refuted, and sorted or drifting data refute all.
+        It is worked out on first use, unless `p_values=True` was passed, and is shown from then on.
+        Labels have none, nor has a density that competed on the integers, nor a default
+        candidate whose trials or categories were fitted.
+        """
+        return self._series.p_values(self.scores)
+
+    @property
+    def _shown_p_values(self) -> dict[str, float]:
+        is_known = "p_values" in vars(self) or self._series.progress.tests is not None
+        return self.p_values if is_known else {}
 
     @property
     def verdict(self) -> str:

@@ -9,7 +9,7 @@ from flatleader._columns import frame_columns
 from flatleader._errors import InvalidValue
 from flatleader._keys import as_column, group, lasting
 from flatleader._model import Options, thread_count
-from flatleader._selection import table
+from flatleader._selection import refutation, table
 from flatleader._selection.contest import Contest, Criterion, contest
 from flatleader._selection.progress import Progress
 from flatleader._selection.result import Selection
@@ -62,11 +62,12 @@ class Selector:
         *,
         criterion: Criterion = "mdl",
         means: tuple[float, float] | None = None,
+        p_values: bool = False,
         threads: int | None = None,
         **options: Unpack[Options],
     ) -> None:
         chosen = contest(families, criterion, means, options)
-        self.__setstate__((Progress(chosen, chosen.start()), thread_count(threads)))
+        self.__setstate__((_fresh(chosen, p_values), thread_count(threads)))
 
     def __getstate__(self) -> tuple[Progress, int]:
         with self._lock:
@@ -128,6 +129,7 @@ def select(
     criterion: Criterion = "mdl",
     by: Any = None,
     means: tuple[float, float] | None = None,
+    p_values: bool = False,
     threads: int | None = None,
     **options: Unpack[Options],
 ) -> Any:
@@ -144,6 +146,8 @@ def select(
             "bic" (k/2)·log n.
         by: A key for each row, or several columns of them, to select for each key.
         means: For "nml", the range (low, high) of the mean, for the families that need one.
+        p_values: Whether to test each family as the data are read, which takes far longer than
+            the ranking. See `Selection.p_values`. A table gains the winner's `p_value`.
         threads: The most threads to use; every core by default.
         **options: `strategy`, `start`, `warmup` and `half_life`, as for `Predictor`. With
             `half_life` only the forecasts are ranked, among families that you name.
@@ -153,25 +157,32 @@ def select(
     """
     chosen, count = contest(families, criterion, means, options), thread_count(threads)
     if by is not None:
-        progress, groups = Progress(chosen, chosen.start()), group(by, None, count, x=x)
+        progress, groups = _fresh(chosen, p_values), group(by, None, count, x=x)
         values = progress.learn(x, groups, count, is_scored=True)
         return table.of_keys(progress, groups.table, values, count)
     if chosen.width == 1 and (columns := frame_columns(x)) is not None:
-        return table.of_columns([(name, _of_column(one, chosen, count)) for name, one in columns])
-    return _of_series(x, chosen, count)
+        return table.of_columns(
+            [(name, _of_column(one, chosen, count, p_values)) for name, one in columns]
+        )
+    return _of_series(x, chosen, count, p_values)
 
 
-def _of_series(x: Any, chosen: Contest, threads: int) -> Selection:
-    progress = Progress(chosen, chosen.start())
+def _fresh(chosen: Contest, p_values: bool) -> Progress:
+    tests = refutation.start(chosen, chosen.runners) if p_values else None
+    return Progress(chosen, chosen.start(), tests=tests)
+
+
+def _of_series(x: Any, chosen: Contest, threads: int, p_values: bool) -> Selection:
+    progress = _fresh(chosen, p_values)
     values = progress.learn(x, None, threads, is_scored=True)
     return Series(progress, lambda: values(0)).selection()
 
 
-def _of_column(x: Any, chosen: Contest, threads: int) -> Selection:
+def _of_column(x: Any, chosen: Contest, threads: int, p_values: bool) -> Selection:
     """One unreadable column, of dates say, does not stop the rest of a dataframe."""
     try:
-        return _of_series(x, chosen, threads)
+        return _of_series(x, chosen, threads, p_values)
     except InvalidValue as error:
-        empty = _of_series((), chosen, threads)
+        empty = _of_series((), chosen, threads, p_values)
         excluded = dict.fromkeys(empty.excluded, str(error))
         return dataclasses.replace(empty, excluded=excluded, reason=str(error))

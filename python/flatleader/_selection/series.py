@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +11,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from flatleader import _native
 from flatleader._score import Score
+from flatleader._selection import refutation
 from flatleader._selection.contest import Contest, labels_of
 from flatleader._selection.display import listed
 from flatleader._selection.labels import MOST_LABELS, Counts
@@ -100,6 +103,27 @@ class Series:
         return Selection(
             contest.criterion, n, missing, codelengths, scores, excluded, reason, notes, self
         )
+
+    def p_values(self, scores: dict[str, Score]) -> dict[str, float]:
+        """See `Selection.p_values`. `scores` are those of the ranked families."""
+        contest, tests = self.contest, self.progress.tests
+        runners = {name: runner for name in scores if (runner := contest.runners[name])}
+        # Where masses compete, a density was ranked as a distribution on the integers.
+        masses = [name for name, one in runners.items() if one.native.outcomes != "continuous"]
+        names = masses if masses or len(runners) < len(scores) else list(runners)
+        if not names or self.progress.declared is Kind.LABELS:
+            return {}
+        if tests is None:
+            if self.values is None:
+                raise ValueError("this selection has not kept its data: pass p_values=True")
+            values, again = self.values(), _native.Predictor(runners[names[0]].native)
+            # The values may be the caller's own array, and have been sorted or overwritten since.
+            again.feed(values, 0)
+            if not math.isclose(again.score()[3], scores[names[0]].codelength):
+                raise ValueError("the data have changed since the selection: pass p_values=True")
+            tests = refutation.start(contest, names)
+            refutation.feed(tests, refutation.as_rows(values, contest))
+        return {name: tests[name].p_value for name in names if name in tests}
 
     def _stand_on_labels(self, found: dict[str, Any]) -> None:
         """The crate has only seen numbers that stand in for the labels."""

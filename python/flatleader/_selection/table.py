@@ -2,7 +2,7 @@
 
 import json
 import operator
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ class Selections(Table):
 
     Its columns are `key`, `n`, `missing`, `best`, `margin`, `runner_up`, `params` (the winner's, as
     a dict) and `reason` (why there is no winner). `selection(key)` gives one key's full result.
+    With `p_values=True` there is also the winner's `p_value`, which is NaN where it has none.
     """
 
     __module__ = "flatleader"
@@ -80,11 +81,18 @@ def _columns(rows: Sequence[tuple[Any, ...]]) -> dict[str, Any]:
     }
 
 
+def _p_values(selections: Iterable[Selection]) -> Any:
+    """Each winner's p-value, or NaN where it has none."""
+    return np.array([one.p_values.get(one.best or "", np.nan) for one in selections], np.float64)
+
+
 def of_columns(named: list[tuple[Hashable, Selection]]) -> Selections:
     """The table of a dataframe's columns."""
     keys = as_column([name for name, _ in named])
-    table = Table({"key": keys, **_columns([_row(selection) for _, selection in named])})
-    return Selections(table, dict(reversed(named)))
+    columns = _columns([_row(selection) for _, selection in named])
+    if any(selection._series.progress.tests is not None for _, selection in named):
+        columns["p_value"] = _p_values(selection for _, selection in named)
+    return Selections(Table({"key": keys, **columns}), dict(reversed(named)))
 
 
 def of_keys(
@@ -125,4 +133,7 @@ def of_keys(
             row = _row(Series.of(progress, number).selection())
             for column, cell in zip(cells, row, strict=True):
                 column[number] = cell
-    return Selections(with_keys(dict(zip(_COLUMNS, cells, strict=True))), _ByKey(progress, values))
+    columns = dict(zip(_COLUMNS, cells, strict=True))
+    if progress.tests is not None:
+        columns["p_value"] = _p_values(Series.of(progress, n).selection() for n in range(len(best)))
+    return Selections(with_keys(columns), _ByKey(progress, values))
