@@ -1,0 +1,211 @@
+"""Pictures of a stream over time. They need the extra `plot`, and return their Matplotlib axes."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flatleader import _evidence, _scoring
+from flatleader._columns import column
+from flatleader._errors import require
+from flatleader._model import Options, model
+from flatleader._predictor import Predictor
+from flatleader._tails import Side
+from flatleader.families import Family, FamilyLike, resolve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["confidence_sequence", "evidence", "stream"]
+
+_Floats = NDArray[np.float64]
+
+# More forecasts than this would share pixels.
+_MOST_FORECASTS = 2000
+_INNER_BAND = 0.9
+
+
+def stream(
+    x: Any,
+    family: FamilyLike,
+    *,
+    alert: float = 1e-4,
+    side: Side = "both",
+    time: Any = None,
+    ax: "Axes | None" = None,
+    **options: Unpack[Options],
+) -> "Axes":
+    """Draw the outcomes within their forecast bands, and mark the alerts.
+
+    The inner band holds 90% of each forecast, and the outer one all but `alert` of it. A long
+    series has its bands drawn through a few thousand rows; every row is checked for an alert.
+
+    Args:
+        x: The outcomes, in order.
+        family: The family that forecasts them.
+        alert: An outcome whose tail probability is at most this is an alert.
+        side: The tail to watch, as for `tails`.
+        time: The horizontal position of each row, such as its date. By default, its number.
+        ax: The axes to draw on; new ones by default.
+        **options: `strategy`, `start`, `warmup` and `half_life`.
+    """
+    _check_probability("alert", alert)
+    own = model(family, **options)
+    own.native.check_ordered()
+    values = column(x, own).floats()
+    alerts = np.flatnonzero(_scoring.tails(values, family, side, **options) <= alert)
+    times, ax = _times(time, len(values)), _axes(ax, time)
+
+    rows = np.union1d(_thinned(np.flatnonzero(~np.isnan(values))), _thinned(alerts))
+    outer = {"both": (alert / 2, 1 - alert / 2), "upper": (0, 1 - alert), "lower": (alert, 1)}[side]
+    levels = [*outer, (1 - _INNER_BAND) / 2, (1 + _INNER_BAND) / 2]
+    bands = _quantiles(values, rows, levels, Predictor(family, **options))
+    if own.family.name == "von_mises":
+        values, bands = _onto_one_turn(values, bands)
+
+    ax.plot(times, values, ".", color="0.25", markersize=4 if len(values) < 500 else 1.5, zorder=3)
+    label = f"{len(alerts):,} alert{'s' * (len(alerts) != 1)}"
+    ax.plot(times[alerts], values[alerts], "o", color="C3", mfc="none", label=label, zorder=4)
+    low, high = _fix_height(ax, np.concatenate([values, np.ravel(_typical(bands))]))
+    labels = (f"all but {alert:g} of the forecast", f"{_INNER_BAND:.0%} of it")
+    for edges, label, alpha in zip((bands[:2], bands[2:]), labels, (0.15, 0.3), strict=True):
+        shade: Any = {"color": "C0", "alpha": alpha, "linewidth": 0, "step": "mid"}
+        ax.fill_between(times[rows], *np.clip(edges, low, high), label=label, **shade)
+    half_life = options.get("half_life")
+    memory = f", half-life {half_life:g}" if half_life else ""
+    return _finish(ax, f"Forecasts by {own.label}{memory}")
+
+
+def evidence(
+    x: Any,
+    against: FamilyLike | Iterable[FamilyLike],
+    using: FamilyLike | None = None,
+    *,
+    alpha: float = 0.05,
+    time: Any = None,
+    ax: "Axes | None" = None,
+    **options: Unpack[Options],
+) -> "Axes":
+    """Draw the running log e-value against one family or several, and where it refutes each.
+
+    A family is refuted at level `alpha` once its line reaches log(1/alpha). `time` and `ax` are as
+    for `stream`, and the other arguments as for `flatleader.evidence`.
+    """
+    _check_probability("alpha", alpha)
+    families = [against] if isinstance(against, str | Family) else list(against)
+    paths = [_array(_evidence.evidence(x, family, using, **options)) for family in families]
+    if not paths:
+        raise ValueError("give at least one family to weigh the evidence against")
+    times, ax, threshold = _times(time, len(paths[0])), _axes(ax, time), -np.log(alpha)
+
+    # Linear while the question is open, and logarithmic once it is settled.
+    ax.set_yscale("symlog", linthresh=10, linscale=2)
+    ax.yaxis.set_major_formatter("{x:,.0f}")
+    ax.axhline(threshold, color="0.4", linestyle="--", linewidth=1, label=f"α = {alpha:g}")
+    for family, log_e in zip(families, paths, strict=True):
+        refuting, is_finite = np.flatnonzero(log_e >= threshold)[:1], np.isfinite(log_e)
+        label = resolve(family).label + ("" if len(refuting) else ": not refuted")
+        label += ": impossible outcome" * bool((log_e == np.inf).any())
+        (line,) = ax.plot(times[is_finite], log_e[is_finite], label=label)
+        ax.plot(times[refuting], [threshold] * len(refuting), "o", color=line.get_color())
+    ax.set_ylabel("log e-value (nats)")
+    return _finish(ax, "Evidence against")
+
+
+def confidence_sequence(
+    x: Any,
+    family: FamilyLike,
+    level: float = 0.95,
+    *,
+    time: Any = None,
+    ax: "Axes | None" = None,
+    **options: Unpack[Options],
+) -> "Axes":
+    """Draw the bounds of `flatleader.confidence_sequence`. `time` and `ax` are as for `stream`."""
+    bounds = np.array([*map(_array, _evidence.confidence_sequence(x, family, level, **options))])
+    times, ax = _times(time, bounds.shape[1]), _axes(ax, time)
+    rows = _thinned(np.flatnonzero(~np.isnan(bounds[0])))
+    low, high = _fix_height(ax, np.ravel(_typical(bounds[:, rows])))
+    label = f"{100 * level:g}% at all times at once"
+    ax.fill_between(times[rows], *np.clip(bounds[:, rows], low, high), alpha=0.3, label=label)
+    return _finish(ax, f"Mean of {resolve(family).label}")
+
+
+def _check_probability(name: str, value: float) -> None:
+    if not 0 < value < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, not {value}")
+
+
+def _array(results: Any) -> _Floats:
+    """Per-row results of any library, with NaN for the missing."""
+    return column(results, model("normal")).floats()
+
+
+def _times(time: Any, rows: int) -> NDArray[Any]:
+    times = np.arange(rows) if time is None else np.asarray(time)
+    if times.shape != (rows,):
+        raise ValueError(f"time must have one entry for each of the {rows} rows")
+    return times
+
+
+def _axes(ax: "Axes | None", time: Any) -> "Axes":
+    pyplot = require("matplotlib.pyplot", "plot")
+    if ax is None:
+        ax = pyplot.subplots(figsize=(9, 3.8), layout="constrained")[1]
+    if time is None:
+        ax.set_xlabel("row")
+    return ax
+
+
+def _thinned(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_FORECASTS)).round().astype(int)]
+
+
+def _quantiles(
+    values: _Floats, rows: NDArray[np.intp], levels: list[float], predictor: Predictor
+) -> _Floats:
+    """For each level, that quantile of the forecast of each of these rows; NaN in the warm-up."""
+    quantiles, learnt = np.full((len(levels), len(rows)), np.nan), 0
+    for place, row in enumerate(rows):
+        predictor.update(values[learnt:row])
+        learnt = row
+        try:
+            forecast = predictor.predictive()
+        except ValueError:
+            continue
+        quantiles[:, place] = forecast.ppf(levels)
+    return quantiles
+
+
+def _onto_one_turn(angles: _Floats, bands: _Floats) -> tuple[_Floats, _Floats]:
+    """Moves the angles and the bands by whole turns, to lie about the angles' mean direction."""
+    centre = np.angle(np.nansum(np.exp(1j * angles)))
+
+    def turns(of: _Floats) -> _Floats:
+        return np.asarray(2 * np.pi * np.round((of - centre) / (2 * np.pi)))
+
+    return angles - turns(angles), bands - turns(bands[2:].mean(axis=0))
+
+
+def _typical(edges: _Floats) -> list[_Floats]:
+    """The range of each edge of a band, less its extremes, which come from the first few rows."""
+    finite = (edge[np.isfinite(edge)] for edge in edges)
+    return [np.quantile(edge, [0.05, 0.95]) for edge in finite if len(edge)]
+
+
+def _fix_height(ax: "Axes", heights: _Floats) -> tuple[float, float]:
+    """Fit the vertical axis to these heights, and return its ends."""
+    heights = heights[np.isfinite(heights)]
+    low, high = (heights.min(), heights.max()) if len(heights) else (0, 1)
+    margin = 0.06 * (high - low or abs(high) or 1)
+    return ax.set_ylim(low - margin, high + margin)
+
+
+def _finish(ax: "Axes", title: str) -> "Axes":
+    ax.set_title(title, loc="left", parse_math=False)
+    ax.spines[["top", "right"]].set_visible(False)
+    legend = ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    return ax

@@ -1,0 +1,73 @@
+"""The pictures of a stream show the numbers that the other functions give."""
+
+import flatleader as fl
+import numpy as np
+import pandas as pd
+import pytest
+from flatleader import plot
+from matplotlib.figure import Figure
+from scipy import stats
+
+
+@pytest.fixture
+def ax():
+    axes = Figure().subplots()
+    yield axes
+    axes.figure.draw_without_rendering()
+
+
+def heights_at(band, position):
+    vertices = np.concatenate([path.vertices for path in band.get_paths()])
+    heights = vertices[vertices[:, 0] == position, 1]
+    return heights.min(), heights.max()
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_a_stream_has_its_alerts_and_the_band_of_the_earlier_rows(ax):
+    x = np.random.default_rng(0).normal(10, 2, 5000)
+    x[[100, 3001]], x[50] = (40, -20), np.nan
+    assert plot.stream(x, "normal", alert=1e-7, strategy="plugin", ax=ax) is ax
+    assert ax.lines[1].get_xydata().tolist() == [[100, 40], [3001, -20]]
+    law = stats.norm(np.nanmean(x[:-1]), np.nanstd(x[:-1]))
+    outer, inner = ax.collections
+    assert heights_at(inner, 4999) == pytest.approx(law.interval(0.9))
+    assert heights_at(outer, 4999) == pytest.approx(law.interval(1 - 1e-7))
+
+
+def test_one_side_of_counts_over_dates(ax):
+    x = pd.Series([5, 4, 6, 5, 7, 3, 5, 4, None, 6, 30, 0], dtype="Int64")
+    dates = pd.date_range("2024-01-01", periods=len(x))
+    plot.stream(x, "poisson", side="upper", time=dates, half_life=20, ax=ax)
+    assert list(ax.lines[1].get_xdata()) == [dates[10]]
+    assert "1 alert" in legend(ax)
+
+
+def test_angles_lie_on_the_turn_of_their_band(ax):
+    plot.stream(np.random.default_rng(1).vonmises(np.pi, 30, 60), "von_mises", ax=ax)
+    assert np.ptp(ax.get_ylim()) < 3
+
+
+def test_evidence_marks_where_each_family_falls(ax):
+    x = np.random.default_rng(2).negative_binomial(4, 0.5, 400)
+    plot.evidence(x, ["poisson", "negative_binomial", "bernoulli"], ax=ax)
+    assert ax.lines[2].get_xdata() == [np.argmax(fl.evidence(x, "poisson") >= np.log(20))]
+    verdicts = ["poisson", "negative_binomial: not refuted", "bernoulli: impossible outcome"]
+    assert legend(ax)[1:] == verdicts
+
+
+def test_a_confidence_sequence_is_a_band(ax):
+    x = np.random.default_rng(3).poisson(4, 300)
+    plot.confidence_sequence(x, "poisson", ax=ax)
+    lower, upper = fl.confidence_sequence(x, "poisson")
+    assert heights_at(ax.collections[0], 299) == (lower[-1], upper[-1])
+
+
+@pytest.mark.parametrize("draw", [plot.stream, plot.evidence, plot.confidence_sequence])
+def test_too_few_outcomes_draw_an_empty_picture_and_bad_times_none(draw, ax):
+    for x in [], [1, 2]:
+        assert draw(x, "poisson", ax=ax) is ax
+    with pytest.raises(ValueError, match="one entry for each of the 2 rows"):
+        draw([1, 2], "poisson", time=[0], ax=ax)
