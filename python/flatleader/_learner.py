@@ -38,6 +38,11 @@ class Learner(abc.ABC):
         """
         return self._per_row(x, "losses", by)
 
+    def learn(self, x: Any, by: Any = None) -> None:
+        """As `update`, but only the totals are kept, which is faster."""
+        outcomes, groups = self._read(x, by)
+        self._feed(outcomes, (), groups)
+
     def watch(self, x: Any, by: Any = None, side: _tails.Side = "both") -> tuple[Any, Any]:
         """Learn as `update` does, and return the losses and the log tail probabilities.
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 __all__ = [
     "VERSION",
     "ArrowColumn",
+    "ArrowText",
     "Continuation",
     "Forecast",
     "Groups",
@@ -119,7 +120,13 @@ class Groups:
 @final
 class Keys:
     def __new__(cls, objects: list[Any]) -> Self: ...
-    def objects(self) -> list[Any]: ...
+
+@final
+class ArrowText:
+    @staticmethod
+    def of(capsule: object) -> ArrowText | None: ...
+    def groups(self, threads: int) -> Groups: ...
+    def take(self, rows: NDArray[np.intp]) -> list[str | None]: ...
 
 @final
 class Keyed:

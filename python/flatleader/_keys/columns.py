@@ -1,5 +1,6 @@
 """One column of keys, in any container."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from flatleader._columns.cells import is_missing
 from flatleader._columns.source import Source
 from flatleader._keys.types import as_column, as_objects
-from flatleader._native import Groups
+from flatleader._native import ArrowText, Groups
 
 Rows: TypeAlias = NDArray[np.intp]
 
@@ -24,22 +25,42 @@ class KeyColumn:
 
 
 def library(data: Any) -> str:
-    """The package that `data` comes from."""
-    return type(data).__module__.partition(".")[0]
+    """The dataframe library that `data` comes from, if any."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(data).__mro__)
+    return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
 
 
 def key_column(source: Source, threads: int) -> KeyColumn:
     """Group the rows of a column."""
     data = source.data
-    if isinstance(data, range):
-        return _of_array(np.asarray(data), threads)
-    if isinstance(data, list | tuple):
+    if type(data) is np.ndarray:
+        return _of_array(data, threads)
+    if isinstance(data, np.ndarray):
+        return _of_masked(np.ma.asarray(data), threads)
+    if not library(data):
         return _of_objects(list(data), threads)
-    if isinstance(data, np.ma.MaskedArray):
-        return _of_masked(data, threads)
-    if isinstance(data, np.ndarray) or _is_exact_as_array(data):
+    if _is_exact_as_array(data):
         return _of_array(np.asarray(data), threads)
+    if (text := _arrow_text(data)) is not None:
+        return KeyColumn(text.groups(threads), lambda rows: as_column(text.take(rows)))
+    if library(data) == "polars" and type(data.dtype).__name__ in ("Categorical", "Enum"):
+        codes = data.to_physical().cast(int).fill_null(-1).to_numpy()
+        groups = _of_array(codes, threads).groups
+        return KeyColumn(groups, lambda rows: as_column(data.gather(rows).to_list()))
     return _of_codes(*source.factorise(), threads)
+
+
+def _arrow_text(data: Any) -> ArrowText | None:
+    """The column in place, if it is strings in Arrow memory."""
+    if library(data) == "pandas":
+        if getattr(data.dtype, "storage", None) != "pyarrow":
+            return None
+        data = getattr(data, "array", data).__arrow_array__()
+    if library(data) == "polars" and str(data.dtype) != "String":
+        return None
+    if not hasattr(data, "__arrow_c_stream__"):
+        data = sys.modules["pyarrow"].chunked_array([data])
+    return ArrowText.of(data.__arrow_c_stream__())
 
 
 def _is_exact_as_array(data: Any) -> bool:
@@ -88,7 +109,9 @@ def _none_if_missing(key: Any) -> Any:
 
 
 def _of_masked(array: Any, threads: int) -> KeyColumn:
-    plain = _of_array(array.data, threads)
+    plain = _of_array(np.asarray(array), threads)
+    if not np.ma.is_masked(array):
+        return plain
     codes = np.where(np.ma.getmaskarray(array), -1, plain.groups.codes().astype(np.int64))
     return _of_codes(codes, as_objects(plain.keys_at(plain.groups.first_rows())), threads)
 

@@ -21,7 +21,7 @@ mod _native {
     #[pymodule_export]
     use super::forecast::Forecast;
     #[pymodule_export]
-    use super::keyed::{Continuation, Groups, Keyed, Keys, Summary, load_predictor};
+    use super::keyed::{ArrowText, Continuation, Groups, Keyed, Keys, Summary, load_predictor};
     #[pymodule_export]
     use super::model::Model;
     #[pymodule_export]

@@ -171,7 +171,12 @@ impl Model {
 
 impl PartialEq for Model {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.spec, &other.spec) || self.spec == other.spec
+        // The description holds the arguments as the family read them, so there 2 is 2.0.
+        let (own, others) = (self.description(), other.description());
+        Arc::ptr_eq(&self.spec, &other.spec)
+            || (own.name == others.name
+                && own.arguments == others.arguments
+                && self.spec.options == other.spec.options)
     }
 }
 

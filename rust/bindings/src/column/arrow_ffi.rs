@@ -1,4 +1,4 @@
-//! As much of the Arrow C stream interface as a primitive column needs.
+//! As much of the Arrow C stream interface as a column of primitives or strings needs.
 //!
 //! The layouts are those of <https://arrow.apache.org/docs/format/CStreamInterface.html>. The
 //! `unsafe` here rests on what that standard, and the name of the capsule, oblige a producer to do.
@@ -90,6 +90,11 @@ impl Stream {
 
     /// The next chunk that has rows. The format must be that of a primitive of this many bits.
     pub fn next_chunk(&mut self, bits: usize) -> PyResult<Option<Chunk>> {
+        self.next_with(2, bits)
+    }
+
+    /// The next chunk that has rows, which must have at least this many buffers.
+    pub(super) fn next_with(&mut self, buffers: i64, bits: usize) -> PyResult<Option<Chunk>> {
         loop {
             let (mut array, get_next) = (Array::default(), self.get_next.ok_or_else(failed)?);
             // SAFETY: the stream is live, and `array` is ours to fill.
@@ -97,14 +102,14 @@ impl Stream {
             match (status, array.release, array.length, array.n_buffers) {
                 (0, None, _, _) => return Ok(None),
                 (0, _, 0, _) => {}
-                (0, _, _, 2) => return Ok(Some(Chunk { array, bits })),
+                (0, _, _, found) if found >= buffers => return Ok(Some(Chunk { array, bits })),
                 _ => return Err(failed()),
             }
         }
     }
 }
 
-/// An array of primitives with at least one row. It outlives its stream.
+/// An array with at least one row. It outlives its stream.
 pub struct Chunk {
     array: Array,
     bits: usize,
@@ -131,10 +136,20 @@ impl Chunk {
     }
 
     fn buffer(&self, index: usize, bits: usize) -> Option<&[u8]> {
-        // SAFETY: `next_chunk` saw that there are two buffers.
-        let start = unsafe { *self.array.buffers.add(index) };
-        let bytes = (self.rows().end * bits).div_ceil(8);
-        // SAFETY: a buffer holds `offset + length` entries, and lives until the array's release.
-        (!start.is_null()).then(|| unsafe { std::slice::from_raw_parts(start, bytes) })
+        // SAFETY: a bitmap or a buffer of primitives holds `offset + length` entries.
+        unsafe { self.bytes(index, (self.rows().end * bits).div_ceil(8)) }
+    }
+
+    /// The first `len` bytes of a buffer, if there is such a buffer.
+    ///
+    /// # Safety
+    /// The layout of the chunk's type must promise that many.
+    #[inline(always)]
+    pub(super) unsafe fn bytes(&self, index: usize, len: usize) -> Option<&[u8]> {
+        let is_listed = index < self.array.n_buffers as usize;
+        // SAFETY: `buffers` points to `n_buffers` pointers.
+        let start = is_listed.then(|| unsafe { *self.array.buffers.add(index) })?;
+        // SAFETY: the caller vouches for the length, and a buffer lives until the array's release.
+        (!start.is_null()).then(|| unsafe { std::slice::from_raw_parts(start, len) })
     }
 }

@@ -3,6 +3,7 @@
 mod array;
 mod arrow;
 mod arrow_ffi;
+mod arrow_text;
 mod nullable;
 mod reader;
 
@@ -18,6 +19,8 @@ use pyo3::prelude::*;
 use crate::errors::to_python;
 use array::Borrowed;
 pub use arrow::{ArrowColumn, arrow_column};
+pub use arrow_ffi::Stream;
+pub use arrow_text::{TextChunk, TextLayout};
 use reader::Reader;
 
 /// What Python passes as a column.

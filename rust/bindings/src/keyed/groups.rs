@@ -9,6 +9,7 @@ use pyo3::types::PyList;
 
 use super::keys::key;
 use super::predictor::{Columns, columns};
+use super::text::Text;
 use crate::call::{OutputArrays, outputs, over_column, over_rows};
 use crate::model::Model;
 
@@ -39,7 +40,7 @@ impl Groups {
     fn of_bytes(keys: PyReadonlyArray2<'_, u8>, threads: usize) -> PyResult<Self> {
         let (bytes, rows, width) = (keys.as_slice()?, keys.shape()[0], keys.shape()[1]);
         over_rows(keys.py(), rows, threads, |run| {
-            let key = |row: usize| &bytes[row * width..][..width];
+            let key = |row: usize| Text::from(&bytes[row * width..][..width]);
             keyed::Groups::of_ranges(rows, |rows| rows.map(key), run)
         })
         .map(Self)

@@ -74,10 +74,6 @@ impl Keys {
         objects.iter().try_for_each(|object| key(&object).map(|key| keys.push(key)))?;
         Ok(Self(keys))
     }
-
-    fn objects<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        objects(py, &self.0)
-    }
 }
 
 /// Grouped rows, and the key of each group.

@@ -4,8 +4,10 @@ mod groups;
 mod keys;
 mod predictor;
 mod summary;
+mod text;
 
 pub use groups::Groups;
 pub use keys::{Grouped, Keys, by, objects};
 pub use predictor::{Keyed, load_predictor};
 pub use summary::{Continuation, Summary};
+pub use text::ArrowText;

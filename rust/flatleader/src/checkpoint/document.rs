@@ -99,12 +99,16 @@ pub(super) fn read<K: Hash + Eq + Serialize + DeserializeOwned>(
         return Err(damaged("its checksum does not match"));
     }
     let Document { model: spec, keys, origins, states, .. } = document;
+    let built = || Model::from_spec(spec.clone().into_owned());
     let model = match model {
-        Some(model) if *model.spec() == *spec => model.clone(),
+        None => built().map_err(|error| state(brief(error)))?,
+        Some(given) if *given.spec() == *spec || built().as_ref() == Ok(given) => given.clone(),
         Some(_) => {
-            return Err(state(format!("it is of another model, {}", serde_json::json!(spec))));
+            return Err(state(format!(
+                "it is of another model, {}",
+                brief(serde_json::json!(spec))
+            )));
         }
-        None => Model::from_spec(spec.into_owned()).map_err(state)?,
     };
 
     let (count, state_len) = (keys.as_ref().map_or(1, Vec::len), model.coder.state_len());

@@ -12,9 +12,6 @@ use crate::score::{Parameters, Score};
 /// The most floats in the states of all series together: 4 GiB.
 pub const MAX_BANK_LEN: usize = 1 << 29;
 
-/// The groups that could not be scored, in order, each with its error.
-pub type Failures = Vec<(usize, Error)>;
-
 /// Grouped rows for a [`Bank`].
 #[derive(Clone, Copy)]
 pub struct Batch<'a> {
@@ -64,27 +61,6 @@ impl Bank {
         self.feed_all(batch, Some(outputs))
     }
 
-    /// Scores and learns the `chosen` groups, or all, as far as they can be scored. Any other
-    /// group leaves its series as it was, and gets NaN results.
-    pub fn feed_tolerantly(
-        &mut self,
-        batch: Batch<'_>,
-        chosen: Option<&[bool]>,
-        outputs: Outputs<'_>,
-    ) -> Result<Failures> {
-        let (mut later, failures) = self.attempt(batch, chosen, Some(outputs))?;
-        let state_len = self.model.coder.state_len();
-        for &(group, _) in &failures {
-            let state = &mut later[group * state_len..][..state_len];
-            match self.state(series_of(batch.series, group)) {
-                Some(earlier) => state.copy_from_slice(earlier),
-                None => state.fill(0.0),
-            }
-        }
-        self.commit(batch.series, later)?;
-        Ok(failures)
-    }
-
     /// A copy of one series. One that the bank does not hold has seen nothing.
     pub fn predictor(&self, series: usize) -> Predictor {
         let copy = |state: &[f64]| Predictor { model: self.model.clone(), state: state.to_vec() };
@@ -118,35 +94,17 @@ impl Bank {
     pub(super) fn feed_all(
         &mut self,
         batch: Batch<'_>,
-        outputs: Option<Outputs<'_>>,
-    ) -> Result<()> {
-        let (later, failures) = self.attempt(batch, None, outputs)?;
-        let row = |error: &Error| match error {
-            Error::Value(invalid) => invalid.row,
-            _ => usize::MAX,
-        };
-        let earliest = failures.into_iter().map(|(_, error)| error).min_by_key(row);
-        earliest.map_or_else(|| self.commit(batch.series, later), Err)
-    }
-
-    /// Feeds copies of the batch's series, and returns them in the order of its groups.
-    fn attempt(
-        &self,
-        batch: Batch<'_>,
-        chosen: Option<&[bool]>,
         mut outputs: Option<Outputs<'_>>,
-    ) -> Result<(Vec<f64>, Failures)> {
+    ) -> Result<()> {
         let (rows, count) = (self.model.rows(batch.column.size())?, batch.groups.len());
         batch.groups.check_rows(rows)?;
         outputs.iter_mut().try_for_each(|outputs| outputs.check_rows(rows))?;
-        if batch.series.is_some_and(|series| series.len() != count)
-            || chosen.is_some_and(|chosen| chosen.len() != count)
-        {
-            return Err(Error::argument(format!("expected one entry for each of {count} groups")));
+        if batch.series.is_some_and(|series| series.len() != count) {
+            return Err(Error::argument(format!("each of the {count} groups needs one series")));
         }
         let mut later = self.copies(batch.series, count)?;
-        let failures = dispatch::feed(&*self.model.coder, &mut later, batch, chosen, outputs)?;
-        Ok((later, failures))
+        dispatch::feed(&*self.model.coder, &mut later, batch, outputs)?;
+        self.commit(batch.series, later)
     }
 
     /// The states of `count` series, end to end. Those not yet held are fresh.

@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::bank::{Batch, Failures};
-use super::shuffle;
+use super::{Batch, Groups, shuffle};
 use crate::column::{Column, Window};
 use crate::engine::{Coder, Pass, Workspace};
-use crate::error::{Error, Result};
+use crate::error::{Error, InvalidValue, Result};
 use crate::outputs::{KINDS, Outputs};
 use crate::run::{Run, each_in_parallel};
 
@@ -20,8 +19,7 @@ const BETWEEN_CHECKS: usize = 1 << 13;
 /// What the tasks share. Here the rows of a group are consecutive.
 struct Job<'a> {
     coder: &'a dyn Coder,
-    bounds: &'a [usize],
-    chosen: Option<&'a [bool]>,
+    groups: &'a Groups,
     /// `None` if the values wait in the first output, for the results to overwrite them.
     column: Option<&'a dyn Column>,
     is_scoring: bool,
@@ -34,18 +32,16 @@ struct Task<'a> {
     outputs: Outputs<'a>,
 }
 
-/// Feeds the chosen groups to `states`, which holds one state for each group. The state of a
-/// group that fails is of no use afterwards. Groups that fail or are not chosen get NaN results.
+/// Feeds each group to its own one of `states`, which are of no use after an error.
 pub(super) fn feed(
     coder: &dyn Coder,
     states: &mut [f64],
     batch: Batch<'_>,
-    chosen: Option<&[bool]>,
     outputs: Option<Outputs<'_>>,
-) -> Result<Failures> {
+) -> Result<()> {
     let Batch { column, groups, run, .. } = batch;
     let (is_scoring, mut outputs) = (outputs.is_some(), outputs.unwrap_or_default());
-    let job = Job { coder, bounds: &groups.bounds, chosen, column: Some(column), is_scoring };
+    let job = Job { coder, groups, column: Some(column), is_scoring };
     let Some(places) = &groups.places else { return job.run(states, outputs, run) };
 
     let width = coder.description().width;
@@ -57,36 +53,16 @@ pub(super) fn feed(
     }
     let sorted = results.each_mut().map(|result| (!result.is_empty()).then_some(&mut result[..]));
     let job = Job { column: values.as_ref().map(|values| values as _), ..job };
-    let failures = job.run(states, Outputs::from_slots(sorted), run)?;
+    job.run(states, Outputs::from_slots(sorted), run)?;
     for (result, slot) in results.iter().zip(outputs.slots()) {
         slot.iter_mut().try_for_each(|output| shuffle::unsort(result, places, output, run))?;
     }
-    Ok(in_input_order(failures, places))
-}
-
-/// Renumbers the rows that errors name, from places to the caller's rows.
-fn in_input_order(mut failures: Failures, places: &[u32]) -> Failures {
-    let mut at_place = HashMap::new();
-    for (_, error) in &mut failures {
-        if let Error::Value(invalid) = error {
-            at_place.insert(invalid.row as u32, &mut invalid.row);
-        }
-    }
-    for (row, place) in places.iter().enumerate() {
-        if at_place.is_empty() {
-            break;
-        }
-        if let Some(named) = at_place.remove(place) {
-            *named = row;
-        }
-    }
-    drop(at_place);
-    failures
+    Ok(())
 }
 
 impl Job<'_> {
-    fn run(&self, mut states: &mut [f64], mut outputs: Outputs<'_>, run: Run) -> Result<Failures> {
-        let (bounds, state_len) = (self.bounds, self.coder.state_len());
+    fn run(&self, mut states: &mut [f64], mut outputs: Outputs<'_>, run: Run<'_>) -> Result<()> {
+        let (bounds, state_len) = (&self.groups.bounds, self.coder.state_len());
         let count = bounds.len() - 1;
         let task_rows = (TASK / self.coder.description().width).max(1);
         // A group that would keep one thread busy while the others idle gets them all.
@@ -104,21 +80,33 @@ impl Job<'_> {
             if rows > huge { &mut alone } else { &mut shared }.push(task);
         }
         let single = Run { threads: 1, ..run };
-        let mut failures =
+        let mut invalid =
             each_in_parallel(run, shared.into_iter(), |task| self.task(task, single))?;
         for task in alone {
-            failures.push(self.task(task, run)?);
+            invalid.push(self.task(task, run)?);
         }
-        let mut failures: Failures = failures.into_iter().flatten().collect();
-        failures.sort_by_key(|&(group, _)| group);
-        Ok(failures)
+        self.earliest(invalid.into_iter().flatten())
+            .map_or(Ok(()), |first| Err(Error::Value(first.into())))
     }
 
-    fn task(&self, task: Task<'_>, run: Run<'_>) -> Result<Failures> {
+    /// Among values that are named by their places, the first in the caller's order.
+    fn earliest(&self, invalid: impl Iterator<Item = InvalidValue>) -> Option<InvalidValue> {
+        let Some(places) = &self.groups.places else { return invalid.min_by_key(|one| one.row) };
+        let mut at_place: HashMap<_, _> = invalid.map(|one| (one.row as u32, one)).collect();
+        if at_place.is_empty() {
+            return None;
+        }
+        let mut rows = places.iter().enumerate();
+        rows.find_map(|(row, place)| Some(InvalidValue { row, ..at_place.remove(place)? }))
+    }
+
+    /// Returns the first value of each group that cannot be scored, named by its place.
+    fn task(&self, task: Task<'_>, run: Run<'_>) -> Result<Vec<InvalidValue>> {
+        let bounds = &self.groups.bounds;
         let Task { groups, states, mut outputs } = task;
         let (width, state_len) = (self.coder.description().width, self.coder.state_len());
-        let first = self.bounds[groups.start];
-        let range = first * width..self.bounds[groups.end] * width;
+        let first = bounds[groups.start];
+        let range = first * width..bounds[groups.end] * width;
         let (mut buffer, window, values);
         let column: &dyn Column = match self.column {
             Some(column) if range.len() > TASK => {
@@ -138,29 +126,29 @@ impl Job<'_> {
             }
         };
 
-        let (mut failures, workspace, mut work) = (Vec::new(), &mut Workspace::default(), 0);
+        let (mut invalid, workspace, mut work) = (Vec::new(), &mut Workspace::default(), 0);
         for (group, state) in groups.zip(states.chunks_exact_mut(state_len)) {
-            let rows = self.bounds[group] - first..self.bounds[group + 1] - first;
-            if self.chosen.is_none_or(|chosen| chosen[group]) {
-                work += rows.len() * state_len;
-                let interrupted = run.interrupted.filter(|_| work >= BETWEEN_CHECKS);
-                work %= BETWEEN_CHECKS;
-                let pass = Pass {
-                    column: &Window { column, range: rows.start * width..rows.end * width },
-                    outputs: self.is_scoring.then(|| outputs.rows(rows.clone())),
-                    run: Run { interrupted, ..run },
-                    workspace,
-                };
-                match self.coder.feed(state, pass) {
-                    Ok(()) => continue,
-                    Err(error @ (Error::Value(_) | Error::Range(_))) => {
-                        failures.push((group, error.at_row(|row| self.bounds[group] + row)));
-                    }
-                    Err(error) => return Err(error),
+            let rows = bounds[group] - first..bounds[group + 1] - first;
+            work += rows.len() * state_len;
+            let interrupted = run.interrupted.filter(|_| work >= BETWEEN_CHECKS);
+            work %= BETWEEN_CHECKS;
+            let pass = Pass {
+                column: &Window { column, range: rows.start * width..rows.end * width },
+                outputs: self.is_scoring.then(|| outputs.rows(rows)),
+                run: Run { interrupted, ..run },
+                workspace,
+            };
+            match self.coder.feed(state, pass) {
+                Err(Error::Value(one)) => {
+                    invalid.push(InvalidValue { row: bounds[group] + one.row, ..*one });
                 }
+                Err(Error::Range(family)) if self.groups.len() > 1 => {
+                    let row = self.groups.first_rows()[group];
+                    return Err(Error::Range(format!("{family}, under the key of row {row},")));
+                }
+                other => other?,
             }
-            outputs.columns().for_each(|column| column[rows.clone()].fill(f64::NAN));
         }
-        Ok(failures)
+        Ok(invalid)
     }
 }
