@@ -153,7 +153,8 @@ WITHOUT = """
 
     class Absent:
         def find_spec(self, name, path=None, target=None):
-            if name.partition(".")[0] not in {*sys.stdlib_module_names, "flatleader", *%r}:
+            is_public = not name.startswith("_") and path is None
+            if is_public and name not in {*sys.stdlib_module_names, "flatleader", *%r}:
                 raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
     sys.meta_path.insert(0, Absent())
@@ -192,7 +193,7 @@ def test_no_dataframe_library_is_imported_unasked():
 
 def test_polars_needs_no_pyarrow_and_gets_its_namespace():
     assert run(
-        WITHOUT % ["numpy", "polars", "_polars_runtime_32"],
+        WITHOUT % ["numpy", "polars"],
         """
         import polars as pl, flatleader as fl
 

@@ -112,7 +112,7 @@ def test_labels_and_an_empty_frame(collect):
 
 def test_an_error_names_the_row_of_the_frame(collect):
     frame = pl.LazyFrame({"x": [1, -1, 2, 3], "time": [3, 4, 2, 1], "gappy": [1, 2, None, 3]})
-    with pytest.raises(fl.InvalidValue, match="row 1: -1 is outside"):
+    with pytest.raises(ValueError, match="row 1: -1 is outside"):
         collect(frame.select(x.losses("poisson", order_by="time")))
     with pytest.raises(ValueError, match="row 2: order_by is missing"):
         collect(frame.select(x.losses("normal", order_by="gappy")))

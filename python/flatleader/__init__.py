@@ -1,5 +1,8 @@
 """Forecast each value before seeing it, and say which distribution explains the data."""
 
+import importlib
+import sys
+
 from flatleader._errors import InvalidValue
 from flatleader._evidence import ConfidenceSequence, Evidence, confidence_sequence, evidence
 from flatleader._forecast import Forecast
@@ -38,6 +41,9 @@ from flatleader.families import (
 )
 
 __version__ = VERSION
+
+if sys.modules.get("polars") is not None:
+    importlib.import_module("flatleader.polars")  # Registers `pl.col(...).flatleader`.
 
 __all__ = [
     "Bernoulli",

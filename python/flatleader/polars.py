@@ -84,13 +84,15 @@ def _fields(structs: Sequence[pl.Series]) -> pl.DataFrame:
 
 def _evaluate(per_row: Callable[..., pl.Series], keys: int, inputs: Sequence[pl.Series]) -> pl.Series:
     x, by, order = inputs[0], _fields(inputs[1 : 1 + keys]), _fields(inputs[1 + keys :])
-    if not order.width:
-        return per_row(x, by=by if keys else None)
-    rows = _sorting(order, len(x))
+    rows = _sorting(order, len(x)) if order.width else None
     try:
+        if rows is None:
+            return per_row(x, by=by if keys else None)
         results = per_row(x.gather(rows), by=by[rows] if keys else None)
     except InvalidValue as error:
-        raise InvalidValue(rows[error.row], error.value, error.reason) from None
+        error.row = error.row if rows is None else rows[error.row]
+        # Polars rebuilds an exception from its message alone, which only a plain one survives.
+        raise ValueError(str(error)) from None
     return results.clone().scatter(rows, results)
 
 

@@ -1,0 +1,169 @@
+"""`score`, `select` and the per-row results on Dask arrays, series and dataframes.
+
+Each partition is summarised, the summaries are merged in order, and each partition is scored from
+the summary before it. So the result is that of one machine, and only summaries travel.
+
+`by` and `order_by` are collections of the same kind and partitions as `x`, or lists of them. Rows
+are scored in ascending `order_by`, with ties in their present order; that takes a shuffle. `threads`
+is for each task. The other arguments are those of the function of the same name in `flatleader`.
+"""
+
+import functools
+from collections.abc import Iterable
+from typing import Any, Unpack
+
+import numpy as np
+
+from flatleader import _tails
+from flatleader._errors import require
+
+require("dask.array", "dask")
+
+import dask.array as da
+from dask.base import is_dask_collection
+
+from flatleader._learner import Learner, Output
+from flatleader._model import Options, model
+from flatleader._predictor import Predictor
+from flatleader._selection import Selector
+from flatleader._summary import summarise
+from flatleader.dask import arrays
+from flatleader.dask.scan import Job, Part, PerRow
+from flatleader.families import FamilyLike
+
+__all__ = ["losses", "regrets", "score", "select", "tails"]
+
+
+def score(
+    x: Any,
+    family: FamilyLike,
+    *,
+    by: Any = None,
+    order_by: Any = None,
+    threads: int | None = 1,
+    **options: Unpack[Options],
+) -> Any:
+    """Compute the `Score`, or with `by` a `Table` of one row for each key."""
+    return _run(x, by, order_by, _scoring(family, by, threads, options)).compute().score
+
+
+def select(
+    x: Any,
+    families: Iterable[FamilyLike] | None = None,
+    *,
+    by: Any = None,
+    order_by: Any = None,
+    threads: int | None = 1,
+    **keywords: Any,
+) -> Any:
+    """Compute the `Selection`, or with `by` a table of `Selections`."""
+    fresh = Selector(families, threads=threads, **keywords)
+    after = functools.partial(Selector.after, threads=threads)
+    job = Job(fresh, fresh.summarise, after, _update, by is not None)
+    return _run(x, by, order_by, job).compute().result()
+
+
+def losses(
+    x: Any,
+    family: FamilyLike,
+    *,
+    by: Any = None,
+    order_by: Any = None,
+    threads: int | None = 1,
+    **options: Unpack[Options],
+) -> Any:
+    """Each outcome's loss, as a lazy array or series with the rows and partitions of `x`."""
+    wanted = PerRow(functools.partial(_output, "losses"), model(family, **options).native.is_mixture)
+    return _run(x, by, order_by, _scoring(family, by, threads, options), wanted)
+
+
+def regrets(
+    x: Any,
+    family: FamilyLike,
+    *,
+    by: Any = None,
+    order_by: Any = None,
+    threads: int | None = 1,
+    **options: Unpack[Options],
+) -> Any:
+    """The regret after each outcome, in the form of `losses`."""
+    wanted = PerRow(functools.partial(_output, "regrets"), needs_totals=True)
+    return _run(x, by, order_by, _scoring(family, by, threads, options), wanted)
+
+
+def tails(
+    x: Any,
+    family: FamilyLike,
+    side: _tails.Side = "upper",
+    log: bool = False,
+    *,
+    by: Any = None,
+    order_by: Any = None,
+    threads: int | None = 1,
+    **options: Unpack[Options],
+) -> Any:
+    """Each outcome's tail probability under its forecast, in the form of `losses`."""
+    chosen = model(family, **options)
+    _tails.needed(side, chosen)
+    wanted = PerRow(functools.partial(_log_tails, side), chosen.native.is_mixture)
+    logs = _run(x, by, order_by, _scoring(family, by, threads, options), wanted)
+    return logs if log else np.exp(logs)
+
+
+def _scoring(family: FamilyLike, by: Any, threads: int | None, options: Options) -> Job:
+    return Job(
+        Predictor(family, threads=threads, **options),
+        functools.partial(summarise, family=family, threads=threads, **options),
+        functools.partial(Predictor.after, threads=threads),
+        _learn,
+        by is not None,
+    )
+
+
+def _update(selector: Selector, part: Part) -> None:
+    selector.update(part.x, part.by)
+
+
+def _learn(learner: Learner, part: Part) -> None:
+    outcomes, groups = learner._read(part.x, part.by)
+    learner._feed(outcomes, (), groups)
+
+
+def _output(output: Output, learner: Learner, part: Part) -> Any:
+    return learner._per_row(part.x, output, part.by)
+
+
+def _log_tails(side: _tails.Side, learner: Learner, part: Part) -> Any:
+    return learner.watch(part.x, part.by, side=side)[1]
+
+
+def _run(x: Any, by: Any, order_by: Any, job: Job, wanted: PerRow | None = None) -> Any:
+    """The lazy per-row results if some are wanted, and otherwise the lazy learner of all rows."""
+    keys, order = _listed(by, "by"), _listed(order_by, "order_by")
+    if isinstance(x, da.Array):
+        inputs = arrays.aligned(x, keys + order)
+        if not order:
+            return arrays.per_row(inputs, job, wanted) if wanted else arrays.total(inputs, job)
+    elif not (is_dask_collection(x) and hasattr(x, "divisions")):
+        raise TypeError(f"expected a Dask array, series or dataframe, not a {type(x).__name__}")
+
+    from flatleader.dask import frames  # It imports pandas, which arrays can do without.
+
+    if isinstance(x, da.Array):
+        frame = arrays.as_frame(inputs, "x" + "k" * len(keys) + "o" * len(order))
+    else:
+        frame = frames.bundled(x, keys, order)
+    if wanted is None:
+        return frames.total(frame, job)
+    results = frames.per_row(frame, job, wanted)
+    if isinstance(x, da.Array):
+        return arrays.like(results, x)
+    return results.rename(x.name if x.ndim == 1 else None)
+
+
+def _listed(columns: Any, keyword: str) -> list[Any]:
+    if not isinstance(columns, list | tuple):
+        return [] if columns is None else [columns]
+    if not columns:
+        raise ValueError(f"{keyword} has no column")
+    return list(columns)

@@ -1,0 +1,95 @@
+"""The scan over Dask arrays."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.delayed import Delayed, delayed
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import Task, TaskRef
+from dask.tokenize import tokenize
+
+from flatleader._errors import require
+from flatleader.dask.scan import Job, Part, PerRow, Scan
+
+
+def aligned(x: Any, others: Sequence[Any]) -> list[Any]:
+    """`x` and `others` in chunks of the same whole rows."""
+    arrays = [x, *(one if isinstance(one, da.Array) else _from_memory(one) for one in others)]
+    if any(array.ndim not in (1, 2) for array in arrays):
+        raise ValueError("expected arrays of one dimension, or of two with a row for each outcome")
+    arrays = [array.rechunk({1: -1}) if array.ndim == 2 else array for array in arrays]
+    rows = arrays[0].shape[0]
+    for place, array in enumerate(arrays[1:], 1):
+        if array.shape[0] == rows:
+            arrays[place] = array.rechunk({0: arrays[0].chunks[0]})
+        elif not np.isnan(array.shape[0] + rows) or array.npartitions != arrays[0].npartitions:
+            raise ValueError("by and order_by must have one value for each row of x")
+    return arrays
+
+
+def _from_memory(values: Any) -> Any:
+    if not isinstance(values, np.ndarray):
+        raise TypeError("by and order_by must be Dask or NumPy arrays, as x is an array")
+    return da.from_array(values, chunks=-1, asarray=False)
+
+
+def total(arrays: Sequence[Any], job: Job) -> Delayed:
+    """The learner of all the rows of `x` and its keys."""
+    name = f"flatleader-{tokenize(arrays, job)}"
+    layer = _scan(name, arrays, job).total()
+    return Delayed(name, HighLevelGraph.from_collections(name, layer, arrays))
+
+
+def per_row(arrays: Sequence[Any], job: Job, wanted: PerRow) -> Any:
+    """An array of results in the chunks of `x`."""
+    name = f"flatleader-{tokenize(arrays, job, wanted)}"
+    graph = HighLevelGraph.from_collections(name, _scan(name, arrays, job).per_row(wanted), arrays)
+    return da.Array(graph, name, arrays[0].chunks[:1], np.float64)
+
+
+def _scan(name: str, arrays: Sequence[Any], job: Job) -> Scan:
+    def part(key: Any, i: int) -> Task:
+        return Task(key, _part, *(TaskRef((one.name, i, 0)[: 1 + one.ndim]) for one in arrays))
+
+    return Scan(name, job, arrays[0].npartitions, part)
+
+
+def _part(x: Any, *keys: Any) -> Part:
+    columns = [column for key in keys for column in (key.T if key.ndim == 2 else [key])]
+    return Part(x, columns or None)
+
+
+def as_frame(arrays: Sequence[Any], roles: str) -> Any:
+    """The arrays as a bundled dataframe, which Dask can sort."""
+    dd = require("dask.dataframe", "dask")
+    combine = functools.partial(_bundle, roles)
+    chunks = zip(*(array.to_delayed().ravel() for array in arrays), strict=True)
+    meta = combine(*(np.empty((0, *array.shape[1:]), array.dtype) for array in arrays))
+    with dask.config.set({"dataframe.convert-string": False}):  # It turns any object into text.
+        return dd.from_delayed([delayed(combine)(*one) for one in chunks], meta, verify_meta=False)
+
+
+def _bundle(roles: str, *chunks: Any) -> Any:
+    import pandas as pd
+
+    from flatleader.dask.frames import bundle
+
+    def table(chunk: Any) -> Any:
+        if np.ma.is_masked(chunk):  # pandas would round large integers to make room for NaN.
+            chunk = np.where(chunk.mask, None, chunk.data)
+        return (pd.Series if chunk.ndim == 1 else pd.DataFrame)(np.asarray(chunk))
+
+    return bundle(roles, *map(table, chunks))
+
+
+def like(series: Any, x: Any) -> Any:
+    """A series with a partition for each chunk of `x`, as an array."""
+    chunks = zip(series.to_delayed(), x.chunks[0], strict=True)
+    return da.concatenate(
+        [da.from_delayed(part.to_numpy(), (rows,), np.float64) for part, rows in chunks],
+        allow_unknown_chunksizes=True,
+    )

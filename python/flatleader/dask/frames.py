@@ -1,0 +1,165 @@
+"""The scan over Dask series and dataframes.
+
+The outcomes, keys and order are first bundled into one dataframe, so that Dask's optimiser cannot
+partition them differently. Its columns are named by their role: "x" (or "x0", "x1", … for
+vectors), then "k0", … and "o0", ….
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+from dask.dataframe.dask_expr import new_collection
+from dask.dataframe.dask_expr._cumulative import CumulativeAggregations
+from dask.dataframe.dask_expr._expr import Expr
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import Task, TaskRef
+from dask.tokenize import tokenize
+
+from flatleader.dask.scan import Job, Layer, Part, PerRow, Scan
+
+
+def bundle(roles: str, *parts: Any) -> pd.DataFrame:
+    """One partition of each input, whose role is the letter at its place in `roles`."""
+    index, columns = parts[0].index, {}
+    for role, part in zip(roles, parts, strict=True):
+        if not index.equals(part.index):
+            raise ValueError("by and order_by must have the same partitions and index as x")
+        fields = [part] if part.ndim == 1 else [field for _, field in part.items()]
+        for field in fields:
+            name = "x" if role == "x" and part.ndim == 1 else f"{role}{len(columns)}"
+            columns[name] = field
+    return pd.DataFrame(columns, copy=False)
+
+
+def bundled(x: Any, by: Sequence[Any], order_by: Sequence[Any]) -> Any:
+    """The inputs as one dataframe."""
+    others = [*by, *order_by]
+    others = [one.to_series() if isinstance(one, dd.Index) else one for one in others]
+    if not all(isinstance(one, dd.Series | dd.DataFrame) for one in others):
+        raise TypeError("by and order_by must be Dask series, as x is: pass columns, not names")
+    roles = "x" + "k" * len(by) + "o" * len(order_by)
+    combine = functools.partial(bundle, roles)
+    meta = combine(*(dd.utils.make_meta(one).reset_index(drop=True) for one in (x, *others)))
+    meta.index = dd.utils.make_meta(x).index
+    if any(one.npartitions != x.npartitions for one in others):
+        raise ValueError("by and order_by must have the same partitions and index as x")
+    return dd.map_partitions(combine, x, *others, meta=meta, enforce_metadata=False)
+
+
+def total(frame: Any, job: Job) -> Delayed:
+    """The learner of all the rows."""
+    frame = (_sorted(frame) if _named(frame, "o") else frame).optimize()
+    name = f"flatleader-{tokenize(frame, job)}"
+    layer = _scan(name, frame.expr, job).total()
+    return Delayed(name, HighLevelGraph.from_collections(name, {**frame.dask, **layer}))
+
+
+def per_row(frame: Any, job: Job, wanted: PerRow) -> Any:
+    """A series of results with the index and the partitions of `frame`."""
+    return new_collection(_Results(frame.expr, job, wanted))
+
+
+class _Results(CumulativeAggregations):  # type: ignore[misc]
+    """To Dask this is a cumulative operation, like `cumsum`.
+
+    Only then does `ddf.assign(loss=...)` pair the partitions as they stand. Any other series is
+    aligned by a shuffle on the index, which mixes rows up where the index repeats, as that of
+    `read_csv` does.
+    """
+
+    _parameters = ["frame", "job", "wanted"]  # noqa: RUF012
+
+    @functools.cached_property
+    def _meta(self) -> Any:
+        return pd.Series(index=self.frame._meta.index, dtype=np.float64)
+
+    def _simplify_up(self, parent: Any, dependents: Any) -> None:
+        return None
+
+    def _lower(self) -> Any:
+        build = functools.partial(_per_row_layer, self.job, self.wanted)
+        if not _named(self.frame, "o"):
+            return _Tasks(self.frame, build, self._meta)
+        frame = new_collection(self.frame.lower_completely())
+        ordered = _sorted(frame)
+        results = new_collection(_Tasks(ordered.expr, build, self._meta))
+        meta = pd.DataFrame({"part": 0, "row": 0, "result": 0.0}, index=[0]).iloc[:0]
+        addressed = dd.map_partitions(_address, ordered, results, meta=meta, enforce_metadata=False)
+        last = frame.npartitions - 1
+        returned = addressed.set_index("part", divisions=[*range(last + 1), last])
+        return dd.map_partitions(_restore, frame, returned.clear_divisions(), meta=self._meta).expr
+
+
+class _Tasks(Expr):  # type: ignore[misc]
+    """A partition for each of `frame`'s, from the tasks of `build(name, frame)`."""
+
+    _parameters = ["frame", "build", "meta"]  # noqa: RUF012
+
+    @property
+    def _meta(self) -> Any:
+        return self.operand("meta")
+
+    def _divisions(self) -> Any:
+        return self.frame.divisions
+
+    def _layer(self) -> Layer:
+        build: Callable[[str, Any], Layer] = self.build
+        return build(self._name, self.frame)
+
+
+def _named(frame: Any, role: str) -> list[str]:
+    return [name for name in frame.columns if name.startswith(role)]
+
+
+def _unbundle(frame: pd.DataFrame) -> Part:
+    x, keys = frame["x" if "x" in frame else _named(frame, "x")], _named(frame, "k")
+    return Part(x, frame[keys] if keys else None, frame["row"].array if "row" in frame else None)
+
+
+def _scan(name: str, frame: Any, job: Job) -> Scan:
+    return Scan(
+        name, job, frame.npartitions, lambda key, i: Task(key, _unbundle, TaskRef((frame._name, i)))
+    )
+
+
+def _per_row_layer(job: Job, wanted: PerRow, name: str, frame: Any) -> Layer:
+    return _scan(name, frame, job).per_row(wanted)
+
+
+def _sorted(frame: Any) -> Any:
+    """The rows by `order_by` and then by position, each with the partition and row it came from."""
+    meta = _number(dd.utils.make_meta(frame), 0, 0)
+    numbered = new_collection(_Tasks(frame.clear_divisions().expr, _numbering_layer, meta))
+    return numbered.sort_values([*_named(frame, "o"), "row"])
+
+
+def _numbering_layer(name: str, frame: Any) -> Layer:
+    layer: Layer = {}
+    first: Any = 0
+    for i in range(frame.npartitions):
+        part, rows, end = TaskRef((frame._name, i)), (f"rows-{name}", i), (f"end-{name}", i)
+        layer[name, i] = Task((name, i), _number, part, i, first)
+        layer[rows] = Task(rows, len, part)
+        layer[end] = Task(end, int.__add__, first, TaskRef(rows))
+        first = TaskRef(end)
+    return layer
+
+
+def _number(frame: pd.DataFrame, part: int, first: int) -> pd.DataFrame:
+    gaps = frame[_named(frame, "o")].isna().any(axis=1).to_numpy()
+    if gaps.any():
+        raise ValueError(f"row {first + gaps.argmax()}: order_by is missing, so the row has no place")
+    return frame.reset_index(drop=True).assign(part=part, row=np.arange(first, first + len(frame)))
+
+
+def _address(frame: pd.DataFrame, results: Any) -> pd.DataFrame:
+    return frame[["part", "row"]].assign(result=results.to_numpy())
+
+
+def _restore(frame: pd.DataFrame, results: pd.DataFrame) -> Any:
+    return pd.Series(results.sort_values("row")["result"].to_numpy(), frame.index)
