@@ -57,7 +57,11 @@ def assert_close(actual, expected):
 
 
 def assert_same_score(actual, expected):
-    assert (actual.n, actual.missing, actual.warmup) == (expected.n, expected.missing, expected.warmup)
+    assert (actual.n, actual.missing, actual.warmup) == (
+        expected.n,
+        expected.missing,
+        expected.warmup,
+    )
     assert_close([actual.codelength, actual.regret], [expected.codelength, expected.regret])
     for name, value in expected.params.items():
         assert_close(actual.params[name], value)
@@ -153,6 +157,19 @@ def test_select(name):
     assert_same_table(fd.select(ddf[name], by=ddf.time % 3), fl.select(FRAME[name], by=TIMES % 3))
 
 
+def test_select_for_each_column():
+    source = FRAME[["count", "shop"]].assign(day=pd.to_datetime(TIMES, unit="D"))
+    assert_same_table(fd.select(frame(source)), fl.select(source))
+
+
+def test_vectors_and_labels():
+    rows, family = FRAME[["amount", "count"]], fl.MultivariateNormal(2)
+    for x in frame(rows), array(rows.to_numpy()).rechunk({1: 1}):
+        assert_close(fd.losses(x, family).compute(), fl.losses(rows, family))
+    family = fl.Categorical(["north", "south", "east"])
+    assert_close(fd.losses(frame().shop, family).compute(), fl.losses(SHOPS, family))
+
+
 def test_select_with_forgetting_in_order():
     keywords = {"families": ["gamma", "normal"], "half_life": 30}
     actual = fd.select(array(AMOUNTS), order_by=TIMES, **keywords)
@@ -178,7 +195,7 @@ def test_an_error_names_the_global_row(family, keywords):
 def test_a_mixture_whose_components_drop_out_in_different_partitions():
     x, family = np.full(ROWS, 0.5) + AMOUNTS / 1000, fl.Mixture(["beta", fl.Pareto(0.4)])
     x[50], x[150] = 2.0, 0.1
-    with pytest.raises(fl.InvalidValue, match="row 150: 0.1 "):
+    with pytest.raises(fl.InvalidValue, match=r"row 150: 0\.1 "):
         fd.score(array(x), family)
 
 
@@ -227,5 +244,5 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
         losses = fd.losses(ddf.amount, "gamma", by=ddf.shop, order_by=ddf.time, half_life=40)
         assert_close(ddf.assign(loss=losses).compute()["loss"], expected)
         assert_same_table(fd.select(ddf.amount, by=ddf.shop), fl.select(AMOUNTS, by=SHOPS))
-        with pytest.raises(fl.InvalidValue, match="row 0: .* is outside"):
+        with pytest.raises(fl.InvalidValue, match=r"row 0: .* is outside"):
             fd.score(array(AMOUNTS), "poisson")

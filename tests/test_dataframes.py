@@ -5,14 +5,15 @@ import gc
 import itertools
 from decimal import Decimal
 
-import flatleader as fl
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from flatleader._columns import frame_columns, survey
 from numpy.testing import assert_array_equal
+
+import flatleader as fl
+from flatleader._columns import frame_columns, survey
 
 RNG = np.random.default_rng(3)
 X = np.where(RNG.random(20_011) < 0.1, np.nan, RNG.poisson(4, 20_011))
@@ -188,3 +189,50 @@ def test_a_dataframe_is_split_into_columns_and_is_not_one_itself(library):
 def test_a_lazy_frame_is_refused():
     with pytest.raises(TypeError, match="collect it"):
         fl.score(pl.LazyFrame({"a": [1]}), "poisson")
+
+
+POINTS = np.c_[X, RNG.integers(0, 9, len(X)), RNG.integers(0, 99, len(X))][:6000]
+FIELDS = {"a": CELLS[:6000], "b": POINTS[:, 1].astype(np.int8), "c": POINTS[:, 2]}
+LISTS = np.where(np.isnan(POINTS), None, POINTS).tolist()
+VECTORS = {
+    "Fortran order": lambda: np.asfortranarray(POINTS),
+    "big-endian": lambda: POINTS.astype(">f4"),
+    "strided": lambda: np.repeat(POINTS, 2, axis=1)[:, ::2],
+    "masked": lambda: np.ma.masked_invalid(POINTS),
+    "masked in Fortran order": lambda: np.ma.masked_invalid(POINTS.T.copy()).T,
+    "records": lambda: np.rec.fromarrays(POINTS.T),
+    "lists": lambda: [None if None in row else row for row in LISTS],
+    "generator": lambda: iter(POINTS),
+    "pandas": lambda: pd.DataFrame(FIELDS).convert_dtypes(),
+    "pandas lists": lambda: pd.Series(LISTS),
+    "Polars": lambda: pl.DataFrame(FIELDS),
+    "Polars struct": lambda: pl.DataFrame(FIELDS).to_struct(),
+    "Polars array": lambda: pl.Series([[0.0] * 3, *LISTS], dtype=pl.Array(pl.Float64, 3))[1:],
+    "Polars list": lambda: pl.Series(LISTS),
+    "Arrow": lambda: pa.table(FIELDS),
+    "Arrow fixed lists": lambda: pa.array([None, *LISTS], pa.list_(pa.float64(), 3))[1:],
+}
+
+
+@pytest.mark.parametrize("container", VECTORS)
+def test_rows_of_a_vector_family(container):
+    family = fl.MultivariateNormal(3)
+    losses = fl.losses(VECTORS[container](), family)
+    assert_array_equal(np.asarray(losses), fl.losses(POINTS, family))
+
+
+def test_one_row_and_wrong_rows():
+    predictor = fl.Predictor(fl.MultivariateNormal(3))
+    for row in [1, 2, 3], np.arange(3), pd.Series([1, 2, 3]), None, [1, None, 3]:
+        assert type(predictor.update(row)) is float
+    assert (predictor.score.n, predictor.score.missing, len(predictor.update([]))) == (3, 2, 0)
+    for wrong in np.ones(6), np.ones((3, 2)), np.ones((2, 3, 3)), pd.DataFrame({"a": [1]}):
+        with pytest.raises(ValueError, match="takes rows of 3 numbers"):
+            predictor.update(wrong)
+    with pytest.raises(fl.InvalidValue, match=r"row 1: \[1, 2\] is not a row of 3 numbers"):
+        predictor.update([[1, 2, 3], [1, 2]])
+    large = np.zeros((6000, 3), np.int64)
+    large[5000, 1] = 2**60
+    for x in large, np.asfortranarray(large), large.tolist(), pd.DataFrame(large):
+        with pytest.raises(fl.InvalidValue, match=r"row 5000: \d+ is beyond"):
+            predictor.update(x)

@@ -113,7 +113,7 @@ def test_ctrl_c_stops_a_call_and_leaves_the_predictor_as_it_was():
                 before = predictor.score
                 print(interrupted(lambda: predictor._feed(column(endless, predictor._model))))
                 print(predictor.score == before and predictor.update(3) > 0)
-            print(interrupted(lambda: fl.select(endless, ["poisson", "geometric"], threads=threads)))
+            print(interrupted(lambda: fl.select(endless, ["poisson", "normal"], threads=threads)))
         print(interrupted(lambda: fl.score(endless, "negative_binomial")))
     """)
     assert lines == ["True"] * 11
@@ -186,7 +186,8 @@ def test_no_dataframe_library_is_imported_unasked():
     assert run("""
         import sys, flatleader as fl
 
-        fl.select([3, 1, None, 4]), fl.select(["a", "b"]), fl.losses([1, 2], "poisson", by=["a", "b"])
+        fl.select([3, 1, None, 4]), fl.select(["a", "b"])
+        fl.losses([1, 2], "poisson", by=["a", "b"])
         print({"pandas", "polars", "pyarrow", "dask", "scipy", "matplotlib"} & set(sys.modules))
     """) == ["set()"]
 

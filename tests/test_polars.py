@@ -33,7 +33,7 @@ def scan(tmp_path_factory):
     return pl.scan_parquet(path)
 
 
-@pytest.mark.parametrize("name", ["losses", "regrets", "tails"])
+@pytest.mark.parametrize("name", ["losses", "regrets", "tails", "evidence"])
 def test_each_method_is_its_function(name, scan, collect):
     expression = getattr(x, name)("poisson", by="shop", warmup=3)
     expected = getattr(fl, name)(X, "poisson", by=SHOP, warmup=3)

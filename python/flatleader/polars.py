@@ -51,6 +51,18 @@ class Namespace:
         """The probability, under each outcome's forecast, of an outcome at least that extreme."""
         return self._map(flatleader.tails, by, order_by, family=family, **options)
 
+    def evidence(
+        self,
+        against: FamilyLike,
+        using: FamilyLike | None = None,
+        *,
+        by: Columns = None,
+        order_by: Columns = None,
+        **options: Any,
+    ) -> pl.Expr:
+        """The running log e-value against the claim that the outcomes are draws from a family."""
+        return self._map(flatleader.evidence, by, order_by, against=against, using=using, **options)
+
     def _map(
         self, function: Callable[..., Any], by: Columns, order_by: Columns, /, **keywords: Any
     ) -> pl.Expr:
@@ -82,7 +94,9 @@ def _fields(structs: Sequence[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame({str(place): field for place, field in enumerate(fields)})
 
 
-def _evaluate(per_row: Callable[..., pl.Series], keys: int, inputs: Sequence[pl.Series]) -> pl.Series:
+def _evaluate(
+    per_row: Callable[..., pl.Series], keys: int, inputs: Sequence[pl.Series]
+) -> pl.Series:
     x, by, order = inputs[0], _fields(inputs[1 : 1 + keys]), _fields(inputs[1 + keys :])
     rows = _sorting(order, len(x)) if order.width else None
     try:

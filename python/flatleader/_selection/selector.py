@@ -183,6 +183,10 @@ def _of_column(x: Any, chosen: Contest, threads: int, p_values: bool) -> Selecti
     try:
         return _of_series(x, chosen, threads, p_values)
     except InvalidValue as error:
-        empty = _of_series((), chosen, threads, p_values)
-        excluded = dict.fromkeys(empty.excluded, str(error))
-        return dataclasses.replace(empty, excluded=excluded, reason=str(error))
+        return unreadable(_of_series((), chosen, threads, p_values), error)
+
+
+def unreadable(empty: Selection, error: InvalidValue) -> Selection:
+    """The selection of no rows, with `error` as the reason for every exclusion."""
+    excluded = dict.fromkeys(empty.excluded, str(error))
+    return dataclasses.replace(empty, excluded=excluded, reason=str(error))

@@ -4,28 +4,32 @@ Each partition is summarised, the summaries are merged in order, and each partit
 the summary before it. So the result is that of one machine, and only summaries travel.
 
 `by` and `order_by` are collections of the same kind and partitions as `x`, or lists of them. Rows
-are scored in ascending `order_by`, with ties in their present order; that takes a shuffle. `threads`
-is for each task. The other arguments are those of the function of the same name in `flatleader`.
+are scored in ascending `order_by`, with ties in their present order; that takes a shuffle.
+`threads` is for each task. The other arguments are as for the same function in `flatleader`.
 """
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any, Unpack
 
 import numpy as np
 
 from flatleader import _tails
-from flatleader._errors import require
+from flatleader._errors import InvalidValue, require
 
-require("dask.array", "dask")
+require("dask.array", "dask")  # Names the extra before an import below can fail.
+# ruff: noqa: E402
 
 import dask.array as da
 from dask.base import is_dask_collection
+from dask.utils import is_dataframe_like
 
 from flatleader._learner import Learner, Output
 from flatleader._model import Options, model
 from flatleader._predictor import Predictor
 from flatleader._selection import Selector
+from flatleader._selection.selector import unreadable
+from flatleader._selection.table import of_columns
 from flatleader._summary import summarise
 from flatleader.dask import arrays
 from flatleader.dask.scan import Job, Part, PerRow
@@ -56,11 +60,21 @@ def select(
     threads: int | None = 1,
     **keywords: Any,
 ) -> Any:
-    """Compute the `Selection`, or with `by` a table of `Selections`."""
+    """Compute the `Selection`, or with `by` or for a dataframe a table of `Selections`."""
     fresh = Selector(families, threads=threads, **keywords)
     after = functools.partial(Selector.after, threads=threads)
     job = Job(fresh, fresh.summarise, after, _update, by is not None)
-    return _run(x, by, order_by, job).compute().result()
+    is_frame = is_dask_collection(x) and is_dataframe_like(x)
+    if by is not None or not is_frame or fresh._progress.contest.width > 1:
+        return _run(x, by, order_by, job).compute().result()
+
+    def of_column(name: Hashable) -> Any:
+        try:
+            return _run(x[name], None, order_by, job).compute().result()
+        except InvalidValue as error:
+            return unreadable(fresh.result(), error)
+
+    return of_columns([(name, of_column(name)) for name in x.columns])
 
 
 def losses(
@@ -73,7 +87,9 @@ def losses(
     **options: Unpack[Options],
 ) -> Any:
     """Each outcome's loss, as a lazy array or series with the rows and partitions of `x`."""
-    wanted = PerRow(functools.partial(_output, "losses"), model(family, **options).native.is_mixture)
+    wanted = PerRow(
+        functools.partial(_output, "losses"), model(family, **options).native.is_mixture
+    )
     return _run(x, by, order_by, _scoring(family, by, threads, options), wanted)
 
 

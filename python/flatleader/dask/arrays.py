@@ -7,7 +7,7 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 from dask.tokenize import tokenize
@@ -51,11 +51,13 @@ def per_row(arrays: Sequence[Any], job: Job, wanted: PerRow) -> Any:
     return da.Array(graph, name, arrays[0].chunks[:1], np.float64)
 
 
-def _scan(name: str, arrays: Sequence[Any], job: Job) -> Scan:
-    def part(key: Any, i: int) -> Task:
-        return Task(key, _part, *(TaskRef((one.name, i, 0)[: 1 + one.ndim]) for one in arrays))
+def _chunks(arrays: Sequence[Any], i: int) -> list[TaskRef]:
+    return [TaskRef((array.name, i, 0)[: 1 + array.ndim]) for array in arrays]
 
-    return Scan(name, job, arrays[0].npartitions, part)
+
+def _scan(name: str, arrays: Sequence[Any], job: Job) -> Scan:
+    count = arrays[0].npartitions
+    return Scan(name, job, count, lambda key, i: Task(key, _part, *_chunks(arrays, i)))
 
 
 def _part(x: Any, *keys: Any) -> Part:
@@ -67,10 +69,13 @@ def as_frame(arrays: Sequence[Any], roles: str) -> Any:
     """The arrays as a bundled dataframe, which Dask can sort."""
     dd = require("dask.dataframe", "dask")
     combine = functools.partial(_bundle, roles)
-    chunks = zip(*(array.to_delayed().ravel() for array in arrays), strict=True)
+    name = f"bundle-{tokenize(arrays, roles)}"
+    keys = [(name, i) for i in range(arrays[0].npartitions)]
+    layer = {key: Task(key, combine, *_chunks(arrays, key[1])) for key in keys}
+    graph = dict(HighLevelGraph.from_collections(name, layer, arrays))
     meta = combine(*(np.empty((0, *array.shape[1:]), array.dtype) for array in arrays))
     with dask.config.set({"dataframe.convert-string": False}):  # It turns any object into text.
-        return dd.from_delayed([delayed(combine)(*one) for one in chunks], meta, verify_meta=False)
+        return dd.from_graph(graph, meta, (None,) * (len(keys) + 1), keys, "bundled")
 
 
 def _bundle(roles: str, *chunks: Any) -> Any:

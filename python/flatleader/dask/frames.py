@@ -153,7 +153,9 @@ def _numbering_layer(name: str, frame: Any) -> Layer:
 def _number(frame: pd.DataFrame, part: int, first: int) -> pd.DataFrame:
     gaps = frame[_named(frame, "o")].isna().any(axis=1).to_numpy()
     if gaps.any():
-        raise ValueError(f"row {first + gaps.argmax()}: order_by is missing, so the row has no place")
+        raise ValueError(
+            f"row {first + gaps.argmax()}: order_by is missing, so the row has no place"
+        )
     return frame.reset_index(drop=True).assign(part=part, row=np.arange(first, first + len(frame)))
 
 
