@@ -62,7 +62,7 @@ def test_rows_read_back_with_every_digit(format):
 
 def test_json_has_no_nan_and_keeps_json_cells():
     rows = pa.record_batch({"x": [float("inf")], "X": pa.array(['{"a":[1]}'], pa.json_())})
-    assert written("jsonl", rows) == b'{"x":null,"X":{"a":[1]}}\n'
+    assert written("jsonl", rows) == b'{"x":1e999,"X":{"a":[1]}}\n'
 
 
 def test_a_spreadsheet_finds_no_formula():

@@ -6,12 +6,16 @@ import inspect
 import signal
 import sys
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
 
+from flatleader import __version__
+from flatleader.cli.confidence import confidence
 from flatleader.cli.errors import TERMINATED, reported
+from flatleader.cli.evidence import evidence
+from flatleader.cli.score import score
+from flatleader.cli.select import select
 
 app = typer.Typer(
     add_completion=False,
@@ -45,9 +49,15 @@ def _register(command: Callable[..., None]) -> None:
     app.command()(call)
 
 
+_register(select)
+_register(score)
+_register(evidence)
+_register(confidence)
+
+
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"flatleader {version('flatleader')}")
+        print(f"flatleader {__version__}")
         raise typer.Exit
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from flatleader.cli.errors import Refusal, quote
 from flatleader.cli.read import cells
@@ -30,8 +31,13 @@ class Batch:
     """The number of the first row. The row below the header is 1."""
     names: list[str]
     """The names of the outcome columns."""
-    outcomes: Any
-    keys: Any
+    outcomes: NDArray[Any]
+    key_columns: list[pa.Array]
+
+    @property
+    def keys(self) -> Any:
+        """The key columns as `by` takes them."""
+        return self.key_columns[0] if len(self.key_columns) == 1 else self.key_columns or None
 
     def refusal(self, index: int, cause: str) -> Refusal:
         """An error about the outcome at `index`."""
@@ -65,7 +71,7 @@ def _batches(tables: Iterator[pa.RecordBatch], source: Source, labelled: bool) -
         for name, position in zip(names, outcome_positions, strict=True):
             column = rows[position]
             if labelled:
-                outcomes.append(cells.labels(column, source.missing))
+                outcomes.append(cells.labels(column, source.missing).to_numpy(zero_copy_only=False))
                 continue
             try:
                 values = cells.numbers(column, source)
@@ -79,7 +85,7 @@ def _batches(tables: Iterator[pa.RecordBatch], source: Source, labelled: bool) -
             first_row,
             names,
             outcomes[0] if len(outcomes) == 1 else np.column_stack(outcomes),
-            keys[0] if len(keys) == 1 else keys or None,
+            keys,
         )
         first_row += len(rows)
 

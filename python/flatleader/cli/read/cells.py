@@ -68,15 +68,17 @@ def _parsed(cells: pa.Array, decimal_comma: bool) -> pa.Array:
         text = pc.replace_substring_regex(text, "^true$", "1")
         text = pc.replace_substring_regex(text, "^false$", "0")
         if (index := _first(pc.invert(pc.match_substring_regex(text, _NUMBER)))) is not None:
-            _refuse(cells, index, f"is not a number: {_cure(cells[index].as_py())}")
+            _refuse(cells, index, f"is not a number: {_cure(cells, index)}")
         values = text.cast(pa.float64())
     _check_unchanged(cells, text, values)
     return values
 
 
-def _cure(cell: str) -> str:
-    if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", cell):
+def _cure(cells: pa.Array, index: int) -> str:
+    if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", cells[index].as_py()):
         return "if its comma is a decimal mark, pass --decimal ,"
+    if len(cells) > 1 and not pc.any(pc.match_substring_regex(cells, r"^[-+.]?\d")).as_py():
+        return "a column of labels needs the categorical family"
     return "correct it, or pass it to --missing to skip such cells"
 
 

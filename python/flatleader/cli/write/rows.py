@@ -47,7 +47,7 @@ def row_writer(stream: IO[bytes], format: Format) -> Iterator[Write]:
         elif format == "table":
             lines = layout.lines(rows)
         else:
-            lines = json_objects(rows)
+            lines = _json_objects(rows)
         if format == "json":
             write_text(stream, (",\n" if started else "[\n") + ",\n".join(lines))
         elif lines:
@@ -72,19 +72,25 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return next(name for name in names if name not in folded)
 
 
-def json_objects(rows: pa.RecordBatch) -> list[str]:
-    """Each row as a JSON object. NaN and infinity, which JSON lacks, become null."""
-    columns = {
-        f"c{index}": pc.if_else(pc.is_finite(column), column, None)
-        if column.type in (pa.float32(), pa.float64())
-        else column
-        for index, column in enumerate(rows.columns)
-    }
+def _json_objects(rows: pa.RecordBatch) -> list[str]:
+    """Each row as a JSON object."""
+    columns = {f"c{index}": _strict(column) for index, column in enumerate(rows.columns)}
     members = ", ".join(f"${index + 1}, c{index}" for index in range(len(columns)))
     [objects] = sql.query(
         f"SELECT json_object({members}) FROM batch", *rows.schema.names, batch=pa.table(columns)
     )
     return list(objects.to_pylist())
+
+
+def _strict(column: pa.Array) -> pa.Array:
+    """JSON has no word for NaN or infinity: write null, and a number too large for any float."""
+    if not pa.types.is_floating(column.type):
+        return column
+    values = column.cast(pa.float64())
+    if pc.all(pc.is_finite(values), min_count=0).as_py():
+        return values
+    text = as_text(pc.if_else(pc.is_nan(values), None, values))
+    return pc.replace_substring(text, "inf", "1e999").cast(pa.json_())
 
 
 def _delimited(columns: list[pa.Array], delimiter: str) -> list[str]:

@@ -1,0 +1,42 @@
+"""`flatleader evidence`: a running test of a family, valid however often it is read."""
+
+import math
+from typing import Annotated, Any
+
+import typer
+
+from flatleader._evidence import Evidence
+from flatleader.cli.annotate import Findings, State, annotate
+from flatleader.cli.options import Forecasts, probability
+from flatleader.cli.read import Source
+from flatleader.cli.spelling import parse_family
+from flatleader.cli.write import Destination
+
+
+def evidence(
+    source: Source,
+    *,
+    against: Annotated[str, typer.Option(metavar="FAMILY", help="The family to test.")],
+    using: Annotated[
+        str | None,
+        typer.Option(metavar="FAMILY", help="The rival. By default, a mixture of many."),
+    ] = None,
+    alert: Annotated[
+        float | None,
+        typer.Option(
+            metavar="P", callback=probability, help="Keep only rows that refute it at level P."
+        ),
+    ] = None,
+    state: State = None,
+    forecasts: Forecasts,
+    destination: Destination,
+) -> None:
+    """Write each row with the evidence so far against a family."""
+
+    def find(test: Evidence, outcomes: Any, keys: Any) -> Findings:
+        log_e = test.update(outcomes, keys)
+        return Findings({"log_e": log_e}, None if alert is None else log_e >= -math.log(alert))
+
+    rival = parse_family(using) if using else None
+    fresh = Evidence(parse_family(against), rival, **forecasts.options())
+    annotate(source, destination, state, fresh, find)

@@ -1,0 +1,38 @@
+"""Numbers as people are shown them. The formats for programs keep every digit, and the order."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+
+def nats(value: float) -> str:
+    """Two decimals, while the whole part is short enough to read."""
+    return f"{value:,.2f}" if abs(value) < 1e15 else f"{value:.3g}"
+
+
+def probability(log: float) -> str:
+    """Two digits of exp(`log`), however far below the smallest float that is."""
+    if log > -700 or log == -math.inf:
+        return f"{math.exp(log):.2g}"
+    return f"1e{log / math.log(10):.0f}" if log > -1e15 else "<1e-999"
+
+
+def reading_order(keys: Sequence[Any]) -> list[int]:
+    """The places of the keys: ascending if they are all numbers, and otherwise as they came."""
+    places = list(range(len(keys)))
+    parts = (key if isinstance(key, tuple) else (key,) for key in keys)
+    try:
+        numbers = [tuple(float(part or "inf") for part in key) for key in parts]
+    except ValueError:
+        return places
+    return sorted(places, key=numbers.__getitem__)
+
+
+SHOWN: dict[str, tuple[str, Callable[[float], str]]] = {
+    "loss": ("loss", nats),
+    "log_tail": ("tail", probability),
+    "log_e": ("log_e", nats),
+    "lower": ("lower", "{:.6g}".format),
+    "upper": ("upper", "{:.6g}".format),
+}
+"""For each column that a command adds, its heading in a table and how its cells are written."""

@@ -1,0 +1,199 @@
+"""A selection as the command line writes it: a report for people, or rows for programs."""
+
+import json
+import math
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
+
+import pyarrow as pa
+
+from flatleader._score import format_params
+from flatleader._selection import Selection, display
+from flatleader._selection.result import CLOSE
+from flatleader._table import Table
+from flatleader.cli import figures
+from flatleader.cli.terminal import printable
+from flatleader.cli.write import Format, row_writer, unused_name, write_text
+
+_WIDTH, _BAR_WIDTH, _ROWS_AT_ONCE = 88, 24, 10_000
+
+
+def write_series(selection: Selection, names: list[str], stream: IO[bytes], format: Format) -> None:
+    """Every family's standing for one series."""
+    if format == "table":
+        _report_series(selection, names, stream)
+    elif format == "json":
+        fields = {
+            "column": _one_or_all(names),
+            "criterion": selection.criterion,
+            "n": selection.n,
+            "missing": selection.missing,
+            "best": selection.best,
+            "margin": selection.margin,
+            "params": selection.params,
+            "ranking": _standings(selection),
+            "excluded": {name: _from_one(why) for name, why in selection.excluded.items()},
+            "reason": _from_one(selection.reason),
+            "notes": selection.notes,
+        }
+        write_text(stream, _json(fields, indent=2) + "\n")
+    else:
+        ranked = [row | {"params": _json(row["params"])} for row in _standings(selection)]
+        out = [{"family": f, "excluded": _from_one(why)} for f, why in selection.excluded.items()]
+        numbers = dict.fromkeys(("codelength", "behind", "regret"), "double")
+        types = {"family": "string", **numbers, "params": "string", "excluded": "string"}
+        rows = pa.RecordBatch.from_pylist(ranked + out, pa.schema(types))
+        with row_writer(stream, format) as write:
+            write(rows.set_column(len(numbers) + 1, "params", rows["params"].cast(pa.json_())))
+
+
+def write_keys(
+    table: Table, names: list[str], by: list[str], stream: IO[bytes], format: Format
+) -> None:
+    """The winner for each key."""
+    if format == "table":
+        _report_keys(table, names, by, stream)
+    elif format == "json":
+        fields = {"column": _one_or_all(names), "by": _one_or_all(by), **table.to_dict()}
+        fields["reason"] = list(map(_from_one, table["reason"]))
+        members = (f"  {_json(name)}: {_json(value)}" for name, value in fields.items())
+        write_text(stream, "{\n" + ",\n".join(members) + "\n}\n")
+    else:
+        with row_writer(stream, format) as write:
+            for part in _parts(table, range(len(table))):
+                columns = {
+                    "n": pa.array(part["n"]),
+                    "missing": pa.array(part["missing"]),
+                    "best": _texts(part["best"]),
+                    "margin": pa.array(part["margin"], from_pandas=True),
+                    "runner_up": _texts(part["runner_up"]),
+                    "params": _texts(map(_json, part["params"])).cast(pa.json_()),
+                    "reason": _texts(map(_from_one, part["reason"])),
+                }
+                write(_with_keys(part, by, columns))
+
+
+def _standings(selection: Selection) -> list[dict[str, Any]]:
+    least = min(selection.codelengths.values(), default=0.0)
+    return [
+        {
+            "family": name,
+            "codelength": nats,
+            "behind": nats - least,
+            "regret": selection.scores[name].regret,
+            "params": selection.scores[name].params,
+        }
+        for name, nats in selection.codelengths.items()
+    ]
+
+
+def _report_series(selection: Selection, names: list[str], stream: IO[bytes]) -> None:
+    _say(stream, _heading(names, selection.n, selection.missing), "")
+    if standings := _standings(selection):
+        columns = {
+            "family": [row["family"] for row in standings],
+            "codelength": [figures.nats(row["codelength"]) for row in standings],
+            "behind": [figures.nats(row["behind"]) for row in standings],
+            "regret": [figures.nats(row["regret"]) for row in standings],
+            "parameters": [format_params(row["params"]) for row in standings],
+        }
+        with row_writer(stream, "table") as write:
+            write(pa.record_batch(columns))
+        _say(stream, "")
+    verdict = selection.verdict if selection.best else f"No winner: {_from_one(selection.reason)}."
+    _say(stream, *(line for text in (verdict, *selection.notes) for line in _wrapped(text)))
+    if exclusions := display._exclusions(selection):
+        _say(stream, "", "Excluded:")
+        for families, why in exclusions:
+            _say(stream, *_wrapped(f"{families}: {_from_one(why)}", indent="  "))
+
+
+def _report_keys(table: Table, names: list[str], by: list[str], stream: IO[bytes]) -> None:
+    heading = _heading(names, table["n"].sum(), table["missing"].sum())
+    _say(stream, f"{heading} in {len(table):,} series", "")
+    with row_writer(stream, "table") as write:
+        for part in _parts(table, figures.reading_order(table["key"].tolist())):
+            fits = zip(part["params"], part["reason"], strict=True)
+            columns = {
+                "n": [f"{n:,}" for n in part["n"]],
+                "best": [name or "none" for name in part["best"]],
+                "margin": [figures.nats(m) if math.isfinite(m) else "" for m in part["margin"]],
+                "runner-up": part["runner_up"],
+                "parameters": [_from_one(why) or format_params(params) for params, why in fits],
+            }
+            write(_with_keys(part, by, {name: _texts(cells) for name, cells in columns.items()}))
+    wins = Counter(name or "none" for name in table["best"]).most_common()
+    if wins:
+        _say(stream, "", *_tally(wins), "")
+        close = (table["margin"] < CLOSE).sum()
+        _say(
+            stream,
+            f"Margins are in nats. Close calls, under {CLOSE:g}: {close:,} of {len(table):,}.",
+        )
+
+
+def _tally(wins: list[tuple[str, int]]) -> Iterator[str]:
+    """A bar for each family, as long as its number of wins."""
+    most, name_width = wins[0][1], max(len(name) for name, _ in wins)
+    for name, count in wins:
+        bar = "█" * math.ceil(count * min(1, _BAR_WIDTH / most))
+        yield f"{name:<{name_width}}  {bar} {count:,}"
+
+
+def _heading(names: list[str], n: int, missing: int) -> str:
+    gaps = f" ({missing:,} missing)" if missing else ""
+    return f"{', '.join(names)}: {n:,} value{'' if n == 1 else 's'}{gaps}"
+
+
+def _wrapped(text: str, indent: str = "") -> list[str]:
+    return textwrap.wrap(text, _WIDTH, initial_indent=indent, subsequent_indent=2 * indent)
+
+
+def _say(stream: IO[bytes], *lines: str) -> None:
+    write_text(stream, "".join(printable(line) + "\n" for line in lines))
+
+
+def _parts(table: Table, order: Sequence[int]) -> Iterator[dict[str, Any]]:
+    """The table's columns, some rows at a time, and at least once."""
+    for start in range(0, len(table) or 1, _ROWS_AT_ONCE):
+        rows = list(order[start : start + _ROWS_AT_ONCE])
+        yield {name: table[name][rows] for name in table}
+
+
+def _with_keys(part: dict[str, Any], by: list[str], columns: dict[str, pa.Array]) -> pa.RecordBatch:
+    keys = (
+        [[key[place] for key in part["key"]] for place in range(len(by))]
+        if by[1:]
+        else [part["key"]]
+    )
+    names = [*by, *(unused_name(name, by) for name in columns)]
+    return pa.record_batch([*map(_texts, keys), *columns.values()], names=names)
+
+
+def _texts(cells: Any) -> pa.Array:
+    return pa.array(list(cells), pa.string())
+
+
+def _one_or_all(names: list[str]) -> str | list[str]:
+    return names if names[1:] else names[0]
+
+
+def _from_one(reason: str | None) -> str | None:
+    """The library counts rows from 0, and the command line from 1."""
+    return reason and re.sub(r"^row (\d+)", lambda row: f"row {int(row[1]) + 1:,}", reason)
+
+
+def _json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(_finite(value), indent=indent, ensure_ascii=False, allow_nan=False)
+
+
+def _finite(value: Any) -> Any:
+    """`value` with null in place of NaN and infinity, which JSON lacks."""
+    if isinstance(value, dict):
+        return {name: _finite(part) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(part) for part in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,46 @@
+"""`flatleader score`: each row with its loss, or only the surprising rows."""
+
+import math
+from typing import Annotated, Any
+
+import typer
+
+from flatleader._predictor import Predictor
+from flatleader._tails import Side
+from flatleader.cli.annotate import Findings, State, annotate
+from flatleader.cli.errors import Refusal
+from flatleader.cli.options import FamilyText, Forecasts, probability
+from flatleader.cli.read import Source
+from flatleader.cli.spelling import parse_family
+from flatleader.cli.write import Destination
+
+
+def score(
+    source: Source,
+    *,
+    family: FamilyText,
+    alert: Annotated[
+        float | None,
+        typer.Option(
+            metavar="P", callback=probability, help="Keep only rows with a tail of at most P."
+        ),
+    ] = None,
+    side: Annotated[
+        Side | None, typer.Option(help="The tail that --alert watches; both by default.")
+    ] = None,
+    state: State = None,
+    forecasts: Forecasts,
+    destination: Destination,
+) -> None:
+    """Write each row with its loss, forecast from the rows before it."""
+    if side and alert is None:
+        raise Refusal("--side needs --alert; pass --alert 1 to keep every row that has a tail")
+
+    def find(predictor: Predictor, outcomes: Any, keys: Any) -> Findings:
+        if alert is None:
+            return Findings({"loss": predictor.update(outcomes, keys)})
+        losses, log_tails = predictor.watch(outcomes, keys, side=side or "both")
+        return Findings({"loss": losses, "log_tail": log_tails}, log_tails <= math.log(alert))
+
+    fresh = Predictor(parse_family(family), **forecasts.options())
+    annotate(source, destination, state, fresh, find)

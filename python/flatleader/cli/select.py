@@ -1,0 +1,68 @@
+"""`flatleader select`: rank the distributions for a column, or for each of its keys."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flatleader._files import replacing, sync
+from flatleader._selection import Selector
+from flatleader._selection.contest import Criterion
+from flatleader.cli import ranking
+from flatleader.cli.options import Forecasts
+from flatleader.cli.picture import Picture
+from flatleader.cli.read import Source, read_batches
+from flatleader.cli.spelling import parse_families, takes_text
+from flatleader.cli.write import Destination, check_distinct
+
+
+def select(
+    source: Source,
+    *,
+    families: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--families",
+            "-f",
+            metavar="A,B",
+            help="The candidates. By default they are chosen to suit the data.",
+        ),
+    ] = None,
+    criterion: Annotated[
+        Criterion,
+        typer.Option(metavar="NAME", help="mdl, flattened, plugin, bayes, nml, ml, aic or bic."),
+    ] = "mdl",
+    means: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="LOW HIGH", help="The range of the mean, for the criterion nml."),
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the leading fits, as PNG, SVG or PDF."),
+    ] = None,
+    forecasts: Forecasts,
+    destination: Destination,
+) -> None:
+    """Rank distributions by how briefly they describe a column."""
+    check_distinct(input=source.path, output=destination.path, plot=plot)
+    format = destination.chosen_format(piped="table")
+    candidates = [family for text in families or [] for family in parse_families(text)]
+    labelled = candidates == ["categorical"] or any(map(takes_text, candidates))
+    selector = Selector(candidates or None, criterion=criterion, means=means, **forecasts.options())
+    picture = plot and Picture(plot)
+
+    with replacing(plot) if plot else nullcontext() as plot_file, destination.open() as stream:
+        with read_batches(source, labelled=labelled) as batches:
+            for batch in batches:
+                selector.update(batch.outcomes, batch.keys)
+                if picture:
+                    picture.sample(batch)
+        result = selector.result()
+        if picture and plot_file:
+            picture.draw(result, source.by, plot_file)
+            sync(plot_file)
+        if source.by:
+            ranking.write_keys(result, batch.names, source.by, stream, format)
+        else:
+            ranking.write_series(result, batch.names, stream, format)
