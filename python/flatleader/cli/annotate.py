@@ -17,9 +17,9 @@ from flatleader._evidence import ConfidenceSequence, Evidence
 from flatleader._files import replacing, sync
 from flatleader._predictor import Predictor
 from flatleader.cli import figures
-from flatleader.cli.errors import Refusal
+from flatleader.cli.errors import Refusal, blaming
 from flatleader.cli.read import Batch, Source, read_batches
-from flatleader.cli.spelling import takes_text
+from flatleader.cli.spelling import check_width, takes_text
 from flatleader.cli.write import Destination, check_distinct, row_writer, unused_name
 
 Learner = TypeVar("Learner", Predictor, Evidence, ConfidenceSequence)
@@ -50,7 +50,7 @@ def annotate(
     """
     check_distinct(input=source.path, output=destination.path, state=state)
     format = destination.chosen_format(piped="csv")
-    _check_width(fresh, source)
+    check_width(fresh.family, source.column)
     learner = _resumed(fresh, state, source) if state and state.exists() else fresh
     with (
         # Opened first, to fail early, and replaced last, so that no row is learnt but not written.
@@ -71,19 +71,13 @@ def annotate(
                     raise batch.refusal(error.row, f"{error.value} {error.reason}") from None
                 write(_annotated(batch, findings, for_people=format == "table"))
         if state_file:
-            state_file.write(learner.to_json().encode())
-            sync(state_file)
+            with blaming(state):
+                state_file.write(learner.to_json().encode())
+                sync(state_file)
 
 
 def _predictor(learner: Learner) -> Predictor:
     return learner if isinstance(learner, Predictor) else learner._predictor
-
-
-def _check_width(learner: Learner, source: Source) -> None:
-    width = _predictor(learner)._model.width
-    if width != len(source.column or [""]):
-        times = "once" if width == 1 else f"{width} times, once for each coordinate"
-        raise Refusal(f"{learner.family.label} needs --column {times}")
 
 
 def _resumed(fresh: Learner, state: Path, source: Source) -> Learner:

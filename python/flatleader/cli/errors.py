@@ -26,6 +26,16 @@ def tell(message: str) -> None:
 
 
 @contextmanager
+def blaming(file: object) -> Iterator[None]:
+    """Name `file` in a failure to write, which the system reports without a name."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(file)
+        raise
+
+
+@contextmanager
 def reported() -> Iterator[None]:
     """Turn the failures that a user can cause into a message and an exit status."""
     try:

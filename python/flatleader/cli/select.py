@@ -10,10 +10,11 @@ from flatleader._files import replacing, sync
 from flatleader._selection import Selector
 from flatleader._selection.contest import Criterion
 from flatleader.cli import ranking
+from flatleader.cli.errors import Refusal, blaming
 from flatleader.cli.options import Forecasts
 from flatleader.cli.picture import Picture
 from flatleader.cli.read import Source, read_batches
-from flatleader.cli.spelling import parse_families, takes_text
+from flatleader.cli.spelling import check_width, parse_families, takes_text
 from flatleader.cli.write import Destination, check_distinct
 
 
@@ -48,6 +49,10 @@ def select(
     check_distinct(input=source.path, output=destination.path, plot=plot)
     format = destination.chosen_format(piped="table")
     candidates = [family for text in families or [] for family in parse_families(text)]
+    if len(source.column or []) > 1 and not candidates:
+        raise Refusal("several --column options make a vector: name its --families, or give one")
+    for family in candidates:
+        check_width(family, source.column)
     labelled = candidates == ["categorical"] or any(map(takes_text, candidates))
     selector = Selector(candidates or None, criterion=criterion, means=means, **forecasts.options())
     picture = plot and Picture(plot)
@@ -60,8 +65,9 @@ def select(
                     picture.sample(batch)
         result = selector.result()
         if picture and plot_file:
-            picture.draw(result, source.by, plot_file)
-            sync(plot_file)
+            with blaming(plot):
+                picture.draw(result, source.by, plot_file)
+                sync(plot_file)
         if source.by:
             ranking.write_keys(result, batch.names, source.by, stream, format)
         else:

@@ -4,6 +4,7 @@ import ast
 import inspect
 from typing import Any
 
+from flatleader._model import model
 from flatleader._selection.rules import TALLIED
 from flatleader.cli.errors import Refusal, quote
 from flatleader.families import Family, FamilyLike, resolve
@@ -57,6 +58,14 @@ def _argument(node: ast.expr) -> Any:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
         raise Refusal(f"{quote(ast.unparse(node))} is not a plain value") from None
+
+
+def check_width(family: FamilyLike, columns: list[str] | None) -> None:
+    """Refuse any other number of columns than an outcome of `family` has coordinates."""
+    width = 1 if family in TALLIED else model(family).width
+    if width != len(columns or [""]):
+        times = "once" if width == 1 else f"{width} times, once for each coordinate"
+        raise Refusal(f"{getattr(family, 'label', family)} needs --column {times}")
 
 
 def takes_text(family: FamilyLike) -> bool:

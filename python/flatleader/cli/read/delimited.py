@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 
 from flatleader.cli import sql
-from flatleader.cli.errors import Refusal, quote
+from flatleader.cli.errors import Refusal, blaming, quote
 from flatleader.cli.read.blocks import ROW_LIMIT, after_last_line, whole_rows
 from flatleader.cli.read.source import Source, matches
 
@@ -146,7 +146,8 @@ def _parse(
     if not text:
         return [pa.array([], pa.string()) for _ in needed]
     # DuckDB reads only files, and only in full buffers: a pipe's rows would wait for one.
-    spool.write_bytes(text.encode())
+    with blaming(spool):
+        spool.write_bytes(text.encode())
     columns = sql.query(
         _PARSE.format(cells=", ".join(f"c{position}" for position in needed)),
         glob.escape(str(spool)),

@@ -26,7 +26,7 @@ def read_parquet(
             with TemporaryFile() as copy:  # The index is at the end of the file.
                 shutil.copyfileobj(stream, copy)
                 yield from _read(copy, source, every_column, advance)
-    except pa.ArrowException as error:
+    except (pa.ArrowException, OSError) as error:
         raise Refusal(f"the Parquet file cannot be read: {error}") from None
 
 

@@ -12,7 +12,7 @@ from typing import IO, Annotated, Literal, cast
 import typer
 
 from flatleader._files import replacing
-from flatleader.cli.errors import Refusal
+from flatleader.cli.errors import Refusal, blaming
 
 Format = Literal["table", "csv", "tsv", "json", "jsonl", "parquet"]
 
@@ -64,8 +64,8 @@ class Destination:
     def open(self) -> Iterator[IO[bytes]]:
         """The stream to write to."""
         if self.path is None:
-            with open(sys.stdout.fileno(), "wb", closefd=False) as standard_output:
-                yield standard_output
+            with blaming("standard output"), open(sys.stdout.fileno(), "wb", closefd=False) as out:
+                yield out
             return
         with replacing(self.path) as file:
             if self.path.suffix.lower() != ".gz":
