@@ -203,6 +203,8 @@ def test_bad_arguments():
     ddf = frame()
     with pytest.raises(TypeError, match="expected a Dask array"):
         fd.score(COUNTS, "poisson")
+    with pytest.raises(ValueError, match="cannot be computed in parts"):
+        fd.select(ddf.amount, p_values=True)
     with pytest.raises(TypeError, match="pass columns, not names"):
         fd.score(ddf["count"], "poisson", by="shop")
     with pytest.raises(ValueError, match="one value for each row"):

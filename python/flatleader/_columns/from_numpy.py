@@ -26,7 +26,7 @@ class Array(Source):
     def objects(self, start: int, stop: int) -> Sequence[Any]:
         block = self.data[start:stop]
         # `tolist` would turn dates in nanoseconds into integers.
-        return list(block) if block.dtype.kind in "mM" else block.tolist()  # type: ignore[no-any-return]
+        return list(block) if block.dtype.kind in "mM" else block.tolist()
 
     def kind(self) -> Kind:
         if self.data.dtype.kind in "biuf":

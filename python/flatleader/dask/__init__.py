@@ -61,6 +61,8 @@ def select(
     **keywords: Any,
 ) -> Any:
     """Compute the `Selection`, or with `by` or for a dataframe a table of `Selections`."""
+    if keywords.get("p_values"):
+        raise ValueError("p-values read a series in order, so they cannot be computed in parts")
     fresh = Selector(families, threads=threads, **keywords)
     after = functools.partial(Selector.after, threads=threads)
     job = Job(fresh, fresh.summarise, after, _update, by is not None)

@@ -25,7 +25,8 @@ from flatleader.dask.scan import Job, Layer, Part, PerRow, Scan
 
 def bundle(roles: str, *parts: Any) -> pd.DataFrame:
     """One partition of each input, whose role is the letter at its place in `roles`."""
-    index, columns = parts[0].index, {}
+    index = parts[0].index
+    columns: dict[str, Any] = {}
     for role, part in zip(roles, parts, strict=True):
         if not index.equals(part.index):
             raise ValueError("by and order_by must have the same partitions and index as x")
@@ -38,8 +39,8 @@ def bundle(roles: str, *parts: Any) -> pd.DataFrame:
 
 def bundled(x: Any, by: Sequence[Any], order_by: Sequence[Any]) -> Any:
     """The inputs as one dataframe."""
-    others = [*by, *order_by]
-    others = [one.to_series() if isinstance(one, dd.Index) else one for one in others]
+    inputs = x, *by, *order_by
+    x, *others = [one.to_series() if isinstance(one, dd.Index) else one for one in inputs]
     if not all(isinstance(one, dd.Series | dd.DataFrame) for one in others):
         raise TypeError("by and order_by must be Dask series, as x is: pass columns, not names")
     roles = "x" + "k" * len(by) + "o" * len(order_by)
