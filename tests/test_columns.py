@@ -6,11 +6,12 @@ import datetime
 from decimal import Decimal
 from fractions import Fraction
 
-import flatleader as fl
 import numpy as np
 import pytest
-from flatleader._columns import frame_columns, survey
 from numpy.testing import assert_array_equal
+
+import flatleader as fl
+from flatleader._columns import frame_columns, survey
 
 # Several blocks, the last of them short.
 COUNTS = np.random.default_rng(1).poisson(4, 20_011).astype(float)
