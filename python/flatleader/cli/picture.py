@@ -76,6 +76,12 @@ class Picture:
                 )
                 title = f"{printable(named)[:40]}: {selection.best or 'no winner'}"
                 ax.set_title(title, parse_math=False)
+                if selection.best:  # At its usual size the legend is wider than a panel.
+                    legend = ax.legend(
+                        fontsize="x-small", frameon=False, loc="upper center", ncols=2
+                    )
+                    for text in legend.get_texts():
+                        text.set_parse_math(False)
         if by and len(result) > len(self._samples):
             self._figure.suptitle(f"The first {len(self._samples)} of {len(result):,} series")
         self._figure.savefig(file, format=self._format)

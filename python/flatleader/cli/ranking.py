@@ -43,7 +43,8 @@ def write_series(selection: Selection, names: list[str], stream: IO[bytes], form
     else:
         ranked = [row | {"params": _json(row["params"])} for row in _standings(selection)]
         out = [{"family": f, "excluded": _from_one(why)} for f, why in selection.excluded.items()]
-        numbers = dict.fromkeys(("codelength", "behind", "regret"), "double")
+        tested = ["p_value"] if selection._shown_p_values else []
+        numbers = dict.fromkeys(("codelength", "behind", "regret", *tested), "double")
         types = {"family": "string", **numbers, "params": "string", "excluded": "string"}
         rows = pa.RecordBatch.from_pylist(ranked + out, pa.schema(types))
         with row_writer(stream, format) as write:
@@ -70,6 +71,7 @@ def write_keys(
                     "best": _texts(part["best"]),
                     "margin": pa.array(part["margin"], from_pandas=True),
                     "runner_up": _texts(part["runner_up"]),
+                    **{n: pa.array(part[n], from_pandas=True) for n in part if n == "p_value"},
                     "params": _texts(map(_json, part["params"])).cast(pa.json_()),
                     "reason": _texts(map(_from_one, part["reason"])),
                 }
@@ -78,12 +80,14 @@ def write_keys(
 
 def _standings(selection: Selection) -> list[dict[str, Any]]:
     least = min(selection.codelengths.values(), default=0.0)
+    p_values = selection._shown_p_values
     return [
         {
             "family": name,
             "codelength": nats,
             "behind": nats - least,
             "regret": selection.scores[name].regret,
+            **({"p_value": p_values.get(name, math.nan)} if p_values else {}),
             "params": selection.scores[name].params,
         }
         for name, nats in selection.codelengths.items()
@@ -98,6 +102,7 @@ def _report_series(selection: Selection, names: list[str], stream: IO[bytes]) ->
             "codelength": [figures.nats(row["codelength"]) for row in standings],
             "behind": [figures.nats(row["behind"]) for row in standings],
             "regret": [figures.nats(row["regret"]) for row in standings],
+            **_p_value_column([row["p_value"] for row in standings if "p_value" in row]),
             "parameters": [format_params(row["params"]) for row in standings],
         }
         with row_writer(stream, "table") as write:
@@ -122,6 +127,7 @@ def _report_keys(table: Table, names: list[str], by: list[str], stream: IO[bytes
                 "best": [name or "none" for name in part["best"]],
                 "margin": [figures.nats(m) if math.isfinite(m) else "" for m in part["margin"]],
                 "runner-up": part["runner_up"],
+                **_p_value_column(list(part.get("p_value", ()))),
                 "parameters": [_from_one(why) or format_params(params) for params, why in fits],
             }
             write(_with_keys(part, by, {name: _texts(cells) for name, cells in columns.items()}))
@@ -133,6 +139,11 @@ def _report_keys(table: Table, names: list[str], by: list[str], stream: IO[bytes
             stream,
             f"Margins are in nats. Close calls, under {CLOSE:g}: {close:,} of {len(table):,}.",
         )
+
+
+def _p_value_column(p_values: list[float]) -> dict[str, list[str]]:
+    """A table's column of p-values, or no column if there are none."""
+    return {"p-value": ["" if math.isnan(p) else f"{p:.2g}" for p in p_values]} if p_values else {}
 
 
 def _tally(wins: list[tuple[str, int]]) -> Iterator[str]:

@@ -38,6 +38,9 @@ def select(
         tuple[float, float] | None,
         typer.Option(metavar="LOW HIGH", help="The range of the mean, for the criterion nml."),
     ] = None,
+    p_values: Annotated[
+        bool, typer.Option("--p-values", help="Also test each family. This takes far longer.")
+    ] = False,
     plot: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Draw the leading fits, as PNG, SVG or PDF."),
@@ -54,7 +57,13 @@ def select(
     for family in candidates:
         check_width(family, source.column)
     labelled = candidates == ["categorical"] or any(map(takes_text, candidates))
-    selector = Selector(candidates or None, criterion=criterion, means=means, **forecasts.options())
+    selector = Selector(
+        candidates or None,
+        criterion=criterion,
+        means=means,
+        p_values=p_values,
+        **forecasts.options(),
+    )
     picture = plot and Picture(plot)
 
     with replacing(plot) if plot else nullcontext() as plot_file, destination.open() as stream:

@@ -15,7 +15,13 @@ from numpy.typing import NDArray
 
 from flatleader.cli.errors import Refusal, quote
 from flatleader.cli.read import cells
-from flatleader.cli.read.blocks import ROW_LIMIT, after_last_line, skip_lines, text_blocks
+from flatleader.cli.read.blocks import (
+    ROW_LIMIT,
+    after_last_line,
+    open_bytes,
+    skip_lines,
+    text_blocks,
+)
 from flatleader.cli.read.delimited import read_delimited
 from flatleader.cli.read.json_lines import read_json_lines
 from flatleader.cli.read.parquet import read_parquet
@@ -54,7 +60,7 @@ def read_batches(
     only for `every_column`. A `progress` bar shows if standard error is a terminal.
     """
     with (
-        open(source.path or sys.stdin.fileno(), "rb", closefd=bool(source.path)) as stream,
+        open_bytes(source.path) as stream,
         _progress_bar(progress and sys.stderr.isatty()) as advance,
         closing(_rows(stream, source, every_column, advance)) as tables,
     ):

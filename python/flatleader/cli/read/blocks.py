@@ -3,17 +3,47 @@
 import codecs
 import gzip
 import io
+import os
 import select
+import stat
 import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
 from flatleader.cli.errors import Refusal, quote
 
 BLOCK_BYTES = 1 << 21
 ROW_LIMIT = 2_000_000  # bytes; DuckDB's own limit
-_GATHER_SECONDS = 0.02
+_GATHER_SECONDS, _WAKE_SECONDS = 0.02, 0.1
+
+
+class _Pipe(io.FileIO):
+    """Waits for some bytes, then takes those that follow at once, so a fast pipe fills a block."""
+
+    def readinto(self, buffer: Any) -> int:
+        # A signal that lands on a library's thread would not interrupt a plain read.
+        while not self._is_ready(_WAKE_SECONDS):
+            pass
+        space, filled, until = memoryview(buffer), 0, time.monotonic() + _GATHER_SECONDS
+        while more := super().readinto(space[filled:]):
+            filled += more
+            wait = until - time.monotonic()
+            if filled == len(space) or wait <= 0 or not self._is_ready(wait):
+                break
+        return filled
+
+    def _is_ready(self, seconds: float) -> bool:
+        return bool(select.select([self], [], [], seconds)[0])
+
+
+def open_bytes(path: Path | None) -> io.BufferedReader:
+    """The local file at `path`, or else standard input."""
+    file = str(path) if path else sys.stdin.fileno()
+    is_plain = stat.S_ISREG(os.stat(file).st_mode) or sys.platform == "win32"
+    return io.BufferedReader((io.FileIO if is_plain else _Pipe)(file, closefd=bool(path)))
 
 
 def text_blocks(stream: io.BufferedReader, encoding: str) -> Iterator[str]:
@@ -26,9 +56,9 @@ def text_blocks(stream: io.BufferedReader, encoding: str) -> Iterator[str]:
     codec = codecs.getincrementaldecoder("utf-8-sig" if name == "utf-8" else name)()
     decoder = io.IncrementalNewlineDecoder(codec, translate=True)
     content = gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
-    live = not stream.seekable()
+    read = stream.read1 if content is stream and not stream.seekable() else content.read
     try:
-        while block := _arrived(content) if live else content.read(BLOCK_BYTES):
+        while block := read(BLOCK_BYTES):
             yield decoder.decode(block)
         yield decoder.decode(b"", final=True) + "\n"
     except UnicodeError:
@@ -38,18 +68,6 @@ def text_blocks(stream: io.BufferedReader, encoding: str) -> Iterator[str]:
         ) from None
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise Refusal(f"the gzip file is damaged: {error}") from None
-
-
-def _arrived(pipe: io.BufferedIOBase) -> bytes:
-    """Wait for some bytes, then take what follows at once, so that a fast pipe fills a block."""
-    block = bytearray(more := pipe.read1(BLOCK_BYTES))
-    until = time.monotonic() + _GATHER_SECONDS
-    while more and len(block) < BLOCK_BYTES and sys.platform != "win32":
-        wait = until - time.monotonic()
-        if wait <= 0 or not select.select([pipe], [], [], wait)[0]:
-            break
-        block += (more := pipe.read1(BLOCK_BYTES))
-    return bytes(block)
 
 
 def after_last_line(text: str) -> int:
