@@ -2,11 +2,12 @@
 
 import pickle
 
-import flatleader as fl
 import mpmath as mp
 import numpy as np
 import oracle
 import pytest
+
+import flatleader as fl
 
 # The family, its arguments, a sampler, and the true mean of the statistic.
 CASES = [

@@ -3,13 +3,14 @@
 import copy
 import pickle
 
-import flatleader as fl
 import mpmath as mp
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
 from scipy import optimize, stats
+
+import flatleader as fl
 
 THRESHOLD = np.log(20)
 
@@ -206,3 +207,37 @@ def test_an_error_names_the_row_and_changes_nothing():
     with pytest.raises(fl.InvalidValue, match="row 3002: inf is not finite"):
         evidence.update(np.r_[np.nan, np.arange(3001.0), np.inf])
     assert evidence.to_json() == saved
+
+
+@pytest.mark.parametrize(
+    ("against", "draw"),
+    [
+        (
+            fl.Multinomial(6, 3),
+            lambda rng, m: rng.multinomial(6, [0.2 * m, 0.3, 0.7 - 0.2 * m], 150),
+        ),
+        (fl.Dirichlet(3), lambda rng, m: rng.dirichlet([2 * m, 3, 4], 150)),
+        (fl.MultivariateNormal(1), lambda rng, m: rng.normal(m, size=(150, 1))),
+        (fl.MultivariateNormal(3), lambda rng, m: rng.normal(m, size=(150, 3))),
+        (fl.MultivariateNormal(2, np.eye(2)), lambda rng, m: rng.normal(m, size=(150, 2))),
+        (
+            fl.FiniteFamily(np.arange(5), [1, 4, 6, 4, 1]),
+            lambda rng, m: rng.binomial(4, m / 4, 150),
+        ),
+        (fl.Mixture(["gamma", "lognormal"]), lambda rng, m: rng.gamma(5, m, 150)),
+        ("negative_binomial", lambda rng, m: rng.negative_binomial(9, m / 4, 150)),
+        ("beta", lambda rng, m: rng.beta(2 * m, 3, 150)),
+        ("inverse_gaussian", lambda rng, m: rng.wald(m, 20, 150)),
+        (fl.Pareto(1), lambda rng, m: 1 + rng.pareto(m * m, 150)),
+        (fl.Laplace(0), lambda rng, m: rng.laplace(0, m * m, 150)),
+    ],
+    ids=lambda value: getattr(value, "name", None),
+)
+def test_every_kind_of_family_stands_until_its_parameters_change(against, draw):
+    rng = np.random.default_rng(11)
+    evidence = fl.Evidence(against)
+    evidence.update(draw(rng, 1))
+    assert evidence.p_value > 0.05
+    evidence = fl.Evidence.from_json(evidence.to_json())
+    evidence.update(draw(rng, 3))
+    assert 0 < evidence.p_value < 0.001

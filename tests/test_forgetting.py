@@ -3,11 +3,12 @@
 import copy
 from typing import NamedTuple
 
-import flatleader as fl
 import numpy as np
 import oracle
 import pytest
 from scipy import stats
+
+import flatleader as fl
 
 
 class Case(NamedTuple):

@@ -1,12 +1,13 @@
 """The pictures of a stream show the numbers that the other functions give."""
 
-import flatleader as fl
 import numpy as np
 import pandas as pd
 import pytest
-from flatleader import plot
 from matplotlib.figure import Figure
 from scipy import stats
+
+import flatleader as fl
+from flatleader import plot
 
 
 @pytest.fixture

@@ -2,10 +2,11 @@
 
 import pickle
 
-import flatleader as fl
 import numpy as np
 import pandas as pd
 import pytest
+
+import flatleader as fl
 
 COUNTS = np.random.default_rng(0).negative_binomial(4, 0.5, 600)
 

@@ -3,6 +3,7 @@
 import importlib
 import sys
 
+from flatleader import plot
 from flatleader._errors import InvalidValue
 from flatleader._evidence import ConfidenceSequence, Evidence, confidence_sequence, evidence
 from flatleader._forecast import Forecast
@@ -87,6 +88,7 @@ __all__ = [
     "evidence",
     "losses",
     "nml",
+    "plot",
     "regrets",
     "score",
     "select",

@@ -100,7 +100,7 @@ def evidence(
     times, ax, threshold = _times(time, len(paths[0])), _axes(ax, time), -np.log(alpha)
 
     # Linear while the question is open, and logarithmic once it is settled.
-    ax.set_yscale("symlog", linthresh=10, linscale=2)
+    ax.set_yscale("symlog", linthresh=10, linscale=2, subs=range(2, 10))
     ax.yaxis.set_major_formatter("{x:,.0f}")
     ax.axhline(threshold, color="0.4", linestyle="--", linewidth=1, label=f"α = {alpha:g}")
     for family, log_e in zip(families, paths, strict=True):
@@ -110,7 +110,7 @@ def evidence(
         (line,) = ax.plot(times[is_finite], log_e[is_finite], label=label)
         ax.plot(times[refuting], [threshold] * len(refuting), "o", color=line.get_color())
     ax.set_ylabel("log e-value (nats)")
-    return _finish(ax, "Evidence against")
+    return _finish(ax, "Evidence against independent draws from a family")
 
 
 def confidence_sequence(
@@ -159,7 +159,8 @@ def _axes(ax: "Axes | None", time: Any) -> "Axes":
 
 
 def _thinned(rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_FORECASTS)).round().astype(int)]
+    places = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_FORECASTS))
+    return np.asarray(rows[places.round().astype(int)])
 
 
 def _quantiles(
@@ -205,6 +206,9 @@ def _fix_height(ax: "Axes", heights: _Floats) -> tuple[float, float]:
 def _finish(ax: "Axes", title: str) -> "Axes":
     ax.set_title(title, loc="left", parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
+    dates = require("matplotlib.dates", "plot")
+    if isinstance(locator := ax.xaxis.get_major_locator(), dates.AutoDateLocator):
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     legend = ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     for text in legend.get_texts():
         text.set_parse_math(False)

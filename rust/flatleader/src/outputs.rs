@@ -14,9 +14,11 @@ pub struct Outputs<'a> {
     pub regrets: Option<&'a mut [f64]>,
     /// The loss of the best member of the family, after each outcome.
     pub hindsights: Option<&'a mut [f64]>,
-    /// log P(X ≤ x) under each forecast. NaN in the warm-up.
+    /// log P(X ≤ x) under each forecast. NaN in the warm-up. For a
+    /// [confidence sequence](crate::Model::confidence_sequence), its lower bounds.
     pub lower_tails: Option<&'a mut [f64]>,
-    /// log P(X ≥ x) under each forecast. NaN in the warm-up.
+    /// log P(X ≥ x) under each forecast. NaN in the warm-up. For a confidence sequence, its upper
+    /// bounds.
     pub upper_tails: Option<&'a mut [f64]>,
 }
 

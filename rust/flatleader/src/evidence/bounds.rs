@@ -38,8 +38,8 @@ impl Bounds {
         let family = &self.ratio.family;
         family.coder.likely_means(predicted, regret.max(0.0) + self.threshold).ok_or_else(|| {
             Error::argument(format!(
-                "a confidence sequence needs a family of single numbers with one unknown \
-                 parameter, which this {} is not",
+                "a confidence sequence needs a univariate family with one unknown parameter, such \
+                 as bernoulli, poisson or a normal with a known sd, and not this {}",
                 family.description().name
             ))
         })

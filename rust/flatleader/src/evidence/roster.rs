@@ -68,7 +68,7 @@ pub(super) fn against(family: &Model) -> Result<Vec<Rival>> {
             .map_err(|error| Error::argument(format!("there are no default rivals: {error}")))
     };
 
-    let is_ordered = about.width == 1 && about.outcomes != Outcomes::Symbols;
+    let is_ordered = about.check_ordered().is_ok() && about.name != "multivariate_normal";
     let steady = Options { half_life: None, ..own.clone() };
     // A mixture's tails leave out the components that an outcome ends, so they are not uniform.
     let mut rivals = vec![if !is_ordered || ["bernoulli", "mixture"].contains(&about.name) {
