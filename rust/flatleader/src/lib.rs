@@ -1,4 +1,18 @@
-//! Forecast each value before seeing it, and say which distribution explains the data.
+#![doc = include_str!("../README.md")]
+//!
+//! # Where to start
+//!
+//! | To | Use |
+//! |---|---|
+//! | score a whole column | [`Model`], with a [`family`] and [`Options`] |
+//! | follow a stream | [`Predictor`], or [`Keyed`] for one series per key |
+//! | get the next outcome's distribution | [`Predictor::forecast`] |
+//! | choose among families | [`select`], or [`Selector`] on a stream |
+//! | test a family while you watch | [`Evidence`], [`ConfidenceSequence`] |
+//! | save and resume | [`Checkpoint`] |
+//! | split a column over machines | [`Summary`] |
+//! | add a family | [`univariate`], or [`Family`] |
+//! | read the method | [`strategy::flattening`], then [`regret`] |
 
 mod checkpoint;
 pub mod column;
@@ -43,3 +57,7 @@ pub use selection::{Criterion, Selection, Selector, select};
 pub use strategy::Strategy;
 pub use summary::{Continuation, Summary};
 pub use tails::Tails;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Guide;
