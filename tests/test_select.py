@@ -134,9 +134,12 @@ def test_renormalising_holds_at_any_spread(scale, rng):
     assert not selection.excluded
 
 
-def test_a_narrow_density_far_from_zero_is_renormalised(rng):
-    x = 1.7e15 + rng.normal(0, 200, 100).round()
-    assert fl.select(x, ["poisson", "normal"]).best == "normal"
+@pytest.mark.parametrize("centre", [1.7e9, 1.7e15, 2.0**52 - 1000])
+@pytest.mark.parametrize("sd", [2, 200])
+def test_a_narrow_density_far_from_zero_still_competes(centre, sd, rng):
+    selection = fl.select(centre + rng.normal(0, sd, 100).round())
+    leaders = {selection.best, *selection.close}
+    assert leaders == {"normal", "lognormal", "gamma", "inverse_gaussian"}
 
 
 def test_a_renormalised_density_is_charged_its_two_part_code(rng):

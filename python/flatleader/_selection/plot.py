@@ -146,4 +146,4 @@ def _edges(
     unit = 1.0 if on_integers else float(np.diff(values).min(initial=high - low)) or 1.0
     is_short = on_integers and high - low < _MOST_BARS / 2
     width = unit if is_short else unit * np.ceil((high - low + unit) / bars / unit)
-    return np.asarray(low - unit / 2 + width * np.arange((high - low + unit / 2) // width + 2))
+    return np.unique(low - unit / 2 + width * np.arange((high - low + unit / 2) // width + 2))

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::lanes::{Instructions, Kernel, Real};
 
 /// Every float beyond this is whole, so that being whole says nothing.
-const LARGEST_WHOLE: f64 = (1u64 << 53) as f64;
+const LARGEST_WHOLE: f64 = (1u64 << 52) as f64;
 /// Whole numbers within so short a range are counted without a search.
 const BINS: usize = 64;
 
@@ -20,7 +20,7 @@ pub struct Profile {
     pub min: f64,
     /// The greatest number, or the finite one nearest to it.
     pub max: f64,
-    /// Whether every number is whole, and within ±2⁵³.
+    /// Whether every number is whole, and within ±2⁵².
     pub is_whole: bool,
     /// The distinct numbers in rising order, with their counts, if they are finite and few.
     pub tally: Option<Vec<(f64, u64)>>,
