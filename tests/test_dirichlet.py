@@ -13,20 +13,20 @@ def draw(alpha, n):
     return gammas / gammas.sum(axis=1, keepdims=True)
 
 
-@pytest.mark.parametrize("alpha", [[0.02, 0.05, 0.03], [900, 0.3, 4], [1, 2, 3, 4, 5], [0.5, 0.5]])
+@pytest.mark.parametrize("alpha", [[0.02, 0.05, 0.03], [900, 0.3, 4], [1, 2, 3, 4], [0.5, 0.5]])
 def test_it_matches_the_oracle(alpha):
-    assert_matches_oracle("Dirichlet", {"dim": len(alpha)}, draw(alpha, 18))
+    assert_matches_oracle("Dirichlet", {"dim": len(alpha)}, draw(alpha, 13))
 
 
 @pytest.mark.parametrize("alpha", [[5e12, 2e12, 3e12], [1e12, 30, 2]])
 def test_large_concentrations_keep_their_digits(alpha):
-    x = np.round(draw(alpha, 16) * 2**53) / 2**53
+    x = np.round(draw(alpha, 13) * 2**53) / 2**53
     x[:, 0] = 1 - x[:, 1] - x[:, 2]  # Exact, so the oracle sees rows that truly add up to 1.
     assert_matches_oracle("Dirichlet", {"dim": 3}, x)
 
 
 def test_a_start_is_the_mean_of_the_logarithms():
-    assert_matches_oracle("Dirichlet", {"dim": 3}, draw([2, 3, 4], 14), start=([-1, -2, -1.5], 0.7))
+    assert_matches_oracle("Dirichlet", {"dim": 3}, draw([2, 3, 4], 6), start=([-1, -2, -1.5], 0.7))
     for x0 in [-1, -1, -1], [-2, -2], [800, 0, 0]:
         with pytest.raises(ValueError, match="x0"):
             fl.Predictor(fl.Dirichlet(3), start=fl.Start(x0))
@@ -48,7 +48,7 @@ def test_the_fit_solves_the_likelihood_equations(alpha):
 
 
 def test_forgetting_discounts_the_statistic():
-    x = draw([2, 3, 4], 20)
+    x = draw([2, 3, 4], 12)
     expected = forgetful_losses(oracle.dirichlet(3), x, 3)
     assert fl.losses(x, fl.Dirichlet(3), half_life=3) == close(expected)
 

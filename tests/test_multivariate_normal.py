@@ -19,7 +19,7 @@ def draw(n, dim=2):
 @pytest.mark.parametrize("args", [{"dim": 2}, {"dim": 2, "cov": COV}])
 @pytest.mark.parametrize("offset", [0, 1e9, 1e14])
 def test_a_large_offset_costs_no_digits(args, offset):
-    assert_matches_oracle("MultivariateNormal", args, draw(18) + [offset, -offset])
+    assert_matches_oracle("MultivariateNormal", args, draw(18) + np.array([offset, -offset]))
 
 
 def test_starts_and_short_warm_ups_match_the_oracle():

@@ -32,6 +32,19 @@ def test_blocks_and_chunks_agree_with_the_sum_of_the_losses(family, half_life):
     assert score.regret == close(opening + np.nansum(losses) - score.hindsight)
 
 
+@each_family
+@pytest.mark.parametrize("half_life", [None, 0.5])
+def test_single_steps_resume_a_saved_column(family, half_life):
+    x = SERIES[family][:1500].astype(float)
+    x[[3, 700, 1200]] = np.nan
+    predictor = fl.Predictor(family, half_life=half_life)
+    predictor.update(x[:1000])
+    restored = fl.Predictor.from_json(predictor.to_json())
+    assert restored.family == family
+    steps = [restored.update(row) for row in x[1000:].tolist()]
+    assert steps == close(fl.losses(x, family, half_life=half_life)[1000:])
+
+
 def assert_recovers(x, stretch, family, half_life):
     losses = fl.losses(np.concatenate([x[:100], stretch, x[:1000]]), family, half_life=half_life)
     assert np.isfinite(losses[20:]).all()

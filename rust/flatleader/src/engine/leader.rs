@@ -30,6 +30,14 @@ pub(crate) struct Leader<F> {
 struct Latest<Fit> {
     fit: Option<Fit>,
     is_current: bool,
+    /// The summary that the last refit was solved from.
+    refitted: Vec<f64>,
+}
+
+impl<Fit> Latest<Fit> {
+    fn new() -> Self {
+        Self { fit: None, is_current: false, refitted: Vec::new() }
+    }
 }
 
 /// The least total loss on the outcomes, and on them together with the fake outcome.
@@ -137,10 +145,11 @@ impl<F: Family> Leader<F> {
         fit: &F::Fit,
         x: &[f64],
         surprise: Surprise,
+        summary: &mut Vec<f64>,
     ) -> Option<(f64, F::Fit)> {
-        let mut summary = past.summary.to_vec();
-        self.family.observe(&mut summary, x).then_some(())?;
-        let later = Past { summary: &summary, ..past };
+        past.summary.clone_into(summary);
+        self.family.observe(summary, x).then_some(())?;
+        let later = Past { summary, ..past };
         let refit = self.family.fit(later, Some(fit))?;
         let before = View { surprise, entropy: self.family.entropy(past, fit) };
         let surprise = self.family.surprise(later, &refit, x);
@@ -170,8 +179,8 @@ impl<F: Family> Leader<F> {
         let gain = match closed_form {
             Some(gain) => gain,
             None => {
-                let (gain, refit) = self.refit(past, fit, x, surprise)?;
-                *latest = Latest { fit: Some(refit), is_current: true };
+                let (gain, refit) = self.refit(past, fit, x, surprise, &mut latest.refitted)?;
+                (latest.fit, latest.is_current) = (Some(refit), true);
                 gain
             }
         };
@@ -211,7 +220,12 @@ impl<F: Family> Leader<F> {
         if !(loss + entry + state::ledger(state)).is_finite() {
             return Err(self.out_of_range(x));
         }
-        self.observe(state, x)?;
+        if latest.is_current {
+            state[TOTALS..].copy_from_slice(&latest.refitted);
+            state[COUNT] += 1.0;
+        } else {
+            self.observe(state, x)?;
+        }
         state::book(state, entry);
         Ok(loss)
     }
@@ -259,7 +273,7 @@ impl<F: Family> Coder for Leader<F> {
         self.check(x)?;
         // Nothing is booked until the warm-up ends, so a ledger spares the test for degeneracy.
         if state::ledger(state) != 0.0 || self.is_ready(state) {
-            return self.predict(state, &mut Latest { fit: None, is_current: false }, x, None);
+            return self.predict(state, &mut Latest::new(), x, None);
         }
         let mut later = state.to_vec();
         self.warm_up(&mut later, x)?;
@@ -366,7 +380,7 @@ impl<F: Family> Stepwise for Leader<F> {
         outputs: &mut Outputs<'_>,
         until_settled: bool,
     ) -> Result<usize> {
-        let mut latest = Latest { fit: None, is_current: false };
+        let mut latest = Latest::new();
         let mut is_ready = self.is_ready(state);
         let mut totals: Option<Score> = None;
         for (row, x) in rows.chunks_exact(self.about.width).enumerate() {

@@ -247,8 +247,9 @@ impl Scan<'_> {
         outputs: &mut Outputs<'_>,
     ) -> Result<()> {
         let first = self.coder.score_rows(state, rows, outputs, kernels.is_some())?;
-        let Some(kernels) = kernels.filter(|_| first < rows.len()) else { return Ok(()) };
-        let mut outputs = outputs.rows(first..rows.len());
+        let width = self.coder.description().width;
+        let Some(kernels) = kernels.filter(|_| first * width < rows.len()) else { return Ok(()) };
+        let mut outputs = outputs.rows(first..rows.len() / width);
         let ledger = state::ledger(state) - self.coder.opening();
         match kernels.score(
             self.describe(rows, first),
@@ -259,7 +260,8 @@ impl Scan<'_> {
         ) {
             Some(entries) => state::book(state, entries),
             None => {
-                let scored = self.coder.score_rows(state, &rows[first..], &mut outputs, false);
+                let scored =
+                    self.coder.score_rows(state, &rows[first * width..], &mut outputs, false);
                 scored.map_err(|error| error.at_row(|row| first + row))?;
             }
         }

@@ -5,12 +5,14 @@ use serde_json::Value;
 use super::binomial::likelihood_growth;
 use super::{Description, Family, Outcomes, Past};
 use crate::error::{Error, Result, between};
+use crate::lanes::Real;
 use crate::multivariate::simplex::{prior_count, proportions};
 use crate::options::{Options, Start};
 use crate::regret::{Exact, Surprise};
 use crate::score::{Parameter, Parameters};
 use crate::special::{Ratio, exp_m1};
 use crate::strategy::Strategy;
+use crate::univariate::Blocks;
 
 // A summary is the weight, these two, and a count for each symbol.
 /// What one stored count is worth, so that discounting them all is one product. 0 stands for 1.
@@ -35,7 +37,7 @@ const SMALLEST_UNIT: f64 = 1e-280;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Categorical {
-    symbols: usize,
+    pub(super) symbols: usize,
     labels: Option<Vec<Value>>,
     keeps_bonuses: bool,
 }
@@ -98,14 +100,21 @@ pub(crate) fn pooled_count(past: Past<'_>, symbol: usize) -> f64 {
 
 /// The code of a supported outcome. Floats convert to 32 bits faster than to 64.
 #[inline]
-fn symbol(x: &[f64]) -> usize {
+pub(super) fn symbol(x: &[f64]) -> usize {
     x[0] as u32 as usize
 }
 
 /// (c + 1)·log(1 + 1/c) − 1, which is about 1/2c.
-#[inline]
-pub(super) fn step_deviance(count: f64) -> f64 {
-    Ratio { top: count + 1.0, bottom: count, excess: 1.0, likely_one: true }.poisson_deviance()
+#[inline(always)]
+pub(super) fn step_deviance<T: Real>(count: T) -> T {
+    let excess = count.splat(1.0);
+    Ratio { top: count + 1.0, bottom: count, excess, likely_one: true }.poisson_deviance()
+}
+
+/// The loss of a symbol with probability p = count/weight, and its Q = 1/p − 1.
+#[inline(always)]
+pub(super) fn surprise_of<T: Real>(weight: T, count: T) -> Surprise<T> {
+    Surprise { loss: Ratio::of(weight, count).ln(), quadratic: (weight - count) / count }
 }
 
 /// SNML gives a symbol of count c a share in proportion to (c + 1)^(c+1) / (e·c^c). This is that
@@ -216,11 +225,9 @@ impl Family for Categorical {
         0.0
     }
 
-    /// Q = 1/p − 1.
     #[inline]
     fn surprise(&self, past: Past<'_>, (): &(), x: &[f64]) -> Surprise {
-        let (weight, count) = (past.weight(), pooled_count(past, symbol(x)));
-        Surprise { loss: Ratio::of(weight, count).ln(), quadratic: (weight - count) / count }
+        surprise_of(past.weight(), pooled_count(past, symbol(x)))
     }
 
     #[inline]
@@ -272,5 +279,9 @@ impl Family for Categorical {
 
     fn parameters(&self, summary: &[f64]) -> Parameters {
         vec![("p", Parameter::Vector(counts(summary).map(|count| count / summary[0]).collect()))]
+    }
+
+    fn blocks(&self) -> Option<&dyn Blocks> {
+        Some(self)
     }
 }

@@ -9,6 +9,7 @@ mod beta;
 mod binomial;
 mod categorical;
 mod contract;
+mod counted_blocks;
 mod dirichlet;
 mod exponential;
 mod finite;

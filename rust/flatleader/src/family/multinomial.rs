@@ -5,6 +5,7 @@ use rand::{Rng, RngCore};
 
 use super::{Binomial, Description, Family, Outcomes, Past};
 use crate::error::{Result, between};
+use crate::lanes::Real;
 use crate::multivariate::draw;
 use crate::multivariate::mean::{Mean, Shares, means, points, slots};
 use crate::multivariate::simplex::{MAX_PARTS, SLACK, prior_count, proportions};
@@ -13,6 +14,7 @@ use crate::regret::{Exact, Surprise};
 use crate::score::{Parameter, Parameters};
 use crate::special::{Ratio, Stirling, log_factorial_rest};
 use crate::strategy::Strategy;
+use crate::univariate::Blocks;
 
 // A summary is the weight, the least total loss and the mean count of each symbol.
 const LEAST: usize = 1;
@@ -30,7 +32,7 @@ static RESTS: LazyLock<Vec<f64>> =
 #[derive(Clone, Copy, Debug)]
 pub struct Multinomial {
     pub(crate) trials: f64,
-    dim: usize,
+    pub(super) dim: usize,
     rest_of_trials: f64,
 }
 
@@ -49,13 +51,33 @@ impl Multinomial {
     #[inline]
     pub(crate) fn estimate(past: Past<'_>) -> impl Iterator<Item = Mean> {
         let shares = Shares::of(past.summary[0], past.share * past.start[0]);
-        let pairs = means(&past.summary[MEANS..]).zip(means(&past.start[MEANS..]));
+        let pairs = mean_counts(past.summary).zip(mean_counts(past.start));
         pairs.map(move |(own, fake)| own.pooled(fake, shares))
     }
 }
 
-fn summary_of(weight: f64, counts: &[f64]) -> Vec<f64> {
-    [weight, 0.0].into_iter().chain(points(counts).flat_map(Mean::stored)).collect()
+#[inline]
+pub(super) fn mean_counts(summary: &[f64]) -> impl Iterator<Item = Mean> + Clone {
+    means(&summary[MEANS..])
+}
+
+/// One symbol's term of the loss and of Q, which is Pearson's χ², from its count over its mean.
+#[inline(always)]
+pub(super) fn share_of_surprise<T: Real>(count: Ratio<T>) -> Surprise<T> {
+    let quadratic = count.excess * (count.excess / count.bottom);
+    Surprise { loss: count.poisson_deviance(), quadratic }
+}
+
+/// Its term of the gain, where the mean has this weight.
+#[inline(always)]
+pub(super) fn share_of_gain<T: Real>(count: Ratio<T>, weight: T) -> T {
+    let share = (weight + 1.0).inverse();
+    let (top, excess) = (count.bottom * (weight * share) + count.top * share, count.excess * share);
+    (weight + 1.0) * Ratio { top, excess, likely_one: true, ..count }.poisson_deviance()
+}
+
+pub(super) fn summary_of(weight: f64, least: f64, counts: &[f64]) -> Vec<f64> {
+    [weight, least].into_iter().chain(points(counts).flat_map(Mean::stored)).collect()
 }
 
 /// The loss that two weighted means suffer by sharing one, given their ratios to it.
@@ -115,7 +137,7 @@ impl Family for Multinomial {
 
     fn merge(&self, summary: &mut [f64], other: &[f64]) {
         if other[0] > 0.0 {
-            add(summary, means(&other[MEANS..]), other[0], other[LEAST]);
+            add(summary, mean_counts(other), other[0], other[LEAST]);
         }
     }
 
@@ -125,7 +147,7 @@ impl Family for Multinomial {
     }
 
     fn is_summary(&self, summary: &[f64]) -> bool {
-        let counts = means(&summary[MEANS..]);
+        let counts = mean_counts(summary);
         let missed = (counts.clone().map(Mean::value).sum::<f64>() - self.trials).abs();
         summary.iter().all(|&value| value == 0.0)
             || (summary[LEAST] >= 0.0
@@ -134,18 +156,22 @@ impl Family for Multinomial {
     }
 
     fn fake_outcome(&self, start: &Start) -> Result<Vec<f64>> {
-        Ok(summary_of(start.n0, &proportions("multinomial", &start.x0, self.dim, self.trials)?))
+        Ok(summary_of(
+            start.n0,
+            0.0,
+            &proportions("multinomial", &start.x0, self.dim, self.trials)?,
+        ))
     }
 
     fn default_start(&self, strategy: Strategy) -> Option<Vec<f64>> {
         let dim = self.dim as f64;
         let weight = prior_count(strategy, self.dim) * dim / self.trials;
-        Some(summary_of(weight, &vec![self.trials / dim; self.dim]))
+        Some(summary_of(weight, 0.0, &vec![self.trials / dim; self.dim]))
     }
 
     #[inline]
     fn is_degenerate(&self, past: Past<'_>) -> bool {
-        past.share == 0.0 && means(&past.summary[MEANS..]).any(|count| count.value() <= 0.0)
+        past.share == 0.0 && mean_counts(past.summary).any(|count| count.value() <= 0.0)
     }
 
     #[inline]
@@ -162,27 +188,20 @@ impl Family for Multinomial {
         x.iter().map(rest).sum::<f64>() - self.rest_of_trials
     }
 
-    /// Q is Pearson's χ².
     #[inline]
     fn surprise(&self, past: Past<'_>, (): &(), x: &[f64]) -> Surprise {
         let (mut loss, mut quadratic) = (0.0, 0.0);
         for (count, mean) in points(x).zip(Self::estimate(past)) {
-            let ratio = count.over(mean);
-            loss += ratio.poisson_deviance();
-            quadratic += ratio.excess * (ratio.excess / ratio.bottom);
+            let share = share_of_surprise(count.over(mean));
+            (loss, quadratic) = (loss + share.loss, quadratic + share.quadratic);
         }
         Surprise { loss, quadratic }
     }
 
     #[inline]
     fn gain(&self, past: Past<'_>, (): &(), x: &[f64], _: Surprise) -> Option<f64> {
-        let shares = Shares::of(past.weight(), 1.0);
-        let moved = |(count, mean): (Mean, Mean)| {
-            let (excess, bottom) = (count.less(mean) * shares.other, mean.value());
-            let top = bottom * shares.own + count.value() * shares.other;
-            Ratio { top, bottom, excess, likely_one: true }.poisson_deviance()
-        };
-        Some((past.weight() + 1.0) * points(x).zip(Self::estimate(past)).map(moved).sum::<f64>())
+        let ratios = points(x).zip(Self::estimate(past)).map(|(count, mean)| count.over(mean));
+        Some(ratios.map(|ratio| share_of_gain(ratio, past.weight())).sum())
     }
 
     /// The Dirichlet-multinomial, as the growth of the least loss plus the fall in the evidence.
@@ -237,12 +256,16 @@ impl Family for Multinomial {
     fn start_cost(&self, past: Past<'_>) -> Option<f64> {
         let weights = [past.summary[0], past.start[0]];
         let shares = Shares::of(weights[0], weights[1]);
-        let pairs = means(&past.summary[MEANS..]).zip(means(&past.start[MEANS..]));
+        let pairs = mean_counts(past.summary).zip(mean_counts(past.start));
         Some(pairs.map(|(own, fake)| cost_of_pooling(own.meet(fake, shares).1, weights)).sum())
     }
 
     fn parameters(&self, summary: &[f64]) -> Parameters {
-        let p = means(&summary[MEANS..]).map(|count| count.value() / self.trials).collect();
+        let p = mean_counts(summary).map(|count| count.value() / self.trials).collect();
         vec![("p", Parameter::Vector(p))]
+    }
+
+    fn blocks(&self) -> Option<&dyn Blocks> {
+        Some(self)
     }
 }

@@ -3,12 +3,14 @@
 //! The features are kept orthonormal under p. Newton's step is then a projection and Q a sum of
 //! squares, and no covariance matrix is formed, which would square the features' conditioning.
 
+use crate::lanes::Real;
+use crate::special::ln_1p;
+use crate::special::newton::LAST_STEP;
+
 /// Far from the solution a step gains about one nat of log-probability.
 const MOST_STEPS: usize = 400;
 /// A step this small, relative to the log-probabilities, need not be taken.
 const SETTLED: f64 = 1e-11;
-/// After a step this small, the next one would be.
-const LAST_STEP: f64 = crate::special::newton::LAST_STEP;
 /// A feature is a combination of the earlier ones if they leave this little of its spread.
 const DEPENDENT: f64 = 1e-11;
 
@@ -67,7 +69,7 @@ impl Tilt {
     /// a far better first guess than a steep carrier.
     pub fn flattest(&self, features: &[f64], log_carrier: &[f64]) -> Self {
         let finite: Vec<f64> =
-            log_carrier.iter().map(|log| log.max(-f64::from(u16::MAX))).collect();
+            log_carrier.iter().map(|&log| if log.is_finite() { log } else { 0.0 }).collect();
         let mut log_p = log_carrier.to_vec();
         self.columns().for_each(|psi| add_multiple(&mut log_p, -inner(&self.p, &finite, psi), psi));
         Self::from_logs(features, log_p)
@@ -175,10 +177,10 @@ impl Tilt {
     fn nudge(&mut self, step: &[f64]) {
         const TERMS: [f64; 6] = [1.0, 0.5, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0];
         for (p, &step) in self.p.iter_mut().zip(step) {
-            *p += *p * step * crate::lanes::Real::polynomial(step, &TERMS);
+            *p += *p * step * step.polynomial(&TERMS);
         }
         let total = sum_of([&self.p; 3], |p, _, _| p);
-        let (scale, shift) = (total.recip(), crate::special::ln_1p(total - 1.0));
+        let (scale, shift) = (total.recip(), ln_1p(total - 1.0));
         for ((log_p, p), step) in self.log_p.iter_mut().zip(&mut self.p).zip(step) {
             (*log_p, *p) = (*log_p + (step - shift), *p * scale);
         }
