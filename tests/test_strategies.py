@@ -138,6 +138,14 @@ def test_one_outcome_of_warm_up_gives_the_formulas_of_section_6_1(x):
             assert losses[1:].sum() == close(codelength)
 
 
+@pytest.mark.parametrize("family", REFERENCES, ids=str)
+def test_bayes_regret_is_half_k_log_n_outside_the_model(family):
+    # Theorem 8. A repeating pattern keeps the estimate still, and leaves a remainder of O(1/n).
+    regrets = fl.regrets(np.tile(sample(family, 10), 10_000), family, strategy="bayes")
+    growth = REFERENCES[family].k / 2 * math.log(10)
+    assert regrets[99_999] - regrets[9_999] == pytest.approx(growth, abs=1 / 10_000)
+
+
 HUGE = [
     (fl.Poisson(), conjugate.Poisson()),
     (fl.Geometric(), conjugate.NegativeBinomial(1)),

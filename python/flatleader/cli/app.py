@@ -14,6 +14,7 @@ from flatleader import __version__
 from flatleader.cli.confidence import confidence
 from flatleader.cli.errors import TERMINATED, reported
 from flatleader.cli.evidence import evidence
+from flatleader.cli.paper import paper
 from flatleader.cli.score import score
 from flatleader.cli.select import select
 
@@ -53,6 +54,7 @@ _register(select)
 _register(score)
 _register(evidence)
 _register(confidence)
+_register(paper)
 
 
 def _print_version(asked: bool) -> None:
