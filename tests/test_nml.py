@@ -69,9 +69,11 @@ def test_confined_counts_against_a_sum_over_totals(family, n, means):
     ("family", "root_information"),
     [("poisson", lambda m: m**-0.5), ("geometric", lambda m: (m * (m + 1)) ** -0.5)],
 )
-def test_long_horizons_reach_the_fisher_information_formula(family, root_information):
-    n, means = 10**15, (0.5, 1e6)
-    volume = mp.quad(root_information, [0.5, 10, 1e3, 1e6])
+@pytest.mark.parametrize(
+    ("n", "means"), [(10**15, (0.5, 1e6)), (10**11 + 3, (1e12, 1e12 + 1)), (10**12, (3, 3.000001))]
+)
+def test_long_horizons_reach_the_fisher_information_formula(family, root_information, n, means):
+    volume = mp.quad(root_information, np.geomspace(*means, 5).tolist())
     expected = mp.log(1 + volume * mp.sqrt(n / (2 * mp.pi)))
     assert fl.complexity(family, n, means) == close(expected)
 
@@ -134,8 +136,10 @@ def test_missing_values_are_no_part_of_the_horizon():
         ("poisson", (1, math.inf), "finite"),
         ("poisson", (math.nan, 1), "finite"),
         ("poisson", (1, 1e308), "64-bit floats"),
+        ("poisson", (1e30, 1e31), "limited to n·low"),
         ("exponential", (0, 1), "0 < low < high"),
         ("bernoulli", (0, 2), "high <= 1"),
+        (fl.Binomial(2**52), (0, 1), "trials in all"),
     ],
 )
 def test_refusals_name_the_cause(family, means, message):
@@ -181,3 +185,9 @@ def test_categorical_takes_labels_and_no_range():
     assert fl.nml(["a", "b"], family) == close(math.log(10))
     with pytest.raises(ValueError, match="takes no range of means"):
         fl.complexity(family, 5, (0, 1))
+
+
+def test_multinomial_probabilities_of_all_sequences_add_up_to_one():
+    outcomes = [x for x in itertools.product(range(3), repeat=3) if sum(x) == 2]
+    family, sequences = fl.Multinomial(2, 3), itertools.product(outcomes, repeat=3)
+    assert math.fsum(math.exp(-fl.nml(x, family)) for x in sequences) == close(1)

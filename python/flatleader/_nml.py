@@ -12,7 +12,7 @@ from flatleader.families import FamilyLike
 Means = tuple[float, float]
 
 
-def code(family: FamilyLike, means: Means | None) -> _native.Nml:
+def _code(family: FamilyLike, means: Means | None) -> _native.Nml:
     """The native code of `family`, or a `ValueError` that says why it has none."""
     if means is not None:
         try:
@@ -37,7 +37,7 @@ def nml(
         means: (low, high). Only members whose mean is in this range count, as the best one too.
         threads: The most threads to use; every core by default.
     """
-    shtarkov = code(family, means)
+    shtarkov = _code(family, means)
     predictor = Predictor(family, threads=threads)
     predictor._feed(column(x, predictor._model))
     return shtarkov.codelength(predictor._native)
@@ -50,4 +50,4 @@ def complexity(family: FamilyLike, n: int, means: Means | None = None) -> float:
     """
     if not 0 <= operator.index(n) <= 2**53:
         raise ValueError(f"n must be from 0 to 2^53, not {n}")
-    return code(family, means).complexity(n)
+    return _code(family, means).complexity(n)

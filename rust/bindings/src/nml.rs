@@ -23,8 +23,4 @@ impl Nml {
     fn codelength(&self, py: Python<'_>, predictor: &Predictor) -> PyResult<f64> {
         predictor.0.with(py, |predictor| self.0.codelength(predictor).or_raise())
     }
-
-    fn regret(&self, n: u64, mean: f64) -> PyResult<f64> {
-        self.0.regret(n, mean).or_raise()
-    }
 }

@@ -33,7 +33,7 @@ pub(crate) mod symbols;
 
 use std::ops::RangeInclusive;
 
-use ranged::{Average, Ranged};
+use ranged::Ranged;
 
 use crate::engine::TOTALS;
 use crate::error::{Error, Result, show};
@@ -116,28 +116,16 @@ impl Nml {
             return Err(Error::argument("the predictor is of another family than the NML code"));
         }
         let score = predictor.score()?;
-        if let (Members::Ranged { low, .. }, f64::NEG_INFINITY) = (&self.members, score.hindsight) {
+        let n = score.n as f64;
+        let least = match self.members {
             // Only exponential outcomes that are all zero get here. Each has density 1/low.
-            return Ok(score.n as f64 * low.ln() + self.complexity(score.n)?);
-        }
-        let average = Average::Summary(&predictor.state[TOTALS..]);
-        Ok(score.hindsight + self.regret_at(score.n, average)?)
-    }
-
-    /// The codelength less the [hindsight](crate::Score::hindsight) of the whole family, for `n`
-    /// outcomes whose average is `mean`. It exceeds the complexity if that is outside the range.
-    pub fn regret(&self, n: u64, mean: f64) -> Result<f64> {
-        self.regret_at(n, Average::Number(mean))
-    }
-
-    fn regret_at(&self, n: u64, average: Average<'_>) -> Result<f64> {
-        let divergence = match self.members {
-            Members::Ranged { family, low, high } if n > 0 => {
-                family.divergence(average, low, high)?
+            Members::Ranged { low, .. } if score.hindsight == f64::NEG_INFINITY => n * low.ln(),
+            Members::Ranged { family, low, high } if n > 0.0 => {
+                score.hindsight + n * family.divergence(&predictor.state[TOTALS..], [low, high])?
             }
-            _ => 0.0,
+            _ => score.hindsight,
         };
-        self.finite(n as f64 * divergence + self.complexity(n)?)
+        self.finite(least + self.complexity(score.n)?)
     }
 
     fn finite(&self, nats: f64) -> Result<f64> {

@@ -5,13 +5,16 @@
 //! the range, each total adds its probability under the member whose mean it is.
 
 use super::argument;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::family::{
     Binomial, Description, Exponential, GammaScale, NegativeBinomial, NormalMean, Poisson,
 };
 use crate::special::{LN_TAU, Ratio, Stirling};
 use crate::tails::{self, Tails, log_sum};
 use crate::univariate::{Likelihood, Point, Univariate, mean_of};
+
+/// Past this, neighbouring floats are too far apart to be the ends of a sum of counts.
+const LARGEST_FIRST_TOTAL: f64 = 1e24;
 
 /// The families that can be confined, with their known arguments.
 #[derive(Clone, Copy, Debug)]
@@ -22,13 +25,6 @@ pub(super) enum Ranged {
     Exponential,
     Gamma { shape: f64 },
     Normal { sd: f64 },
-}
-
-/// The outcomes' average, as a number or within a predictor's summary, which has more digits.
-#[derive(Clone, Copy)]
-pub(super) enum Average<'a> {
-    Number(f64),
-    Summary(&'a [f64]),
 }
 
 impl Ranged {
@@ -61,24 +57,27 @@ impl Ranged {
     /// The sum of the confined maximum likelihood over all sequences of `n` outcomes.
     pub fn normaliser(self, n: f64, low: f64, high: f64) -> Result<f64> {
         // The total of n outcomes belongs to the same kind of family as one of them.
-        let totals = Totals { low: n * low, high: n * high };
+        let totals = Totals { n, low, high };
         Ok(match self {
             Self::Binomial { trials } => {
-                let (all, total) = (n * trials, Binomial::new((n * trials) as u64)?);
+                let all = n * trials;
+                let total = Binomial::new(all as u64).map_err(|_| {
+                    Error::argument("NML over a range of means is limited to 2^53 trials in all")
+                })?;
                 // The terms fall from either end towards the middle, and are symmetric about it.
                 let middle = (all / 2.0).floor();
                 let (first, last) = (totals.first(), totals.last());
                 inside(&total, first, last.min(middle))
                     + inside(&total, all - last, all - first.max(middle + 1.0))
-                    + totals.outside(all, |x| tails::binomial(all, x, all - x.bottom, 0.0))
+                    + totals.outside(all, |x| tails::binomial(all, x, all - x.bottom, 0.0))?
             }
             Self::Poisson => {
                 inside(&Poisson, totals.first(), totals.last())
-                    + totals.outside(f64::INFINITY, |x| tails::poisson(x, 0.0))
+                    + totals.outside(f64::INFINITY, |x| tails::poisson(x, 0.0))?
             }
             Self::NegativeBinomial { r } => {
                 inside(&NegativeBinomial::new(n * r)?, totals.first(), totals.last())
-                    + totals.outside(f64::INFINITY, |x| tails::negative_binomial(n * r, x, 0.0))
+                    + totals.outside(f64::INFINITY, |x| tails::negative_binomial(n * r, x, 0.0))?
             }
             // Every member of these families is as likely to fall below its own mean, so the two
             // tails add up to 1.
@@ -90,25 +89,21 @@ impl Ranged {
         })
     }
 
-    /// D(average ‖ the nearest mean in the range): what confinement adds to each outcome's loss.
-    pub fn divergence(self, average: Average<'_>, low: f64, high: f64) -> Result<f64> {
-        let range = [low, high];
+    /// D(the summary's mean ‖ the nearest one in the range): what confinement adds to each loss.
+    pub fn divergence(self, summary: &[f64], range: [f64; 2]) -> Result<f64> {
         Ok(match self {
-            Self::Binomial { trials } => beyond(&Binomial::new(trials as u64)?, average, range),
-            Self::Poisson => beyond(&Poisson, average, range),
-            Self::NegativeBinomial { r } => beyond(&NegativeBinomial::new(r)?, average, range),
-            Self::Exponential => beyond(&Exponential, average, range),
-            Self::Gamma { shape } => beyond(&GammaScale::new(shape)?, average, range),
-            Self::Normal { sd } => beyond(&NormalMean::new(sd)?, average, range),
+            Self::Binomial { trials } => beyond(&Binomial::new(trials as u64)?, summary, range),
+            Self::Poisson => beyond(&Poisson, summary, range),
+            Self::NegativeBinomial { r } => beyond(&NegativeBinomial::new(r)?, summary, range),
+            Self::Exponential => beyond(&Exponential, summary, range),
+            Self::Gamma { shape } => beyond(&GammaScale::new(shape)?, summary, range),
+            Self::Normal { sd } => beyond(&NormalMean::new(sd)?, summary, range),
         })
     }
 }
 
-fn beyond<U: Univariate>(family: &U, average: Average<'_>, range: [f64; 2]) -> f64 {
-    let mean = match average {
-        Average::Number(mean) => Point::at([mean, 0.0]),
-        Average::Summary(summary) => mean_of::<U>(summary),
-    };
+fn beyond<U: Univariate>(family: &U, summary: &[f64], range: [f64; 2]) -> f64 {
+    let mean = mean_of::<U>(summary);
     let [from_low, from_high] = range.map(|end| mean.from(Point::at([end, 0.0])));
     if from_low.delta[0] < 0.0 {
         family.likelihood().deviance(from_low)
@@ -119,28 +114,36 @@ fn beyond<U: Univariate>(family: &U, average: Average<'_>, range: [f64; 2]) -> f
     }
 }
 
-/// The range, as means of the total of all the counts.
+/// The totals of n counts whose average is from `low` to `high`.
 struct Totals {
+    n: f64,
     low: f64,
     high: f64,
 }
 
 impl Totals {
     fn first(&self) -> f64 {
-        self.low.ceil()
+        (self.n * self.low).ceil()
     }
 
     fn last(&self) -> f64 {
-        self.high.floor()
+        (self.n * self.high).floor()
     }
 
     /// The chance of a total below the range at its low end, plus that of one above at its high.
-    fn outside(&self, largest: f64, tails: impl Fn(Ratio<f64>) -> Tails) -> f64 {
-        let (below, above) = (self.first() - 1.0, self.last() + 1.0);
-        let lower = if below < 0.0 { 0.0 } else { tails(Ratio::of(below, self.low)).lower.exp() };
-        let upper =
-            if above > largest { 0.0 } else { tails(Ratio::of(above, self.high)).upper.exp() };
-        lower + upper
+    fn outside(&self, largest: f64, tails: impl Fn(Ratio<f64>) -> Tails) -> Result<f64> {
+        if self.first() > LARGEST_FIRST_TOTAL {
+            return Err(Error::argument("NML for counts is limited to n·low <= 1e24"));
+        }
+        // The excess is exact where the total and its mean are rounded.
+        let past = |total: f64, step: f64, mean: f64| {
+            let excess = self.n.mul_add(-mean, total) + step;
+            tails(Ratio { excess, ..Ratio::of(total + step, self.n * mean) })
+        };
+        let (first, last) = (self.first(), self.last());
+        let lower = if first > 0.0 { past(first, -1.0, self.low).lower.exp() } else { 0.0 };
+        let upper = if last < largest { past(last, 1.0, self.high).upper.exp() } else { 0.0 };
+        Ok(lower + upper)
     }
 }
 
