@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _WIDTH_INCHES = 7.0
 _FONTS: dict[Any, Any] = {"font.size": 8, "axes.titlesize": 8, "axes.titlelocation": "left"}
+_LINE: dict[str, Any] = {"linewidth": 1.1, "markersize": 3.5, "markeredgewidth": 0.8}
 _OPTIMUM = {"color": "#555555", "linestyle": (0, (1, 1.2)), "linewidth": 1.4}
 _PLUGIN = {"color": "#d55e00", "linestyle": (0, (4, 1.5)), "marker": "s", "markerfacecolor": "w"}
 _BAYES = {"color": "#0072b2", "linestyle": "-", "marker": "^", "markerfacecolor": "w"}
@@ -72,8 +73,7 @@ def _draw_panel(axes: Axes, panel: "Panel") -> None:
     )
     marked = np.unique(np.abs(panel.n[:, None] - marks).argmin(axis=0)).tolist()
     for name, curve in panel.curves.items():
-        style = {"linewidth": 1.1, "markersize": 3.5, "markeredgewidth": 0.8} | _STYLES[name]
-        axes.plot(panel.n, curve.values, label=name, markevery=marked, **style)
+        axes.plot(panel.n, curve.values, label=name, markevery=marked, **(_LINE | _STYLES[name]))
     # The bands of rare errors reach towards zero, and must not stretch the axis.
     axes.set_ylim(axes.get_ylim())
     for name, curve in panel.curves.items():

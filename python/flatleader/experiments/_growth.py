@@ -35,7 +35,7 @@ class _Case:
 
 
 def _thue_morse(_: Generator, n: int) -> NDArray[Any]:
-    return 8 * (np.bitwise_count(np.arange(n)) % 2)
+    return np.where(np.bitwise_count(np.arange(n)) % 2, 8, 0)
 
 
 def _student(freedom: float, moments: str) -> _Case:

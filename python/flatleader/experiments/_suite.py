@@ -14,10 +14,10 @@ def suite(*, quick: bool = False, seed: int = 0) -> dict[str, Callable[..., Resu
 
     `quick` runs 40,000 trials and 25 series, which is enough to see every finding.
     """
-    trials, series = ({"trials": 40_000}, {"series": 25}) if quick else ({}, {})
+    trials, series = ([40_000], [25]) if quick else ([], [])
     return {
         "worst-case-regret": worst_case_regret,
-        "error-probability": partial(error_probability, **trials, seed=seed),
-        "bias": partial(bias, **trials, seed=seed),
-        "regret-growth": partial(regret_growth, **series, seed=seed),
+        "error-probability": partial(error_probability, *trials, seed=seed),
+        "bias": partial(bias, *trials, seed=seed),
+        "regret-growth": partial(regret_growth, *series, seed=seed),
     }
