@@ -94,9 +94,15 @@ CONTAINERS = {
     "big-endian": ([1, 256, 0, 5], lambda keys: np.array(keys, ">i4")),
     "strided": ([1, 256, 0, 5], lambda keys: np.array(keys[::-1])[::-1]),
     "float": ([0.5, 2, np.inf, None], lambda keys: np.array(keys, np.float32)),
-    "masked": ([3, 0, 1, None], lambda keys: np.ma.masked_equal([-1 if k is None else k for k in keys], -1)),
+    "masked": (
+        [3, 0, 1, None],
+        lambda keys: np.ma.masked_equal([-1 if k is None else k for k in keys], -1),
+    ),
     "datetime64": (DAYS, lambda keys: np.array(keys, "M8[ns]")),
-    "timedelta64": ([dt.timedelta(seconds=s) for s in (1, 60, 0, -0.5)], lambda keys: np.array(keys, "m8[ms]")),
+    "timedelta64": (
+        [dt.timedelta(seconds=s) for s in (1, 60, 0, -0.5)],
+        lambda keys: np.array(keys, "m8[ms]"),
+    ),
     "mixed": ([1, "1", True, uuid.UUID(int=1)], list),
     "pandas str": (WORDS, pd.Series),
     "pandas python str": (WORDS, lambda keys: pd.Series(keys, dtype="string[python]")),
@@ -104,7 +110,10 @@ CONTAINERS = {
     "pandas Int64": (NUMBERS, lambda keys: pd.Series(keys, dtype="Int64")),
     "pandas arrow": (NUMBERS, lambda keys: pd.Series(keys, dtype="int64[pyarrow]")),
     "pandas category": (WORDS, lambda keys: pd.Series(keys, dtype="category")),
-    "pandas zone": ([*TIMES, None], lambda keys: pd.Series(keys).dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")),
+    "pandas zone": (
+        [*TIMES, None],
+        lambda keys: pd.Series(keys).dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
+    ),
     "polars String": (WORDS, lambda keys: pl.concat([pl.Series(keys[:9]), pl.Series(keys)[9:]])),
     "polars Categorical": (WORDS, lambda keys: pl.Series(keys, dtype=pl.Categorical)),
     "polars Enum": (WORDS, lambda keys: pl.Series(keys, dtype=pl.Enum(["z", *WORDS[2::-1]]))),
@@ -118,7 +127,7 @@ CONTAINERS = {
     "arrow dictionary": (WORDS, lambda keys: pa.array(keys).dictionary_encode()),
     "arrow int": (NUMBERS, pa.array),
     "arrow date": (DAYS, pa.array),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("labels", "make"), CONTAINERS.values(), ids=CONTAINERS)

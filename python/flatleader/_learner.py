@@ -63,10 +63,12 @@ class Learner(abc.ABC):
 
     def _feed(
         self, outcomes: Column, wanted: Collection[Output] = (), by: Any = None
-    ) -> dict[Output, NDArray[np.float64]]:
+    ) -> dict[str, NDArray[np.float64]]:
         """Learn the outcomes in one pass, and return the per-row results that are wanted."""
         groups = None if by is None else group(by, outcomes.rows, self._threads)
-        results = {output: np.empty(outcomes.rows) for output in wanted}
+        results: dict[str, NDArray[np.float64]] = {
+            output: np.empty(outcomes.rows) for output in wanted
+        }
         self._pass(outcomes, [results.get(name) for name in _OUTPUTS] if wanted else None, groups)
         return results
 

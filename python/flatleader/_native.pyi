@@ -119,6 +119,8 @@ class Groups:
 @final
 class Keys:
     def __new__(cls, objects: list[Any]) -> Self: ...
+    @staticmethod
+    def of_integers(integers: NDArray[np.int64]) -> Keys: ...
 
 @final
 class ArrowText:

@@ -1,6 +1,5 @@
 """Results with one row for each key."""
 
-import html
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -115,6 +114,8 @@ class Table:
         return "\n".join([*map(str.rstrip, lines), f"({self._caption()})"])
 
     def _repr_html_(self) -> str:
+        import html  # Its table of entities would slow `import flatleader`.
+
         def line(tag: str, cells: list[str]) -> str:
             return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 

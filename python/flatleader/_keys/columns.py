@@ -89,7 +89,7 @@ def _of_array(array: NDArray[Any], threads: int) -> KeyColumn:
     elif kind == "b":
         integers = array.astype(np.int8)
     elif kind in "iumM":
-        integers = np.require(array, array.dtype.newbyteorder("="), "CA").view(f"i{size}")
+        integers = np.require(array, array.dtype.newbyteorder("="), ["C", "A"]).view(f"i{size}")
     else:
         return _of_objects(array.tolist(), threads)
     return KeyColumn(Groups.of_integers(integers, threads), array.take)

@@ -44,6 +44,8 @@ class Grouping:
 
     def with_keys(self) -> tuple[_native.Groups, _native.Keys]:
         """The groups and their keys, for state that lasts beyond one call."""
+        if self.keys.dtype.kind == "i":
+            return self.native, _native.Keys.of_integers(self.keys.astype(np.int64, copy=False))
         return self.native, _native.Keys(as_objects(self.keys))
 
     def table(self, columns: Mapping[str, Any]) -> Table:

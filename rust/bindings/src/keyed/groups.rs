@@ -49,8 +49,15 @@ impl Groups {
     #[staticmethod]
     fn of_objects(keys: &Bound<'_, PyList>, threads: usize) -> PyResult<Self> {
         let (mut index, mut codes) = (KeyIndex::default(), Vec::with_capacity(keys.len()));
+        // Rows often share one object. The list keeps them all alive, so an address names one.
+        let mut recent = vec![(0, 0); keys.len().next_power_of_two().min(1 << 18)];
         for (row, object) in keys.iter().enumerate() {
-            codes.push(index.insert(key(&object)?));
+            let address = object.as_ptr().addr();
+            let slot = ((address >> 4) ^ (address >> 22)) & (recent.len() - 1);
+            if recent[slot].0 != address {
+                recent[slot] = (address, index.insert(key(&object)?));
+            }
+            codes.push(recent[slot].1);
             if row % 4096 == 0 {
                 keys.py().check_signals()?;
             }

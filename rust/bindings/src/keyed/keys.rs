@@ -1,6 +1,7 @@
 //! Python's objects as the crate's keys, and back.
 
 use flatleader::keyed::{By, Key};
+use numpy::PyReadonlyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -73,6 +74,11 @@ impl Keys {
         let mut keys = Vec::with_capacity(objects.len());
         objects.iter().try_for_each(|object| key(&object).map(|key| keys.push(key)))?;
         Ok(Self(keys))
+    }
+
+    #[staticmethod]
+    fn of_integers(integers: PyReadonlyArray1<'_, i64>) -> PyResult<Self> {
+        Ok(Self(integers.as_slice()?.iter().copied().map(Key::Integer).collect()))
     }
 }
 

@@ -132,6 +132,7 @@ pub(super) fn read<K: Hash + Eq + Serialize + DeserializeOwned>(
 
 fn index<K: Hash + Eq>(keys: Vec<K>) -> Result<KeyIndex<K>> {
     let mut index = KeyIndex::default();
+    index.reserve(keys.len());
     match keys.into_iter().zip(0..).position(|(key, number)| index.insert(key) != number) {
         Some(repeat) => Err(damaged(format!("key {repeat} repeats an earlier one"))),
         None => Ok(index),
@@ -143,7 +144,9 @@ fn diagnose(text: &str, kind: Kind, error: Option<serde_json::Error>) -> Error {
     let header = match serde_json::from_str::<Header>(text) {
         Ok(header) => header,
         Err(_) if text.trim().is_empty() => return state("it is empty"),
-        Err(error) if error.is_eof() => return state("it is cut short"),
+        Err(own) if own.is_eof() || error.as_ref().is_some_and(serde_json::Error::is_eof) => {
+            return state("it is cut short");
+        }
         Err(error) => {
             return state(format!("it is damaged or not flatleader's ({})", brief(error)));
         }

@@ -45,6 +45,14 @@ impl<K: Hash + Eq> KeyIndex<K> {
         })
     }
 
+    /// Makes room for `len` keys in all, which spares rehashing them as they come.
+    pub fn reserve(&mut self, len: usize) {
+        let Self { keys, table, hasher } = self;
+        let more = len.saturating_sub(keys.len());
+        keys.reserve(more);
+        table.reserve(more, |&number| hasher.hash_one(&keys[number as usize]));
+    }
+
     /// Forgets every key but the first `len`.
     pub fn truncate(&mut self, len: usize) {
         for key in self.keys.drain(len.min(self.keys.len())..) {

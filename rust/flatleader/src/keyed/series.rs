@@ -127,6 +127,7 @@ impl<K: Hash + Eq + Clone> Series<K> {
         match (&mut self.index, keys) {
             (None, None) => change(&mut self.bank, &[0]),
             (Some(index), Some(keys)) => {
+                index.reserve(keys.size_hint().0);
                 let number = |key: &K| index.get(key).unwrap_or_else(|| index.insert(key.clone()));
                 let series: Vec<u32> = keys.map(number).collect();
                 let result = change(&mut self.bank, &series);
