@@ -166,6 +166,14 @@ def test_a_missing_code_covers_its_other_spellings(read):
     assert read("x\n-999\n-999.00\n1\n", by=(), missing=["-999"]) == [None, None, 1]
 
 
+@pytest.mark.usefixtures("_any_block_size")
+@pytest.mark.parametrize("other", ["NORTH", "north.", "ｎｏｒｔｈ"])
+def test_keys_that_look_alike_stay_apart_with_one_notice(read, capsys, other):
+    assert read(CLEAN + f"{other},1\n" * 2)[1] == [*KEYS, other, other]
+    [notice] = capsys.readouterr().err.splitlines()
+    assert f"'north' and '{other}' look alike" in notice
+
+
 def test_keys_are_text_in_every_format(read):
     ids = [2**53, 2**53 + 1]
     for content in [

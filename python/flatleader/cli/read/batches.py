@@ -24,6 +24,7 @@ from flatleader.cli.read.blocks import (
 )
 from flatleader.cli.read.delimited import read_delimited
 from flatleader.cli.read.json_lines import read_json_lines
+from flatleader.cli.read.lookalikes import Lookalikes
 from flatleader.cli.read.parquet import read_parquet
 from flatleader.cli.read.source import Source
 
@@ -68,11 +69,13 @@ def read_batches(
 
 
 def _batches(tables: Iterator[pa.RecordBatch], source: Source, labelled: bool) -> Iterator[Batch]:
-    first_row = 1
+    first_row, watchers = 1, [Lookalikes() for _ in source.by or []]
     for rows in tables:
         outcome_positions, key_positions = source.locate(rows.schema.names)
         names = source.column or [rows.schema.names[outcome_positions[0]]]
         keys = [cells.labels(rows[position]) for position in key_positions]
+        for watcher, key in zip(watchers, keys, strict=True):
+            watcher.check(key)
         outcomes = []
         for name, position in zip(names, outcome_positions, strict=True):
             column = rows[position]

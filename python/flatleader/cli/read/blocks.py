@@ -56,11 +56,13 @@ def text_blocks(stream: io.BufferedReader, encoding: str) -> Iterator[str]:
     codec = codecs.getincrementaldecoder("utf-8-sig" if name == "utf-8" else name)()
     decoder = io.IncrementalNewlineDecoder(codec, translate=True)
     content = gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
-    read = stream.read1 if content is stream and not stream.seekable() else content.read
+    # A live pipe's block can have any size. Elsewhere only the last one is short.
+    is_live = content is stream and not stream.seekable()
+    read, least = (stream.read1, 1) if is_live else (content.read, BLOCK_BYTES)
     try:
-        while block := read(BLOCK_BYTES):
+        while len(block := read(BLOCK_BYTES)) >= least:
             yield decoder.decode(block)
-        yield decoder.decode(b"", final=True) + "\n"
+        yield decoder.decode(block, final=True).removesuffix("\n") + "\n"
     except UnicodeError:
         raise Refusal(
             f"the file is not {encoding} text: name its encoding, as in --encoding cp1252 or "

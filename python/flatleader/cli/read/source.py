@@ -84,11 +84,12 @@ def matches(name: str, names: Sequence[str]) -> list[int]:
     """Where `name` is among `names`: exactly, or else apart from case, spaces and underscores."""
     exact = [position for position, other in enumerate(names) if other == name]
     return exact or [
-        position for position, other in enumerate(names) if _folded(other) == _folded(name)
+        position for position, other in enumerate(names) if folded(other) == folded(name)
     ]
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """What is left of a name apart from case, letter width, spaces and underscores."""
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
 
 
