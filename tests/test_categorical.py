@@ -3,12 +3,13 @@
 import itertools
 import pickle
 
-import flatleader as fl
 import mpmath as mp
 import numpy as np
 import pytest
 from reference import oracle
 from vector_reference import assert_matches_oracle, close, forgetful_losses
+
+import flatleader as fl
 
 CODES = np.random.default_rng(1).choice(4, 30, p=[0.6, 0.3, 0.1, 0])
 COUNTS = np.random.default_rng(2).multinomial(6, [0.7, 0.25, 0.05], 24)

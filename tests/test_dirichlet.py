@@ -1,11 +1,12 @@
 """The Dirichlet family."""
 
-import flatleader as fl
 import mpmath as mp
 import numpy as np
 import pytest
 from reference import oracle
 from vector_reference import assert_matches_oracle, close, forgetful_losses
+
+import flatleader as fl
 
 
 def draw(alpha, n):

@@ -2,13 +2,14 @@
 
 import math
 
-import flatleader as fl
 import mpmath as mp
 import numpy as np
 import pytest
 from reference import oracle
 from scipy import special
 from vector_reference import assert_matches_oracle, close, finite
+
+import flatleader as fl
 
 
 def conway_maxwell_poisson(size):

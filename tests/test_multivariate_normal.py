@@ -1,11 +1,12 @@
 """The multivariate normal family, with and without a known covariance."""
 
-import flatleader as fl
 import numpy as np
 import pytest
 from reference import oracle
 from scipy import special, stats
 from vector_reference import assert_matches_oracle, close, forgetful_losses
+
+import flatleader as fl
 
 COV = [[2.0, 0.5], [0.5, 1.0]]
 START = ([1, -1, 3, -0.5, 2], 1.5)

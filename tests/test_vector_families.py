@@ -1,9 +1,10 @@
 """What holds for every family with many parameters."""
 
-import flatleader as fl
 import numpy as np
 import pytest
 from vector_reference import close
+
+import flatleader as fl
 
 RNG = np.random.default_rng(1)
 N = 12_000

@@ -1,10 +1,11 @@
 """The oracle, extended to forgetting and to finite families."""
 
-import flatleader as fl
 import mpmath as mp
 import numpy as np
 import pytest
 from reference import oracle
+
+import flatleader as fl
 
 
 def close(expected, tolerance=1e-9):
