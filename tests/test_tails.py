@@ -10,6 +10,10 @@ from test_forecast import ORDERED, every_forecast, is_discrete
 
 import flatleader as fl
 
+every_family = pytest.mark.parametrize(
+    ("family", "source"), [pytest.param(*case[:2], id=case[0].label) for case in ORDERED]
+)
+
 
 @every_forecast
 @pytest.mark.parametrize("half_life", [None, 20])
@@ -30,13 +34,11 @@ def test_tails_are_those_of_each_forecast(family, source, strategy, half_life):
         np.testing.assert_allclose(fl.tails(x, family, side, **options), tails, rtol=1e-10)
 
 
-@pytest.mark.parametrize(("family", "source"), [case[:2] for case in ORDERED], ids=repr)
+@every_family
 def test_tails_are_calibrated(family, source):
-    n = 50_000
+    n, level = 50_000, 1e-3
     predictor = fl.Predictor(family)
     x = source.rvs(n, random_state=2)
-    # The cut opposite an estimated direction moves, which blurs the far tails of an angle.
-    level = 0.02 if isinstance(family, fl.VonMises) else 1e-3
     alarms = np.sum(predictor.watch(x)[1] < math.log(level))
     noise = 3.5 * math.sqrt(n * level)
     assert alarms < n * level + noise
@@ -65,7 +67,7 @@ def test_a_wild_outlier_gets_its_exact_log_tail():
     assert fl.tails(x, "normal", "lower")[-1] == 1
 
 
-@pytest.mark.parametrize(("family", "source"), [case[:2] for case in ORDERED], ids=repr)
+@every_family
 def test_tails_stay_finite_after_a_long_constant_stretch(family, source):
     x = source.rvs(40, random_state=4)
     constant = 0 if is_discrete(source) else x[0]
@@ -107,3 +109,18 @@ def test_refusals_change_nothing():
     with pytest.raises(ValueError, match="row 10"):
         predictor.watch([*range(10), -1])
     assert predictor.score.n == 0
+
+
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial", fl.Laplace(3), "normal"])
+def test_each_key_has_its_own_tails(family):
+    rng = np.random.default_rng(8)
+    keys = rng.integers(3, size=200)
+    x = rng.poisson(4 + 20 * keys)
+    expected = np.empty(200)
+    for key in range(3):
+        expected[keys == key] = fl.tails(x[keys == key], family, "both", log=True)
+    found = fl.tails(x, family, "both", log=True, by=keys)
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-13)
+    predictor = fl.Predictor(family)
+    watched = [predictor.watch(x[rows], keys[rows])[1] for rows in (slice(70), slice(70, None))]
+    np.testing.assert_allclose(np.concatenate(watched), expected, rtol=1e-9, atol=1e-13)
