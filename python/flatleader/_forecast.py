@@ -75,7 +75,7 @@ class Forecast:
         return self.ppf(0.5)
 
     def interval(self, confidence: ArrayLike) -> tuple[Any, Any]:
-        """The central interval that holds this share of the forecast, or at least that for counts."""
+        """The central interval that holds this share of the forecast (at least, for counts)."""
         share = self._ordered(confidence)
         if np.any((share < 0) | (share > 1)):
             raise ValueError(f"confidence must lie from 0 to 1, not at {confidence!r}")
@@ -95,7 +95,7 @@ class Forecast:
     ) -> Any:
         """Independent draws: one, or an array of shape `size`. Vectors add a last axis."""
         shape = () if size is None else np.empty(size, dtype=bool).shape
-        seed = np.random.default_rng(random_state).integers(2**63)  # type: ignore[arg-type]
+        seed = np.random.default_rng(random_state).integers(2**63)
         draws: NDArray[Any] = self._native.sample(math.prod(shape), int(seed))
         if self._model.native.outcomes != "continuous" and np.all(draws < 2.0**63):
             draws = draws.astype(np.int64)
