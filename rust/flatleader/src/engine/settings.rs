@@ -20,7 +20,8 @@ pub(crate) struct Settings {
     /// The summary of the fake outcome.
     pub start: Option<Vec<f64>>,
     pub warmup: f64,
-    /// The factor by which each new outcome discounts the earlier ones.
+    /// The factor by which each new outcome discounts the earlier ones. A heavy start sets it to
+    /// 1, which forgets nothing, so that [losses are booked](Self::books_losses).
     pub decay: Option<f64>,
 }
 
@@ -47,10 +48,9 @@ impl Settings {
             ));
         }
         let summary = explicit_start(family, about, strategy, start)?;
-        // A decay of 1 forgets nothing, and makes the engine add up the losses themselves.
         let past = Past { summary: &summary, start: &summary, share: 1.0 };
-        let adds_losses = start.n0 > HEAVY_START && family.start_cost(past).is_none();
-        let decay = decay.or(adds_losses.then_some(1.0));
+        let is_heavy = start.n0 > HEAVY_START && family.start_cost(past).is_none();
+        let decay = decay.or(is_heavy.then_some(1.0));
         Ok(Self { strategy, start: Some(summary), warmup: 0.0, decay })
     }
 
@@ -62,6 +62,13 @@ impl Settings {
         let has_proper_prior = strategy.is_exact() && start.as_ref().is_some_and(|s| s[0] > 0.0);
         let warmup = if has_proper_prior { 0.0 } else { about.warmup as f64 };
         Self { strategy, start, warmup, decay: None }
+    }
+
+    /// Whether the ledger sums the losses themselves. Otherwise it sums the regret's increments,
+    /// which hold only for an estimate that forgets nothing.
+    #[inline]
+    pub fn books_losses(&self) -> bool {
+        self.decay.is_some()
     }
 
     /// `summary` together with the fake outcome.

@@ -7,12 +7,25 @@ pub const COUNT: usize = 0;
 pub const MISSING: usize = 1;
 /// The number of outcomes that were not predicted.
 pub const WARMUP: usize = 2;
-/// The running sum of the regret's increments, or with a half-life of the losses.
+/// The running sum of the regret's increments, or of the losses if the settings book those.
 const LEDGER: usize = 3;
 /// The rounding error of that sum.
 const LEDGER_ERROR: usize = 4;
 /// Where the summaries start.
 pub const TOTALS: usize = 5;
+
+/// Saved counts are refused past this, which is just under 2⁵³.
+pub const MOST_COUNTED: f64 = 9e15;
+
+/// The numbers of outcomes, of missing rows, and of outcomes that were not predicted.
+pub fn counts(state: &[f64]) -> [u64; 3] {
+    [COUNT, MISSING, WARMUP].map(|index| state[index] as u64)
+}
+
+/// The number of rows, missing ones included.
+pub fn rows(state: &[f64]) -> u64 {
+    (state[COUNT] + state[MISSING]) as u64
+}
 
 pub fn ledger(state: &[f64]) -> f64 {
     state[LEDGER] + state[LEDGER_ERROR]
@@ -51,6 +64,6 @@ pub fn is_finite(state: &[f64]) -> bool {
 }
 
 pub fn has_valid_counts(state: &[f64]) -> bool {
-    let is_count = |value: &f64| (0.0..=9e15).contains(value) && value.fract() == 0.0;
+    let is_count = |value: &f64| (0.0..=MOST_COUNTED).contains(value) && value.fract() == 0.0;
     state[..=WARMUP].iter().all(is_count) && state[WARMUP] <= state[COUNT]
 }

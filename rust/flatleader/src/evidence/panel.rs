@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::rival::{Exit, Rival};
 use crate::engine::Workspace;
+use crate::engine::state::MOST_COUNTED;
 use crate::error::{Error, Result};
 use crate::lanes::{Kernel, Real, cursors};
 use crate::model::MAX_STATE_LEN;
@@ -49,7 +50,7 @@ impl Panel {
 
     pub fn is_state(&self, state: &[f64]) -> bool {
         let is_weight = |weight: &f64| state[0] == 0.0 || (1e-200..=1.5).contains(weight);
-        (0.0..=9e15).contains(&state[0])
+        (0.0..=MOST_COUNTED).contains(&state[0])
             && state[1..=self.forecasts].iter().all(is_weight)
             && self.rivals.iter().all(|(rival, range)| rival.is_state(&state[range.clone()]))
     }

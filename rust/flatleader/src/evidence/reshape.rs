@@ -5,6 +5,8 @@
 //! whatever shape p lacks. A count covers the interval from F(x − 1) to F(x), and gets the mean of
 //! g over that.
 
+use crate::engine::state::MOST_COUNTED;
+
 const BINS: usize = 16;
 
 /// Finer towards the ends, where families differ most.
@@ -31,7 +33,7 @@ pub(super) const FORECASTS: usize = 4;
 pub(super) const STATE_LEN: usize = BINS;
 
 pub(super) fn is_state(counts: &[f64]) -> bool {
-    counts.iter().all(|count| (0.0..=9e15).contains(count))
+    counts.iter().all(|count| (0.0..=MOST_COUNTED).contains(count))
 }
 
 /// Each bin's share of the interval from `low` to `high`.

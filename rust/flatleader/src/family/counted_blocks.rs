@@ -35,7 +35,8 @@ impl Kernel for Symbols<'_> {
 
     #[inline(always)]
     fn run<T: Real>(mut self, zero: T) -> f64 {
-        let (rows, forgets, mut entries) = (self.counts.len(), self.settings.decay.is_some(), zero);
+        let (rows, books_losses, mut entries) =
+            (self.counts.len(), self.settings.books_losses(), zero);
         for at in cursors(zero, 0..rows, rows) {
             let (weight, count) = (at.load(self.weights), at.load(self.counts));
             let surprise = surprise_of(weight, count);
@@ -43,8 +44,11 @@ impl Kernel for Symbols<'_> {
                 Strategy::Flattened => flattening(surprise.quadratic, weight, self.parameters),
                 _ => zero,
             };
-            let entry =
-                if forgets { surprise.loss } else { step_deviance(count) - step_deviance(weight) };
+            let entry = if books_losses {
+                surprise.loss
+            } else {
+                step_deviance(count) - step_deviance(weight)
+            };
             entries = entries + at.live(entry - flattened);
             if let Some(losses) = &mut self.losses {
                 at.store(surprise.loss - flattened, losses);
@@ -139,7 +143,7 @@ struct Cells<'a> {
     losses: &'a mut [f64],
     means: &'a mut [f64],
     weights: &'a mut [f64],
-    forgets: bool,
+    books_losses: bool,
 }
 
 impl Kernel for Cells<'_> {
@@ -153,7 +157,7 @@ impl Kernel for Cells<'_> {
             let surprise = share_of_surprise(ratio);
             at.store(surprise.loss, self.losses);
             at.store(surprise.quadratic, self.means);
-            if !self.forgets {
+            if !self.books_losses {
                 at.store(share_of_gain(ratio, at.load(self.weights)), self.weights);
             }
         }
@@ -205,7 +209,7 @@ impl Blocks for Multinomial {
         };
         let (mut totals, fakes, mut own) =
             (totals_of(past.summary), totals_of(past.start), past.summary[0]);
-        let (batch_rows, forgets) = (BATCH.div_ceil(dim), settings.decay.is_some());
+        let (batch_rows, books_losses) = (BATCH.div_ceil(dim), settings.books_losses());
         let [mut losses, mut means, mut weights] = [(); 3].map(|()| vec![0.0; batch_rows * dim]);
         let (mut row_weights, mut entries) = (vec![0.0; batch_rows], 0.0);
 
@@ -222,7 +226,7 @@ impl Blocks for Multinomial {
                 (row_weights[row], own) = (weight, own * decay + 1.0);
             }
             let (losses, means, weights) = (&mut losses[..], &mut means[..], &mut weights[..]);
-            instructions.run(Cells { counts, losses, means, weights, forgets });
+            instructions.run(Cells { counts, losses, means, weights, books_losses });
             for (row, x) in counts.chunks_exact(dim).enumerate() {
                 let sum = |shares: &[f64]| shares[row * dim..][..dim].iter().sum::<f64>();
                 let flattened = match settings.strategy {
@@ -230,7 +234,7 @@ impl Blocks for Multinomial {
                     _ => flattening(sum(means), row_weights[row], (dim - 1) as f64),
                 };
                 let loss = sum(losses) + self.carrier(x) - flattened;
-                entries += if forgets { loss } else { sum(weights) - flattened };
+                entries += if books_losses { loss } else { sum(weights) - flattened };
                 put(&mut outputs.losses, batch * batch_rows + row, loss);
             }
         }

@@ -1,0 +1,55 @@
+//! One family under one strategy, an outcome at a time. This is the reference that the vector
+//! kernels must agree with, and the path for whatever they leave.
+//!
+//! `step` forecasts, scores and learns one outcome. `books` turns the ledger into a score. `coder`
+//! and `rows` offer both to the rest of the engine.
+
+mod books;
+mod coder;
+mod rows;
+mod step;
+
+use super::state::TOTALS;
+use super::{Coder, Settings};
+use crate::error::Result;
+use crate::family::{Description, Family};
+use crate::options::Options;
+use crate::strategy::Strategy;
+
+pub(crate) struct Leader<F> {
+    family: F,
+    about: Description,
+    settings: Settings,
+    summary_len: usize,
+    /// The least total loss before any outcome, if the first outcome is predicted.
+    opening: f64,
+}
+
+impl<F: Family> Leader<F> {
+    pub fn new(mut family: F, options: &Options) -> Result<Self> {
+        family.prepare(options)?;
+        let about = family.describe();
+        let settings = Settings::new(&family, &about, options)?;
+        Ok(Self::from_parts(family, about, settings))
+    }
+
+    pub fn with_defaults(family: F) -> Self {
+        let about = family.describe();
+        let settings = Settings::by_default(&family, &about, Strategy::default());
+        Self::from_parts(family, about, settings)
+    }
+
+    fn from_parts(family: F, about: Description, settings: Settings) -> Self {
+        let summary_len = family.summary_len();
+        let mut leader = Self { family, about, settings, summary_len, opening: 0.0 };
+        let fresh = vec![0.0; leader.state_len()];
+        if !leader.settings.books_losses() && leader.is_ready(&fresh) {
+            leader.opening = leader.least_pooled(&fresh);
+        }
+        leader
+    }
+
+    fn seen<'a>(&self, state: &'a [f64]) -> &'a [f64] {
+        &state[TOTALS..TOTALS + self.summary_len]
+    }
+}
