@@ -23,6 +23,7 @@ pub mod family;
 mod forecast;
 pub mod keyed;
 pub mod lanes;
+mod log_space;
 mod model;
 mod multivariate;
 pub mod nml;

@@ -19,6 +19,8 @@ pub(crate) use scan::Workspace;
 pub(crate) use settings::{FLOOR, Settings};
 pub(crate) use state::TOTALS;
 
+use std::ops::Range;
+
 use crate::column::Column;
 use crate::error::Result;
 use crate::family::Description;
@@ -34,6 +36,17 @@ pub(crate) struct Pass<'a> {
     pub outputs: Option<Outputs<'a>>,
     pub run: Run<'a>,
     pub workspace: &'a mut Workspace,
+}
+
+/// These rows of a column whose rows hold `width` numbers. An error names the row.
+pub(crate) fn read_rows<'a>(
+    column: &'a dyn Column,
+    rows: Range<usize>,
+    width: usize,
+    buffer: &'a mut Vec<f64>,
+) -> Result<&'a [f64]> {
+    let values = column.read(rows.start * width..rows.end * width, buffer);
+    values.map_err(|error| error.at_row(|position| position / width))
 }
 
 /// It is −∞ outside the support.

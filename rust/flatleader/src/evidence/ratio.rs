@@ -5,7 +5,7 @@
 
 use super::panel::Panel;
 use crate::engine::state::{self, COUNT, MISSING, TOTALS, WARMUP};
-use crate::engine::{Coder, LogDensity, Pass, Workspace, missing};
+use crate::engine::{Coder, LogDensity, Pass, Workspace, missing, read_rows};
 use crate::error::{Error, Result};
 use crate::family::Description;
 use crate::forecast::Laws;
@@ -80,8 +80,7 @@ impl Ratio {
         for first in (0..rows).step_by(window) {
             run.check()?;
             let end = rows.min(first + window);
-            let all = column.read(first * width..end * width, &mut converted);
-            let all = all.map_err(|error| error.at_row(|position| position / width))?;
+            let all = read_rows(column, first..end, width, &mut converted)?;
             let values = missing::squeeze(all, width, &mut present);
             let (count, mut outputs) = (values.len() / width, outputs.rows(first..end));
             if count > 0 {
@@ -211,7 +210,7 @@ impl Coder for Ratio {
     }
 
     fn rows(&self, state: &[f64]) -> u64 {
-        (state[COUNT] + state[MISSING]) as u64
+        state::rows(state)
     }
 
     fn is_ready(&self, state: &[f64]) -> bool {
@@ -252,7 +251,7 @@ impl Coder for Ratio {
         let least =
             if is_fresh { 0.0 } else { self.family.coder.score(self.predicted(state))?.hindsight };
         let [codelength, hindsight, regret] = totals(state, least);
-        let [n, missing, warmup] = [COUNT, MISSING, WARMUP].map(|index| state[index] as u64);
+        let [n, missing, warmup] = state::counts(state);
         Ok(Score { n, missing, warmup, codelength, hindsight, regret })
     }
 

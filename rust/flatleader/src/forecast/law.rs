@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 
 use rand::RngCore;
 
-use super::log_add;
 use crate::error::{Error, Result, show};
 use crate::family::{Description, Family, Outcomes, Past};
+use crate::log_space::log_add;
 use crate::strategy::{Strategy, flattening};
 use crate::tails::Tails;
 

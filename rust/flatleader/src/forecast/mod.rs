@@ -12,6 +12,7 @@ use rand::{Rng, RngCore};
 
 use crate::error::{Error, Result, show};
 use crate::family::{Description, Outcomes};
+use crate::log_space::log_add;
 use crate::predictor::Predictor;
 use crate::tails::Tails;
 
@@ -51,12 +52,6 @@ impl Predictor {
         }
         Ok(Forecast { about, laws: self.model.coder.laws(&self.state)? })
     }
-}
-
-/// log(exp a + exp b).
-fn log_add(a: f64, b: f64) -> f64 {
-    let (low, high) = if a < b { (a, b) } else { (b, a) };
-    if low == f64::NEG_INFINITY { high } else { high + (low - high).exp().ln_1p() }
 }
 
 impl<'a> Forecast<'a> {

@@ -4,6 +4,7 @@
 //! squares, and no covariance matrix is formed, which would square the features' conditioning.
 
 use crate::lanes::Real;
+use crate::log_space::log_sum_exp;
 use crate::special::ln_1p;
 use crate::special::newton::LAST_STEP;
 
@@ -50,12 +51,6 @@ fn inner(p: &[f64], a: &[f64], b: &[f64]) -> f64 {
 #[inline]
 fn add_multiple(sum: &mut [f64], factor: f64, terms: &[f64]) {
     sum.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
-}
-
-/// log Σ exp, of terms that may be large.
-fn log_sum(logs: impl Iterator<Item = f64> + Clone) -> f64 {
-    let top = logs.clone().fold(f64::NEG_INFINITY, f64::max);
-    top + logs.map(|log| (log - top).exp()).sum::<f64>().ln()
 }
 
 impl Tilt {
@@ -131,7 +126,7 @@ impl Tilt {
     }
 
     fn normalise(&mut self) {
-        let shift = log_sum(self.log_p.iter().copied());
+        let shift = log_sum_exp(self.log_p.iter().copied());
         for (log_p, p) in self.log_p.iter_mut().zip(&mut self.p) {
             *log_p -= shift;
             *p = if *log_p < -700.0 { 0.0 } else { log_p.exp() };
@@ -193,7 +188,7 @@ impl Tilt {
         let longest = moves.clone().map(room).fold(1.0, f64::min);
         let pull = dot(target, step);
         let helps = |length: &f64| {
-            let shift = log_sum(moves.clone().map(|(log_p, step)| log_p + length * step));
+            let shift = log_sum_exp(moves.clone().map(|(log_p, step)| log_p + length * step));
             shift - length * pull <= 1e-14 - 0.1 * length * decrement
         };
         let length = (0..60).map(|halvings| longest * 0.5_f64.powi(halvings)).find(helps)?;
