@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::{Batch, Groups, shuffle};
 use crate::column::{Column, Window};
-use crate::engine::{Coder, Pass, Workspace};
+use crate::engine::{Coder, Pass, Workspace, read_rows};
 use crate::error::{Error, InvalidValue, Result};
 use crate::outputs::{KINDS, Outputs};
 use crate::run::{Run, each_in_parallel};
@@ -62,19 +62,13 @@ pub(super) fn feed(
 
 impl Job<'_> {
     fn run(&self, mut states: &mut [f64], mut outputs: Outputs<'_>, run: Run<'_>) -> Result<()> {
-        let (bounds, state_len) = (&self.groups.bounds, self.coder.state_len());
-        let count = bounds.len() - 1;
+        let state_len = self.coder.state_len();
         let task_rows = (TASK / self.coder.description().width).max(1);
         // A group that would keep one thread busy while the others idle gets them all.
-        let huge = (bounds[count] / (4 * run.workers(usize::MAX))).max(4 * task_rows);
+        let huge = (self.groups.rows() / (4 * run.workers(usize::MAX))).max(4 * task_rows);
 
-        let (mut shared, mut alone, mut first) = (Vec::new(), Vec::new(), 0);
-        while first < count {
-            let fitting =
-                bounds[first + 1..].partition_point(|&end| end - bounds[first] <= task_rows);
-            let groups = first..first + fitting.max(1);
-            let rows = bounds[groups.end] - bounds[first];
-            first = groups.end;
+        let (mut shared, mut alone) = (Vec::new(), Vec::new());
+        for (groups, rows) in self.groups.tasks(task_rows) {
             let own = states.split_off_mut(..groups.len() * state_len).unwrap_or_default();
             let task = Task { groups, states: own, outputs: outputs.take_front(rows) };
             if rows > huge { &mut alone } else { &mut shared }.push(task);
@@ -105,8 +99,8 @@ impl Job<'_> {
         let bounds = &self.groups.bounds;
         let Task { groups, states, mut outputs } = task;
         let (width, state_len) = (self.coder.description().width, self.coder.state_len());
-        let first = bounds[groups.start];
-        let range = first * width..bounds[groups.end] * width;
+        let (first, end) = (bounds[groups.start], bounds[groups.end]);
+        let range = first * width..end * width;
         let (mut buffer, window, values);
         let column: &dyn Column = match self.column {
             Some(column) if range.len() > TASK => {
@@ -116,8 +110,7 @@ impl Job<'_> {
             // Reading may be dear, so short groups are read together.
             Some(column) => {
                 buffer = Vec::new();
-                let read = column.read(range, &mut buffer);
-                values = read.map_err(|error| error.at_row(|position| position / width))?;
+                values = read_rows(column, first..end, width, &mut buffer)?;
                 &values
             }
             None => {

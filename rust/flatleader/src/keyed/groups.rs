@@ -194,6 +194,19 @@ impl Groups {
         }
     }
 
+    /// Splits the groups into runs of consecutive ones, each with its number of rows. That is at
+    /// most `most_rows`, unless the run is a single group.
+    pub(crate) fn tasks(&self, most_rows: usize) -> impl Iterator<Item = (Range<usize>, usize)> {
+        let mut first = 0;
+        std::iter::from_fn(move || {
+            let (start, ends) = (self.bounds[first], &self.bounds[first + 1..]);
+            let count = ends.partition_point(|&end| end - start <= most_rows).max(1);
+            let rows = ends.get(count - 1)? - start;
+            first += count;
+            Some((first - count..first, rows))
+        })
+    }
+
     pub(crate) fn check_rows(&self, rows: usize) -> Result<()> {
         if rows == self.rows() {
             return Ok(());

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::Candidate;
 use super::series::{Series, Stretch};
 use crate::column::Column;
-use crate::engine::Workspace;
+use crate::engine::{Workspace, read_rows};
 use crate::error::Result;
 use crate::keyed::{Groups, shuffle};
 use crate::run::{Run, each_in_parallel};
@@ -40,18 +40,15 @@ impl Batch<'_> {
             self.offset + places.map_or(place, original)
         };
 
-        let (mut shared, mut first) = (Vec::new(), 0);
-        while !series.is_empty() {
-            let count =
-                bounds[first + 1..].partition_point(|&end| end - bounds[first] <= TASK).max(1);
-            let own = series.split_off_mut(..count).unwrap_or_default();
-            let bounds = &bounds[first..=first + count];
-            if bounds[count] - bounds[0] >= HUGE {
+        let mut shared = Vec::new();
+        for (groups, size) in self.groups.tasks(TASK) {
+            let own = series.split_off_mut(..groups.len()).unwrap_or_default();
+            let bounds = &bounds[groups.start..=groups.end];
+            if size >= HUGE {
                 self.task(own, bounds, column, &row_at, run)?;
             } else {
                 shared.push((own, bounds));
             }
-            first += count;
         }
         let alone =
             if shared.len() > 1 { Run { threads: 1, interrupted: None, ..run } } else { run };
@@ -75,8 +72,7 @@ impl Batch<'_> {
         let (last, step) = (bounds[series.len()], CHUNK.div_ceil(width));
         for start in (bounds[0]..last).step_by(step) {
             let end = last.min(start + step);
-            let chunk = column.read(start * width..end * width, &mut buffer);
-            let chunk = chunk.map_err(|error| error.at_row(|position| position / width))?;
+            let chunk = read_rows(column, start..end, width, &mut buffer)?;
             for (series, own) in series.iter_mut().zip(bounds.windows(2)) {
                 let [from, to] = [own[0], own[1]].map(|bound| bound.clamp(start, end));
                 let values = &chunk[(from - start) * width..(to - start) * width];
