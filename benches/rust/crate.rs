@@ -48,7 +48,7 @@ fn normal(criterion: &mut Criterion) {
     let (prior, mut seen) =
         (NormalGamma::new(0.0, 1.0, 1.0, 1.0).unwrap(), GaussianSuffStat::new());
     time_family(criterion, &Model::new(family::Normal), &x, |x| {
-        let loss = -prior.ln_pp(&x, &DataOrSuffStat::SuffStat(&seen));
+        let loss = -prior.ln_pp(&x, DataOrSuffStat::SuffStat(&seen));
         seen.observe(&x);
         loss
     });
@@ -59,7 +59,7 @@ fn poisson(criterion: &mut Criterion) {
     let (prior, mut seen) = (Gamma::new(0.5, 1.0).unwrap(), PoissonSuffStat::new());
     time_family(criterion, &Model::new(family::Poisson), &x, |x| {
         let loss =
-            -prior.ln_pp(&(x as u32), &DataOrSuffStat::<u32, rv::dist::Poisson>::SuffStat(&seen));
+            -prior.ln_pp(&(x as u32), DataOrSuffStat::<u32, rv::dist::Poisson>::SuffStat(&seen));
         seen.observe(&(x as u32));
         loss
     });

@@ -3,6 +3,7 @@
 use flatleader::family::*;
 use flatleader::{Error, Instructions, Model, Options, Outputs, Run, Strategy};
 use proptest::prelude::*;
+use proptest::strategy::Strategy as _;
 use proptest::test_runner::RngSeed;
 use rand::prelude::*;
 use rand_distr::StandardNormal;
