@@ -19,7 +19,7 @@ use crate::predictor::Predictor;
 /// The totals of many series and their parameters, each an array by name.
 pub type Columns<'py> = Bound<'py, PyDict>;
 
-/// One parameter of every series, flattened. A series that has no outcome has NaN.
+/// One parameter of every series, flattened. A series that lacks it has NaN.
 struct Stacked {
     name: &'static str,
     shape: Vec<usize>,
@@ -32,7 +32,7 @@ fn stack_parameters(bank: &Bank, run: flatleader::Run<'_>) -> flatleader::Result
         if series % 256 == 0 && run.interrupted.is_some_and(|interrupted| interrupted()) {
             return Err(flatleader::Error::Interrupted);
         }
-        for (position, (name, parameter)) in bank.parameters(series).into_iter().enumerate() {
+        for (name, parameter) in bank.parameters(series) {
             let flat;
             let (shape, values): (&[usize], &[f64]) = match &parameter {
                 Parameter::Number(number) => (&[], std::slice::from_ref(number)),
@@ -42,6 +42,7 @@ fn stack_parameters(bank: &Bank, run: flatleader::Run<'_>) -> flatleader::Result
                     (&[rows.len(), rows.len()], &flat)
                 }
             };
+            let position = stacked.iter().position(|one| one.name == name).unwrap_or(stacked.len());
             if position == stacked.len() {
                 let shape = [&[bank.len()], shape].concat();
                 stacked.push(Stacked {
