@@ -101,3 +101,12 @@ fn masses_are_summed_at_any_mean() {
         }
     }
 }
+
+#[test]
+fn a_sample_past_any_memory_is_an_error() -> flatleader::Result<()> {
+    let mut predictor = Model::new(Poisson).predictor();
+    predictor.extend(&[3, 1, 4, 1, 5, 9, 2, 6, 5, 3])?;
+    let draws = predictor.forecast()?.sample(usize::MAX, &mut StdRng::seed_from_u64(0));
+    assert!(matches!(draws, Err(flatleader::Error::Memory(_))));
+    Ok(())
+}

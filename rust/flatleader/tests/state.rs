@@ -160,7 +160,12 @@ fn exercise(mut predictor: Predictor, x: &[f64]) {
     }
     predictor.parameters();
     if let Ok(forecast) = predictor.forecast() {
-        let _ = (forecast.mean(), forecast.tails(x[0]), forecast.quantile(0.9));
+        if forecast.mean().is_ok_and(|mean| mean.iter().any(|value| value.is_nan())) {
+            // Only an exact strategy's forecast can have two tails too heavy for a mean.
+            let model = format!("{:?}", predictor.model()).to_lowercase();
+            assert!(["bayes", "snml", "kt", "laplace"].iter().any(|exact| model.contains(exact)));
+        }
+        let _ = (forecast.tails(x[0]), forecast.quantile(0.9));
         let _ = forecast.sample(1, &mut rand::rngs::StdRng::seed_from_u64(0));
     }
     let x = &x[..x.len().min(12 * width) / width * width];

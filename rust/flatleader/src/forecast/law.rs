@@ -30,6 +30,9 @@ pub(crate) trait Law {
 
     fn mean(&self) -> Option<Vec<f64>>;
 
+    /// Whether both tails may be so heavy that the mean is rightly NaN.
+    fn may_lack_mean(&self) -> bool;
+
     fn sample(&self, rng: &mut dyn RngCore) -> Option<Vec<f64>>;
 }
 
@@ -152,6 +155,11 @@ impl<F: Family> Law for Fitted<'_, F> {
 
     fn mean(&self) -> Option<Vec<f64>> {
         self.family.mean(self.strategy, self.past, &self.fit)
+    }
+
+    /// Student's t has no mean until there are more outcomes than dimensions.
+    fn may_lack_mean(&self) -> bool {
+        self.strategy.is_exact() && self.past.weight() <= self.about.width as f64
     }
 
     fn sample(&self, rng: &mut dyn RngCore) -> Option<Vec<f64>> {

@@ -127,8 +127,17 @@ impl<'a> Forecast<'a> {
     }
 
     /// The mean of each number in an outcome: ∞ where a tail is too heavy, NaN where both are.
-    /// For angles it is the mean direction.
+    /// For angles it is the mean direction. A mean that `f64` cannot compute is an error.
     pub fn mean(&self) -> Result<Vec<f64>> {
+        let mean = self.weighted_mean()?;
+        let may_be_nan = self.laws.iter().any(|(_, law)| law.may_lack_mean());
+        if !may_be_nan && mean.iter().any(|value| value.is_nan()) {
+            return Err(Error::Range(self.about.name.into()));
+        }
+        Ok(mean)
+    }
+
+    fn weighted_mean(&self) -> Result<Vec<f64>> {
         let mut total = vec![0.0; self.about.width];
         for (weight, law) in &self.laws {
             let Some(own) = law.mean() else {
@@ -144,22 +153,26 @@ impl<'a> Forecast<'a> {
 
     /// `count` independent outcomes, end to end.
     pub fn sample(&self, count: usize, rng: &mut impl RngCore) -> Result<Vec<f64>> {
+        let (len, mut draws) = (count.saturating_mul(self.about.width), Vec::<f64>::new());
+        let room = draws.try_reserve_exact(len);
+        room.map_err(|_| Error::Memory(len.saturating_mul(size_of::<f64>())))?;
         if self.ordered_range().is_ok() {
-            return self.quantiles(&rng.sample_iter(Open01).take(count).collect::<Vec<_>>());
+            draws.extend(rng.sample_iter::<f64, _>(Open01).take(count));
+            return self.quantiles(&draws);
         }
         if self.about.outcomes == Outcomes::Symbols {
             let (outcomes, masses) = self.listed("sampler")?;
             let steps = WeightedIndex::new(masses).map_err(Error::argument)?.sample_iter(rng);
-            return Ok(steps.take(count).map(|step| outcomes[step]).collect());
+            draws.extend(steps.take(count).map(|step| outcomes[step]));
+            return Ok(draws);
         }
         let weights = self.laws.iter().map(|(weight, _)| weight.exp());
-        let (laws, mut outcomes) =
-            (WeightedIndex::new(weights).map_err(Error::argument)?, Vec::new());
+        let laws = WeightedIndex::new(weights).map_err(Error::argument)?;
         for _ in 0..count {
             let (_, law) = &self.laws[laws.sample(rng)];
-            outcomes.extend(law.sample(rng).ok_or_else(|| self.lacks("sampler"))?);
+            draws.extend(law.sample(rng).ok_or_else(|| self.lacks("sampler"))?);
         }
-        Ok(outcomes)
+        Ok(draws)
     }
 
     fn is_whole(&self) -> bool {
