@@ -10,7 +10,7 @@ use crate::run::{Run, each_in_parallel};
 use crate::score::{Parameters, Score};
 
 /// The most floats in the states of all series together: 4 GiB.
-pub const MAX_BANK_LEN: usize = 1 << 29;
+pub(crate) const MAX_BANK_LEN: usize = 1 << 29;
 
 /// Grouped rows for a [`Bank`].
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub struct Batch<'a> {
 /// Independent series of one model, numbered from 0. It grows to hold any series that it is fed.
 ///
 /// A call costs in proportion to its batch, however many series there are. Any error leaves the
-/// bank as it was.
+/// bank as it was. The states of all series together are limited to 4 GiB.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bank {
     pub(crate) model: Model,

@@ -33,9 +33,9 @@ struct Share<K> {
 impl Groups {
     /// Groups that follow one another, with these numbers of rows.
     pub fn of_sizes(sizes: impl IntoIterator<Item = usize>) -> Self {
-        let (mut bounds, mut end) = (vec![0], 0);
+        let (mut bounds, mut end) = (vec![0], 0_usize);
         bounds.extend(sizes.into_iter().map(|size| {
-            end += size;
+            end = end.saturating_add(size);
             end
         }));
         Self { first_rows: bounds[..bounds.len() - 1].to_vec(), bounds, places: None }
@@ -177,11 +177,6 @@ impl Groups {
     /// The first row of each group, which is where to find its key.
     pub fn first_rows(&self) -> &[usize] {
         &self.first_rows
-    }
-
-    /// The number of rows in each group.
-    pub fn sizes(&self) -> impl ExactSizeIterator<Item = usize> {
-        self.bounds.windows(2).map(|bounds| bounds[1] - bounds[0])
     }
 
     /// The group of each row.

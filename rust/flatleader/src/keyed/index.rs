@@ -46,7 +46,7 @@ impl<K: Hash + Eq> KeyIndex<K> {
     }
 
     /// Makes room for `len` keys in all, which spares rehashing them as they come.
-    pub fn reserve(&mut self, len: usize) {
+    pub(crate) fn reserve(&mut self, len: usize) {
         let Self { keys, table, hasher } = self;
         let more = len.saturating_sub(keys.len());
         keys.reserve(more);
@@ -54,7 +54,7 @@ impl<K: Hash + Eq> KeyIndex<K> {
     }
 
     /// Forgets every key but the first `len`.
-    pub fn truncate(&mut self, len: usize) {
+    pub(crate) fn truncate(&mut self, len: usize) {
         for key in self.keys.drain(len.min(self.keys.len())..) {
             let hash = self.hasher.hash_one(&key);
             // Every later number goes, so it does not matter which of them this finds.
@@ -62,6 +62,23 @@ impl<K: Hash + Eq> KeyIndex<K> {
                 entry.remove();
             }
         }
+    }
+}
+
+impl<K: Hash + Eq + Clone> KeyIndex<K> {
+    /// The index of those of `keys` that are here, in the same order, and their old numbers.
+    pub(crate) fn subset<'a>(&self, keys: impl IntoIterator<Item = &'a K>) -> (Self, Vec<u32>)
+    where
+        K: 'a,
+    {
+        let mut numbers: Vec<u32> = keys.into_iter().filter_map(|key| self.get(key)).collect();
+        numbers.sort_unstable();
+        numbers.dedup();
+        let mut kept = Self::default();
+        for &number in &numbers {
+            kept.insert(self.keys[number as usize].clone());
+        }
+        (kept, numbers)
     }
 }
 

@@ -13,7 +13,8 @@ mod predictor;
 mod series;
 pub(crate) mod shuffle;
 
-pub use bank::{Bank, Batch, MAX_BANK_LEN};
+pub(crate) use bank::MAX_BANK_LEN;
+pub use bank::{Bank, Batch};
 pub use groups::Groups;
 pub use index::KeyIndex;
 pub use key::Key;

@@ -103,14 +103,7 @@ impl<K: Hash + Eq + Clone> Series<K> {
     where
         K: 'a,
     {
-        let index = self.index.as_ref().ok_or_else(mixed_up)?;
-        let mut series: Vec<u32> = keys.into_iter().filter_map(|key| index.get(key)).collect();
-        series.sort_unstable();
-        series.dedup();
-        let mut kept = KeyIndex::default();
-        for &number in &series {
-            kept.insert(index.keys()[number as usize].clone());
-        }
+        let (kept, series) = self.index.as_ref().ok_or_else(mixed_up)?.subset(keys);
         let states = self.bank.copies(Some(&series), series.len())?;
         Ok(Self { index: Some(kept), bank: Bank { model: self.bank.model.clone(), states } })
     }

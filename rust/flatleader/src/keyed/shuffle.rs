@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::groups::STRETCH;
 use crate::column::Column;
+use crate::engine::read_rows;
 use crate::error::{Error, Result};
 use crate::run::{Run, each_in_parallel};
 
@@ -44,8 +45,7 @@ pub(crate) fn sort(
         let (mut buffer, sorted) = (Vec::new(), sorted.as_slice());
         let starts = (share * share_rows..).step_by(block_rows);
         starts.zip(places.chunks(block_rows)).try_for_each(|(start, places)| {
-            let values = column.read(start * width..(start + places.len()) * width, &mut buffer);
-            let values = values.map_err(|error| error.at_row(|position| position / width))?;
+            let values = read_rows(column, start..start + places.len(), width, &mut buffer)?;
             let put = |at: usize, x: f64| sorted[at].store(x.to_bits(), Ordering::Relaxed);
             if width == 1 {
                 places.iter().zip(values).for_each(|(&place, &x)| put(place as usize, x));

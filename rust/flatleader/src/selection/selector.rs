@@ -211,15 +211,10 @@ impl<K: Hash + Eq + Clone> Selector<K> {
 
     /// Those of `keys` that are here, which is all that a part with these keys needs of a summary.
     pub fn subset(&self, keys: &[K]) -> Self {
-        let Some(own) = self.keys() else { return self.clone() };
-        let mut numbers: Vec<usize> = keys.iter().filter_map(|key| self.find(key)).collect();
-        numbers.sort_unstable();
-        numbers.dedup();
-        let mut index = KeyIndex::default();
-        for &number in &numbers {
-            index.insert(own[number].clone());
-        }
-        self.with(Some(index), numbers.iter().map(|&number| self.series[number].clone()).collect())
+        let Some(index) = &self.index else { return self.clone() };
+        let (kept, numbers) = index.subset(keys);
+        let series = numbers.iter().map(|&number| self.series[number as usize].clone());
+        self.with(Some(kept), series.collect())
     }
 
     fn learn(
