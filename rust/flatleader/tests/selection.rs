@@ -75,6 +75,23 @@ fn damaged_state_is_refused() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_tally_outside_its_own_range_is_refused() -> Result<()> {
+    let mut selector = selector::<()>();
+    selector.feed(None, &[3, 1, 4], Run::default())?;
+    let state = selector.state()?;
+    selector.restore(&state)?;
+    let damaged = selector.restore(&state.replace("[4.0,1]", "[4e9,1]"));
+    assert!(matches!(damaged, Err(flatleader::Error::State(_))));
+    Ok(())
+}
+
+#[test]
+fn counts_that_overflow_are_excluded() {
+    let standing = flatleader::selection::categorical(&[u64::MAX, 1], Criterion::Mdl);
+    assert!(matches!(standing, Err(Exclusion::Failed(_))));
+}
+
 fn value() -> impl Strategy<Value = f64> {
     prop_oneof![60 => (-2..9).prop_map(f64::from), 4 => (0..300).prop_map(f64::from), 3 => Just(f64::NAN), 1 => Just(0.5)]
 }

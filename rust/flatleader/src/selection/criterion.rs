@@ -34,7 +34,7 @@ pub enum Criterion {
 }
 
 /// What a criterion needs to know of one candidate.
-pub(super) struct Evidence {
+pub(super) struct Costs {
     pub n: u64,
     pub parameters: usize,
     /// The loss of the fitted distribution, with the cost of any alphabet taken from the data.
@@ -43,7 +43,7 @@ pub(super) struct Evidence {
     pub forecasts: Option<f64>,
 }
 
-impl Evidence {
+impl Costs {
     pub fn two_part(&self) -> f64 {
         self.fitted + 0.5 * self.parameters as f64 * (self.n as f64).ln()
     }
@@ -53,21 +53,21 @@ impl Criterion {
     /// `nml` gives that code's length over a range of means, and is called only if it is needed.
     pub(super) fn codelength(
         self,
-        evidence: &Evidence,
+        costs: &Costs,
         nml: impl FnOnce(Option<(f64, f64)>) -> Result<f64, Exclusion>,
     ) -> Result<f64, Exclusion> {
-        let two_part = evidence.two_part();
+        let two_part = costs.two_part();
         Ok(match self {
             Self::Mdl => {
                 // With no forecasts, their half of the mixture is lost. Otherwise such a candidate
                 // would gain up to log 2 on those that have them.
-                let forecasts = evidence.forecasts.unwrap_or(f64::INFINITY);
+                let forecasts = costs.forecasts.unwrap_or(f64::INFINITY);
                 forecasts.min(two_part) + (LN_2 - (-(forecasts - two_part).abs()).exp().ln_1p())
             }
-            Self::Forecasts => evidence.forecasts.unwrap_or(two_part),
+            Self::Forecasts => costs.forecasts.unwrap_or(two_part),
             Self::Nml { means } => nml(means)?,
-            Self::Ml => evidence.fitted,
-            Self::Aic => evidence.fitted + evidence.parameters as f64,
+            Self::Ml => costs.fitted,
+            Self::Aic => costs.fitted + costs.parameters as f64,
             Self::Bic => two_part,
         })
     }

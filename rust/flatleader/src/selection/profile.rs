@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::engine::state::MOST_COUNTED;
 use crate::lanes::{Instructions, Kernel, Real};
 
 /// Every float beyond this is whole, so that being whole says nothing.
@@ -53,6 +54,17 @@ impl Profile {
             profile.add(values.iter().filter(|x| !x.is_nan()).map(|&x| (x + 0.0, 1)));
         }
         profile
+    }
+
+    /// Whether this, read from outside, can describe a series.
+    pub(super) fn is_valid(&self) -> bool {
+        let tally = self.tally.as_deref().unwrap_or_default();
+        let fits =
+            |&(x, count): &(f64, u64)| (self.min..=self.max).contains(&x) && count <= self.count;
+        self.count.max(self.missing) <= MOST_COUNTED as u64
+            && (self.count == 0 || self.min <= self.max)
+            && tally.len() <= Self::MOST_WHOLE
+            && tally.iter().all(fits)
     }
 
     pub(super) fn merge(&mut self, other: &Self) {

@@ -1,6 +1,6 @@
 //! From the state of one series to its candidates' standings.
 
-use super::criterion::{self, Evidence};
+use super::criterion::{self, Costs};
 use super::series::{Failure, Series};
 use super::{Candidate, Criterion, Profile, integers, tallied};
 use crate::error::Error;
@@ -140,8 +140,8 @@ fn of_model(
     } else {
         (score.hindsight, Some(score.codelength))
     };
-    let evidence = Evidence { n: score.n, parameters: about.parameters, fitted, forecasts };
-    let codelength = criterion.codelength(&evidence, |means| {
+    let costs = Costs { n: score.n, parameters: about.parameters, fitted, forecasts };
+    let codelength = criterion.codelength(&costs, |means| {
         let codelength = criterion::nml(model, state, means)?;
         if faces_mass { Err(Exclusion::Incomparable) } else { Ok(codelength) }
     })?;

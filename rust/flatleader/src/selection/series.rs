@@ -130,7 +130,9 @@ impl Series {
             (state.is_empty() && self.profile.count == 0)
                 || (state.len() == model.coder.state_len() && model.coder.is_state(state))
         };
-        self.states.len() == candidates.len() && candidates.iter().zip(&self.states).all(suits)
+        self.profile.is_valid()
+            && self.states.len() == candidates.len()
+            && candidates.iter().zip(&self.states).all(suits)
     }
 
     fn models<'a>(

@@ -1,7 +1,7 @@
 //! Families whose argument comes from the data. They cannot forecast a stream whose values are
 //! yet to be seen, so they are fitted to its counts and charged a two-part code.
 
-use super::criterion::{Evidence, cost_of_stating};
+use super::criterion::{Costs, cost_of_stating};
 use super::{Criterion, Exclusion, Profile, Standing};
 use crate::nml::symbols::complexity;
 use crate::score::{Parameter, Parameters, Score, numbers};
@@ -15,16 +15,18 @@ pub fn categorical(counts: &[u64], criterion: Criterion) -> Result<Standing, Exc
 }
 
 fn with_alphabet(counts: &[u64], cost: f64, criterion: Criterion) -> Result<Standing, Exclusion> {
-    let n: u64 = counts.iter().sum();
+    let n = counts.iter().try_fold(0_u64, |total, &count| total.checked_add(count));
+    let n =
+        n.ok_or_else(|| Exclusion::Failed("the counts add up to more than 64 bits hold".into()))?;
     if n == 0 {
         return Err(Exclusion::Empty);
     }
     let hindsight: f64 = counts.iter().map(|&count| least_loss(count as f64, n as f64)).sum();
     let (parameters, fitted) = (counts.len() - 1, hindsight + cost);
-    let evidence = Evidence { n, parameters, fitted, forecasts: None };
+    let costs = Costs { n, parameters, fitted, forecasts: None };
     let nml = |_| Ok(fitted + complexity(counts.len(), n as f64));
     let shares = Parameter::Vector(counts.iter().map(|&count| count as f64 / n as f64).collect());
-    Ok(standing(criterion.codelength(&evidence, nml)?, &evidence, hindsight, vec![("p", shares)]))
+    Ok(standing(criterion.codelength(&costs, nml)?, &costs, hindsight, vec![("p", shares)]))
 }
 
 /// The categorical family on the values seen. Whole numbers have rivals, so those are paid for.
@@ -72,10 +74,10 @@ impl Binomial {
     }
 
     pub fn standing(&self, n: u64, criterion: Criterion) -> Result<Standing, Exclusion> {
-        let evidence = Evidence { n, parameters: 2, fitted: self.hindsight, forecasts: None };
+        let costs = Costs { n, parameters: 2, fitted: self.hindsight, forecasts: None };
         let nml = |_| Err(Exclusion::Failed("NML has no closed form for unknown trials".into()));
         let parameters = numbers([("trials", self.trials), ("p", self.p)]);
-        Ok(standing(criterion.codelength(&evidence, nml)?, &evidence, self.hindsight, parameters))
+        Ok(standing(criterion.codelength(&costs, nml)?, &costs, self.hindsight, parameters))
     }
 }
 
@@ -89,14 +91,9 @@ fn least_loss(count: f64, total: f64) -> f64 {
 }
 
 /// Nothing was forecast, so the score is that of a series that is all warm-up.
-fn standing(
-    codelength: f64,
-    evidence: &Evidence,
-    hindsight: f64,
-    parameters: Parameters,
-) -> Standing {
-    let n = evidence.n;
-    let regret = Evidence { fitted: evidence.fitted - hindsight, ..*evidence }.two_part();
+fn standing(codelength: f64, costs: &Costs, hindsight: f64, parameters: Parameters) -> Standing {
+    let n = costs.n;
+    let regret = Costs { fitted: costs.fitted - hindsight, ..*costs }.two_part();
     let score =
         Score { n, missing: 0, warmup: n, codelength: hindsight + regret, hindsight, regret };
     Standing { codelength, score, parameters, is_renormalised: false }

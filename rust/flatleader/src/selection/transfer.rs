@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Selector;
 use super::series::Series;
+use crate::engine::state::MOST_COUNTED;
 use crate::error::{Error, Result};
 use crate::keyed::KeyIndex;
 
@@ -49,6 +50,7 @@ impl<K: Hash + Eq + Clone + Serialize + DeserializeOwned> Selector<K> {
             index
         });
         let is_sound = unscored <= rows
+            && rows as f64 <= MOST_COUNTED
             && series.len() == index.as_ref().map_or(1, |index| index.keys().len())
             && series.iter().all(|series| series.is_valid(&self.candidates));
         if !is_sound {
