@@ -1,3 +1,5 @@
+//! The distribution of a predictor's next outcome.
+
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use rand::SeedableRng;

@@ -1,3 +1,5 @@
+//! A model, and the plain facts about its family.
+
 use flatleader::family::Outcomes;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;

@@ -1,3 +1,5 @@
+//! Normalised maximum likelihood.
+
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;

@@ -1,3 +1,5 @@
+//! A predictor for one series.
+
 use flatleader::Checkpoint;
 use pyo3::prelude::*;
 

@@ -1,3 +1,5 @@
+//! Selection among candidates, and its results as plain Python values.
+
 use flatleader::Criterion;
 use flatleader::keyed::Key;
 use flatleader::selection::{self, Candidate, Exclusion, Profile, Selection, Standing};
