@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-import flatleader.polars  # Registers the namespace.
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -15,6 +14,7 @@ from harness import RACE, Row, Section, duration, race, seconds
 from river import proba
 
 import flatleader as fl
+import flatleader.polars  # Registers the namespace.
 
 SIZES = 1, 100, 10**4, 10**7
 

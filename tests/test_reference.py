@@ -3,9 +3,10 @@
 import json
 from pathlib import Path
 
-import flatleader as fl
 import numpy as np
 import pytest
+
+import flatleader as fl
 
 LINES = (Path(__file__).parent / "reference" / "cases.jsonl").read_text().splitlines()
 CASES = [case for case in map(json.loads, LINES) if hasattr(fl, case["family"])]
