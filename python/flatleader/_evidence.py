@@ -9,10 +9,9 @@ import numpy as np
 
 from flatleader import _native
 from flatleader._checkpoint import Checkpoint
-from flatleader._learner import Learner
+from flatleader._learner import Learner, Once
 from flatleader._model import Model, Options, model, thread_count
 from flatleader._predictor import Predictor
-from flatleader._scoring import Once
 from flatleader._table import Table
 from flatleader.families import Family, FamilyLike, from_spec, to_json
 
@@ -32,7 +31,7 @@ def _evidence_model(against: FamilyLike, using: FamilyLike | None, options: Opti
     arguments = {"against": json.loads(null.native.spec)}
     if using is not None:
         rival = model(using, **options)
-        if getattr(rival.family, "labels", None) not in (None, getattr(null.family, "labels", ())):
+        if rival.family.labels not in (None, null.family.labels):
             raise ValueError("`using` must have the labels of `against`, in the same order")
         arguments["using"] = json.loads(rival.native.spec)
     return _built_on(null.family, "evidence", arguments)
@@ -54,13 +53,6 @@ def _bounds(learner: Learner, x: Any, by: Any) -> tuple[Any, Any]:
     outcomes, groups = learner._read(x, by)
     results = learner._feed(outcomes, ["lower_tails", "upper_tails"], groups)
     return outcomes.wrap(results["lower_tails"]), outcomes.wrap(results["upper_tails"])
-
-
-class _Once(Once):
-    __slots__ = ()
-
-    def __init__(self, model: Model, threads: int | None) -> None:
-        self._model, self._threads = model, thread_count(threads)
 
 
 class _Monitor(Checkpoint):
@@ -243,7 +235,7 @@ def evidence(
         **options: `strategy`, `start`, `warmup` and `half_life` for `using`, or else for those
             default rivals that are of the family `against`.
     """
-    return _log_e(_Once(_evidence_model(against, using, options), threads), x, by)
+    return _log_e(Once(_evidence_model(against, using, options), threads), x, by)
 
 
 def confidence_sequence(
@@ -264,4 +256,4 @@ def confidence_sequence(
 
     `by` holds a key for each row. `strategy`, `start` and `warmup` choose the forecasts.
     """
-    return _bounds(_Once(_bounds_model(family, level, options), threads), x, by)
+    return _bounds(Once(_bounds_model(family, level, options), threads), x, by)

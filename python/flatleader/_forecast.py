@@ -25,7 +25,7 @@ class Forecast:
 
     def __init__(self, model: Model, native: _native.Forecast) -> None:
         self._model, self._native = model, native
-        self._labels: Sequence[Label] | None = getattr(model.family, "labels", None)
+        self._labels = model.family.labels
 
     def logpdf(self, x: ArrayLike) -> Any:
         """The log density, or for discrete outcomes the log probability: minus the loss of `x`.

@@ -7,10 +7,10 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from flatleader import _tails
+from flatleader import _native, _tails
 from flatleader._columns import Column, column
 from flatleader._keys import Grouping, group
-from flatleader._model import Model
+from flatleader._model import Model, thread_count
 from flatleader.families import Family
 
 Output = Literal["losses", "regrets", "hindsights", "lower_tails", "upper_tails"]
@@ -62,10 +62,9 @@ class Learner(abc.ABC):
         return outcomes.wrap(self._feed(outcomes, [output], groups)[output])
 
     def _feed(
-        self, outcomes: Column, wanted: Collection[Output] = (), by: Any = None
+        self, outcomes: Column, wanted: Collection[Output] = (), groups: Grouping | None = None
     ) -> dict[str, NDArray[np.float64]]:
         """Learn the outcomes in one pass, and return the per-row results that are wanted."""
-        groups = None if by is None else group(by, outcomes.rows, self._threads)
         results: dict[str, NDArray[np.float64]] = {
             output: np.empty(outcomes.rows) for output in wanted
         }
@@ -75,3 +74,18 @@ class Learner(abc.ABC):
     @abc.abstractmethod
     def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
         """Make the native call."""
+
+
+class Once(Learner):
+    """Starts afresh at every pass. With no state to keep, it never has to read the keys."""
+
+    __slots__ = ()
+
+    def __init__(self, model: Model, threads: int | None) -> None:
+        self._model, self._threads = model, thread_count(threads)
+
+    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
+        if groups is None:
+            _native.Predictor(self._model.native).feed(outcomes.values, self._threads, arrays)
+        else:
+            groups.native.feed(self._model.native, outcomes.values, self._threads, arrays)

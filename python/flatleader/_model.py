@@ -60,9 +60,8 @@ class Model:
     @classmethod
     def of(cls, native: _native.Model, family: Family | None = None) -> "Model":
         family = family or from_spec(json.loads(native.spec))
-        labels = getattr(family, "labels", None)
-        codes = labels and {label: code for code, label in enumerate(labels)}
-        return cls(family, native, family.label, native.width, codes)
+        codes: dict[Hashable, int] = {label: i for i, label in enumerate(family.labels or ())}
+        return cls(family, native, family.label, native.width, codes or None)
 
 
 @functools.lru_cache(maxsize=128)

@@ -4,7 +4,6 @@ import operator
 from typing import Any
 
 from flatleader import _native
-from flatleader._columns import column
 from flatleader._model import model
 from flatleader._predictor import Predictor
 from flatleader.families import FamilyLike
@@ -39,7 +38,7 @@ def nml(
     """
     shtarkov = _code(family, means)
     predictor = Predictor(family, threads=threads)
-    predictor._feed(column(x, predictor._model))
+    predictor.learn(x)
     return shtarkov.codelength(predictor._native)
 
 

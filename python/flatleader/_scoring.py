@@ -1,42 +1,30 @@
 """Score a whole series in one call."""
 
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 
 import numpy as np
 
 from flatleader import _native, _tails
-from flatleader._columns import Column
-from flatleader._keys import Grouping
-from flatleader._learner import Arrays, Learner
-from flatleader._model import Options, model, thread_count
+from flatleader._learner import Once
+from flatleader._model import Options, model
 from flatleader._score import Score
+from flatleader._table import Table
 from flatleader.families import FamilyLike
 
 
-class Once(Learner):
-    """Starts afresh at every pass. With no state to keep, it never has to read the keys."""
-
-    __slots__ = ()
-
-    def __init__(self, family: FamilyLike, threads: int | None, options: Options) -> None:
-        self._model, self._threads = model(family, **options), thread_count(threads)
-
-    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
-        if groups is None:
-            _native.Predictor(self._model.native).feed(outcomes.values, self._threads, arrays)
-        else:
-            groups.native.feed(self._model.native, outcomes.values, self._threads, arrays)
-
-    def score(self, x: Any, by: Any) -> Any:
-        outcomes, groups = self._read(x, by)
-        if groups is not None:
-            native = self._model.native
-            return groups.table(groups.native.scores(native, outcomes.values, self._threads, True))
-        predictor = _native.Predictor(self._model.native)
-        predictor.feed(outcomes.values, self._threads)
-        return Score.of(self._model, predictor)
-
-
+@overload
+def score(
+    x: Any,
+    family: FamilyLike,
+    *,
+    by: None = None,
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Score: ...
+@overload
+def score(
+    x: Any, family: FamilyLike, *, by: Any, threads: int | None = None, **options: Unpack[Options]
+) -> Table: ...
 def score(
     x: Any,
     family: FamilyLike,
@@ -44,14 +32,21 @@ def score(
     by: Any = None,
     threads: int | None = None,
     **options: Unpack[Options],
-) -> Any:
+) -> Score | Table:
     """The codelength, regret and fitted parameters of `x` under `family`, as a `Score`.
 
     With `by`, which holds a key for each row, each key is a series of its own, and the result is
     a `Table` of one row for each. Missing values are skipped and counted. Any other value outside
     the family's support raises `InvalidValue`. The other keywords are those of `Predictor`.
     """
-    return Once(family, threads, options).score(x, by)
+    once = Once(model(family, **options), threads)
+    outcomes, groups = once._read(x, by)
+    native, count = once._model.native, once._threads
+    if groups is not None:
+        return groups.table(groups.native.scores(native, outcomes.values, count, True))
+    predictor = _native.Predictor(native)
+    predictor.feed(outcomes.values, count)
+    return Score.of(once._model, predictor)
 
 
 def losses(
@@ -66,7 +61,7 @@ def losses(
 
     It is NaN in the warm-up and for missing values. The keywords are those of `score`.
     """
-    return Once(family, threads, options)._per_row(x, "losses", by)
+    return Once(model(family, **options), threads)._per_row(x, "losses", by)
 
 
 def regrets(
@@ -81,7 +76,7 @@ def regrets(
 
     It is NaN for missing values. The keywords are those of `score`.
     """
-    return Once(family, threads, options)._per_row(x, "regrets", by)
+    return Once(model(family, **options), threads)._per_row(x, "regrets", by)
 
 
 def tails(
@@ -100,7 +95,7 @@ def tails(
     them, up to 1. With `log` the result is the logarithm, which does not underflow. It is NaN in
     the warm-up and for missing values. The keywords are those of `score`.
     """
-    once = Once(family, threads, options)
+    once = Once(model(family, **options), threads)
     wanted = _tails.needed(side, once._model)
     outcomes, groups = once._read(x, by)
     logs = _tails.combine(once._feed(outcomes, wanted, groups), side)

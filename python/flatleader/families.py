@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 
 from flatleader import _native
 
+Label: TypeAlias = str | int | float | bool
+
 _MOST_NUMBERS = 1_000_000  # No family takes more, and a larger array is not worth converting.
 _BY_NAME: dict[str, type["Family"]] = {}
 
@@ -79,6 +81,11 @@ class Family:
     def _from_arguments(cls, arguments: dict[str, Any]) -> "Family":
         return cls(**arguments)
 
+    @property
+    def labels(self) -> tuple[Label, ...] | None:
+        """The label of each code, or None where the outcomes are numbers."""
+        return None
+
     def name_params(self, params: dict[str, Any]) -> dict[str, Any]:
         """Fitted parameters from the crate, which knows symbols by code, as users see them."""
         return params
@@ -134,9 +141,6 @@ class Binomial(Family, name="binomial"):
     trials: int
 
 
-Label: TypeAlias = str | int | float | bool
-
-
 class Categorical(Family, name="categorical"):
     """Symbols with no order: a count K for the codes 0 to K − 1, or a list of labels.
 
@@ -157,7 +161,6 @@ class Categorical(Family, name="categorical"):
 
     @property
     def labels(self) -> tuple[Label, ...] | None:
-        """The label of each code, or None where the outcomes are the codes themselves."""
         return self.categories if isinstance(self.categories, tuple) else None
 
     def name_params(self, params: dict[str, Any]) -> dict[str, Any]:

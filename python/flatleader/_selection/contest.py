@@ -62,7 +62,7 @@ class Contest:
 
 def labels_of(runner: Model | None) -> tuple[Hashable, ...]:
     """The labels that are a runner's outcomes, if it has any."""
-    return tuple(getattr(runner and runner.family, "labels", None) or ())
+    return (runner.family.labels or ()) if runner else ()
 
 
 def contest(

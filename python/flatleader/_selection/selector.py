@@ -2,8 +2,11 @@
 
 import dataclasses
 import threading
-from collections.abc import Iterable
-from typing import Any, Self, Unpack
+from collections.abc import Iterable, Sequence
+from typing import Any, Self, Unpack, overload
+
+import numpy as np
+from numpy.typing import NDArray
 
 from flatleader._columns import frame_columns
 from flatleader._errors import InvalidValue
@@ -14,6 +17,7 @@ from flatleader._selection.contest import Contest, Criterion, contest
 from flatleader._selection.progress import Progress
 from flatleader._selection.result import Selection
 from flatleader._selection.series import Series
+from flatleader._selection.table import Selections
 from flatleader._table import Table
 from flatleader.families import FamilyLike
 
@@ -122,6 +126,42 @@ class Selector:
         return f"Selector({families}criterion={chosen.criterion!r})"
 
 
+@overload
+def select(
+    x: Sequence[Any] | NDArray[np.number[Any] | np.bool | np.str_],
+    families: Iterable[FamilyLike] | None = None,
+    *,
+    criterion: Criterion = "mdl",
+    by: None = None,
+    means: tuple[float, float] | None = None,
+    p_values: bool = False,
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Selection: ...
+@overload
+def select(
+    x: Any,
+    families: Iterable[FamilyLike] | None = None,
+    *,
+    criterion: Criterion = "mdl",
+    by: None = None,
+    means: tuple[float, float] | None = None,
+    p_values: bool = False,
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Any: ...
+@overload
+def select(
+    x: Any,
+    families: Iterable[FamilyLike] | None = None,
+    *,
+    criterion: Criterion = "mdl",
+    by: Any,
+    means: tuple[float, float] | None = None,
+    p_values: bool = False,
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Selections: ...
 def select(
     x: Any,
     families: Iterable[FamilyLike] | None = None,

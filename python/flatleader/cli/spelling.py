@@ -70,4 +70,5 @@ def check_width(family: FamilyLike, columns: list[str] | None) -> None:
 
 def takes_text(family: FamilyLike) -> bool:
     """Whether the family's outcomes are words, as for `categorical(['yes', 'no'])`."""
-    return any(isinstance(label, str) for label in getattr(family, "labels", None) or ())
+    labels = family.labels if isinstance(family, Family) else None
+    return any(isinstance(label, str) for label in labels or ())

@@ -143,8 +143,7 @@ def _update(selector: Selector, part: Part) -> None:
 
 
 def _learn(learner: Learner, part: Part) -> None:
-    outcomes, groups = learner._read(part.x, part.by)
-    learner._feed(outcomes, (), groups)
+    learner.learn(part.x, part.by)
 
 
 def _output(output: Output, learner: Learner, part: Part) -> Any:
