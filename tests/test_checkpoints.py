@@ -158,3 +158,14 @@ def test_a_write_that_fails_leaves_the_old_file(predictor, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert path.read_text() == "old"
     assert os.listdir(tmp_path) == ["state.json"]
+
+
+@pytest.mark.parametrize("kind", [fl.Predictor, fl.Evidence, fl.ConfidenceSequence])
+def test_loaded_state_tells_its_model_and_whether_it_has_keys(kind):
+    learner = kind("poisson", warmup=2)
+    assert not learner.is_keyed
+    learner.update([1, 2], by=["a", "b"])
+    loaded = kind.from_json(learner.to_json())
+    assert loaded.is_keyed
+    assert loaded.spec == json.loads(learner.to_json())["model"]
+    assert loaded.spec != kind("poisson", warmup=3).spec

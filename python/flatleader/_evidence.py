@@ -76,7 +76,7 @@ class _Monitor(Checkpoint):
 
     def _latest(self, *names: str) -> Any:
         """These of the model's figures, or with keys a table of them."""
-        if self._predictor._is_keyed:
+        if self.is_keyed:
             table = self._predictor.score
             # A table of no keys has no columns for the figures.
             return Table({name: table[name] if len(table) else [] for name in ("key", "n", *names)})
@@ -89,9 +89,19 @@ class _Monitor(Checkpoint):
         return self._predictor.family
 
     @property
+    def is_keyed(self) -> bool:
+        """Whether it holds a series for each key, which its first update decides."""
+        return self._predictor.is_keyed
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """Its families and options as data: the `model` of saved state."""
+        return self._predictor.spec
+
+    @property
     def n(self) -> int:
         """The number of outcomes so far, over all keys, not counting missing ones."""
-        if self._predictor._is_keyed:
+        if self.is_keyed:
             return int(self._predictor.score["n"].sum())
         return self._predictor._native.score()[0]
 
@@ -121,7 +131,7 @@ class _Monitor(Checkpoint):
         return self.__copy__()
 
     def __repr__(self) -> str:
-        keyed = self._predictor._is_keyed
+        keyed = self.is_keyed
         state = f"keys={len(self._predictor._keyed)}" if keyed else f"n={self.n}, {self._brief()}"
         return f"{type(self).__name__}({self.family!r}, {state})"
 

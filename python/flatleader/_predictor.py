@@ -1,5 +1,6 @@
 """The streaming predictor."""
 
+import json
 from typing import Any, Self, Unpack
 
 from flatleader import _native
@@ -66,6 +67,16 @@ class Predictor(Learner, Checkpoint):
         if not self._is_keyed and self._native.rows:
             raise ValueError(f"{_HAS_NO_KEYS}, so it takes none")
         return self._keyed
+
+    @property
+    def is_keyed(self) -> bool:
+        """Whether it holds a series for each key, which its first update decides."""
+        return self._is_keyed
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The family and its options as data: the `model` of saved state."""
+        return dict(json.loads(self._model.native.spec))
 
     @property
     def score(self) -> Any:

@@ -1,18 +1,17 @@
 """A selection in words, for a terminal or a notebook."""
 
 import math
-import re
 import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from flatleader._score import format_params
+from flatleader._selection.reasons import grouped
 
 if TYPE_CHECKING:
     from flatleader._selection.result import Selection
 
 _WIDTH = 88
-_OUTSIDE = re.compile(r"(row \d+: .*? is outside) the support of .*")
 
 
 def listed(names: Sequence[str]) -> str:
@@ -49,25 +48,15 @@ def _ranking(selection: "Selection") -> tuple[list[str], list[list[str]]]:
         for name, nats in selection.codelengths.items()
     ]
     header = ["family", "codelength", "behind", "parameters"]
-    if p_values := selection._shown_p_values:
+    if p_values := selection.known_p_values:
         header.insert(-1, "p-value")
         for row in rows:
             row.insert(-1, f"{p_values[row[0]]:.2g}" if row[0] in p_values else "-")
     return header, rows
 
 
-def _exclusions(selection: "Selection") -> list[tuple[str, str]]:
-    """The excluded families and their reasons, with those that share one on a line together."""
-    groups: dict[str, list[str]] = {}
-    for name, reason in selection.excluded.items():
-        groups.setdefault(_OUTSIDE.sub(r"\1 their support", reason), []).append(name)
-    return [
-        (", ".join(names), shared if names[1:] else selection.excluded[names[0]])
-        for shared, names in groups.items()
-    ]
-
-
-def _wrapped(sentence: str, indent: str = "") -> str:
+def wrapped(sentence: str, indent: str = "") -> str:
+    """The sentence in lines of a readable length."""
     return textwrap.fill(
         sentence,
         _WIDTH,
@@ -79,7 +68,7 @@ def _wrapped(sentence: str, indent: str = "") -> str:
 
 def text(selection: "Selection") -> str:
     """The verdict, the ranking, any notes and the exclusions."""
-    lines = [_wrapped(selection.verdict)]
+    lines = [wrapped(selection.verdict)]
     if selection.best:
         header, rows = _ranking(selection)
         widths = [max(map(len, cells)) for cells in zip(header, *rows, strict=True)]
@@ -87,11 +76,11 @@ def text(selection: "Selection") -> str:
         for name, *numbers, params in (header, *rows):
             aligned = "  ".join(map(str.rjust, numbers, widths[1:]))
             lines.append(f"  {name.ljust(widths[0])}  {aligned}  {params}")
-    lines += map(_wrapped, selection.notes)
-    exclusions = _exclusions(selection)
+    lines += map(wrapped, selection.notes)
+    exclusions = grouped(selection.excluded)
     if exclusions and (selection.best or exclusions[1:]):
         lines.append("Excluded:")
-        lines += (_wrapped(f"{names}: {reason}", "  ") for names, reason in exclusions)
+        lines += (wrapped(f"{names}: {reason}", "  ") for names, reason in exclusions)
     return "\n".join(lines)
 
 
@@ -106,6 +95,6 @@ def html(selection: "Selection") -> str:
         parts.append(_html.table(header, rows, words=(0, len(header) - 1)))
     parts += map(_html.paragraph, selection.notes)
     if selection.excluded:
-        reasons = _html.table(["families", "reason"], _exclusions(selection), words=(0, 1))
+        reasons = _html.table(["families", "reason"], grouped(selection.excluded), words=(0, 1))
         parts.append(_html.folded(f"{len(selection.excluded)} excluded", reasons))
     return f"<div>{''.join(parts)}</div>"

@@ -79,7 +79,8 @@ class Selection:
         return self._series.p_values(self.scores)
 
     @property
-    def _shown_p_values(self) -> dict[str, float]:
+    def known_p_values(self) -> dict[str, float]:
+        """`p_values` if they have been worked out already, and otherwise an empty dict."""
         is_known = "p_values" in vars(self) or self._series.progress.tests is not None
         return self.p_values if is_known else {}
 

@@ -18,6 +18,7 @@ from flatleader._selection.contest import Contest, labels_of
 from flatleader._selection.display import listed
 from flatleader._selection.labels import MOST_LABELS, Counts
 from flatleader._selection.progress import Progress
+from flatleader._selection.reasons import blames_zero
 from flatleader._selection.result import Selection
 from flatleader._selection.rules import Kind, Profile, kind_of
 
@@ -170,8 +171,9 @@ def _plain(x: float) -> float:
 def _notes(n: int, kind: Kind, excluded: dict[str, str], is_renormalised: bool) -> list[str]:
     notes = [_RENORMALISED] * is_renormalised
     if kind is Kind.REAL:
-        zero = ": 0 is outside"
-        if barred := [name for name, why in excluded.items() if zero in why and name != "beta"]:
+        if barred := [
+            name for name, why in excluded.items() if blames_zero(why) and name != "beta"
+        ]:
             notes.append(
                 f"A zero rules out {listed(barred)}. "
                 "If zeros stand for 'none', select on the positive values too."

@@ -1,6 +1,5 @@
 """Copy a table's rows with columns added, and keep a learner's state from run to run."""
 
-import json
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -76,19 +75,14 @@ def annotate(
                 sync(state_file)
 
 
-def _predictor(learner: Learner) -> Predictor:
-    return learner if isinstance(learner, Predictor) else learner._predictor
-
-
 def _resumed(fresh: Learner, state: Path, source: Source) -> Learner:
     """The saved learner, which must be the one that the options describe."""
     saved = type(fresh).load(state)
-    held, asked = _predictor(saved), _predictor(fresh)
-    if json.loads(held._model.native.spec) != json.loads(asked._model.native.spec):
+    if saved.spec != fresh.spec:
         other = "other options" if saved.family == fresh.family else saved.family.label
         raise Refusal(f"{state} was saved with {other}: repeat that command, or name a new --state")
-    if held._is_keyed != bool(source.by):
-        raise Refusal(f"{state} was saved {'with' if held._is_keyed else 'without'} --by")
+    if saved.is_keyed != bool(source.by):
+        raise Refusal(f"{state} was saved {'with' if saved.is_keyed else 'without'} --by")
     return saved
 
 

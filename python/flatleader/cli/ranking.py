@@ -2,8 +2,6 @@
 
 import json
 import math
-import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
@@ -11,14 +9,16 @@ from typing import IO, Any
 import pyarrow as pa
 
 from flatleader._score import format_params
-from flatleader._selection import Selection, display
+from flatleader._selection import Selection
+from flatleader._selection.display import wrapped
+from flatleader._selection.reasons import from_one, grouped
 from flatleader._selection.result import CLOSE
 from flatleader._table import Table
 from flatleader.cli import figures
 from flatleader.cli.terminal import printable
 from flatleader.cli.write import Format, row_writer, unused_name, write_text
 
-_WIDTH, _BAR_WIDTH, _ROWS_AT_ONCE = 88, 24, 10_000
+_BAR_WIDTH, _ROWS_AT_ONCE = 24, 10_000
 
 
 def write_series(selection: Selection, names: list[str], stream: IO[bytes], format: Format) -> None:
@@ -35,15 +35,15 @@ def write_series(selection: Selection, names: list[str], stream: IO[bytes], form
             "margin": selection.margin,
             "params": selection.params,
             "ranking": _standings(selection),
-            "excluded": {name: _from_one(why) for name, why in selection.excluded.items()},
-            "reason": _from_one(selection.reason),
+            "excluded": {name: from_one(why) for name, why in selection.excluded.items()},
+            "reason": from_one(selection.reason),
             "notes": selection.notes,
         }
         write_text(stream, _json(fields, indent=2) + "\n")
     else:
         ranked = [row | {"params": _json(row["params"])} for row in _standings(selection)]
-        out = [{"family": f, "excluded": _from_one(why)} for f, why in selection.excluded.items()]
-        tested = ["p_value"] if selection._shown_p_values else []
+        out = [{"family": f, "excluded": from_one(why)} for f, why in selection.excluded.items()]
+        tested = ["p_value"] if selection.known_p_values else []
         numbers = dict.fromkeys(("codelength", "behind", "regret", *tested), "double")
         types = {"family": "string", **numbers, "params": "string", "excluded": "string"}
         rows = pa.RecordBatch.from_pylist(ranked + out, pa.schema(types))
@@ -59,7 +59,7 @@ def write_keys(
         _report_keys(table, names, by, stream)
     elif format == "json":
         fields = {"column": _one_or_all(names), "by": _one_or_all(by), **table.to_dict()}
-        fields["reason"] = list(map(_from_one, table["reason"]))
+        fields["reason"] = list(map(from_one, table["reason"]))
         members = (f"  {_json(name)}: {_json(value)}" for name, value in fields.items())
         write_text(stream, "{\n" + ",\n".join(members) + "\n}\n")
     else:
@@ -73,14 +73,14 @@ def write_keys(
                     "runner_up": _texts(part["runner_up"]),
                     **{n: pa.array(part[n], from_pandas=True) for n in part if n == "p_value"},
                     "params": _texts(map(_json, part["params"])).cast(pa.json_()),
-                    "reason": _texts(map(_from_one, part["reason"])),
+                    "reason": _texts(map(from_one, part["reason"])),
                 }
                 write(_with_keys(part, by, columns))
 
 
 def _standings(selection: Selection) -> list[dict[str, Any]]:
     least = min(selection.codelengths.values(), default=0.0)
-    p_values = selection._shown_p_values
+    p_values = selection.known_p_values
     return [
         {
             "family": name,
@@ -108,12 +108,15 @@ def _report_series(selection: Selection, names: list[str], stream: IO[bytes]) ->
         with row_writer(stream, "table") as write:
             write(pa.record_batch(columns))
         _say(stream, "")
-    verdict = selection.verdict if selection.best else f"No winner: {_from_one(selection.reason)}."
-    _say(stream, *(line for text in (verdict, *selection.notes) for line in _wrapped(text)))
-    if exclusions := display._exclusions(selection):
+    verdict = selection.verdict if selection.best else f"No winner: {from_one(selection.reason)}."
+    _say(
+        stream,
+        *(line for text in (verdict, *selection.notes) for line in wrapped(text).split("\n")),
+    )
+    if exclusions := grouped(selection.excluded):
         _say(stream, "", "Excluded:")
         for families, why in exclusions:
-            _say(stream, *_wrapped(f"{families}: {_from_one(why)}", indent="  "))
+            _say(stream, *wrapped(f"{families}: {from_one(why)}", indent="  ").split("\n"))
 
 
 def _report_keys(table: Table, names: list[str], by: list[str], stream: IO[bytes]) -> None:
@@ -128,7 +131,7 @@ def _report_keys(table: Table, names: list[str], by: list[str], stream: IO[bytes
                 "margin": [figures.nats(m) if math.isfinite(m) else "" for m in part["margin"]],
                 "runner-up": part["runner_up"],
                 **_p_value_column(list(part.get("p_value", ()))),
-                "parameters": [_from_one(why) or format_params(params) for params, why in fits],
+                "parameters": [from_one(why) or format_params(params) for params, why in fits],
             }
             write(_with_keys(part, by, {name: _texts(cells) for name, cells in columns.items()}))
     wins = Counter(name or "none" for name in table["best"]).most_common()
@@ -159,10 +162,6 @@ def _heading(names: list[str], n: int, missing: int) -> str:
     return f"{', '.join(names)}: {n:,} value{'' if n == 1 else 's'}{gaps}"
 
 
-def _wrapped(text: str, indent: str = "") -> list[str]:
-    return textwrap.wrap(text, _WIDTH, initial_indent=indent, subsequent_indent=2 * indent)
-
-
 def _say(stream: IO[bytes], *lines: str) -> None:
     write_text(stream, "".join(printable(line) + "\n" for line in lines))
 
@@ -190,11 +189,6 @@ def _texts(cells: Any) -> pa.Array:
 
 def _one_or_all(names: list[str]) -> str | list[str]:
     return names if names[1:] else names[0]
-
-
-def _from_one(reason: str | None) -> str | None:
-    """The library counts rows from 0, and the command line from 1."""
-    return reason and re.sub(r"^row (\d+)", lambda row: f"row {int(row[1]) + 1:,}", reason)
 
 
 def _json(value: Any, indent: int | None = None) -> str:
