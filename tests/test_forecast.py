@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -206,3 +207,15 @@ def test_categorical_forecasts_speak_in_labels():
             method(x)
     with pytest.raises(ValueError, match="no mean"):
         forecast.mean()
+
+
+@pytest.mark.parametrize(
+    ("family", "x"),
+    [("negative_binomial", [3, 0, 9]), (fl.Categorical(["a", "b"]), ["b", "a", "b"])],
+)
+def test_a_forecast_pickles_as_it_was_when_it_was_made(family, x):
+    predictor = fl.Predictor(family)
+    predictor.learn(x * 4)
+    forecast = predictor.predictive()
+    loss = predictor.update(x[0])
+    assert pickle.loads(pickle.dumps(forecast)).logpmf(x[0]) == pytest.approx(-loss, rel=1e-11)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,10 +21,12 @@ class Forecast:
     shape, and NaN gives NaN. `cdf`, `sf`, `ppf` and their kin need outcomes that have an order.
     """
 
-    __slots__ = ("_labels", "_model", "_native")
+    __module__ = "flatleader"
+    __slots__ = ("_labels", "_model", "_native", "_state")
 
-    def __init__(self, model: Model, native: _native.Forecast) -> None:
-        self._model, self._native = model, native
+    def __init__(self, model: Model, predictor: _native.Predictor) -> None:
+        self._model, self._state = model, predictor.copy()
+        self._native = _native.Forecast(self._state)
         self._labels = model.family.labels
 
     def logpdf(self, x: ArrayLike) -> Any:
@@ -108,8 +110,16 @@ class Forecast:
         self._model.native.check_ordered()
         return _floats(x)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._state.to_json(),)
+
     def __repr__(self) -> str:
         return f"Forecast({self._model.family!r})"
+
+
+def _restore(text: str) -> Forecast:
+    native, state = _native.load_predictor(text)
+    return Forecast(Model.of(native), cast(_native.Predictor, state))
 
 
 def _floats(x: ArrayLike) -> _Floats:

@@ -107,8 +107,7 @@ class Predictor(Learner, Checkpoint):
 
     def predictive(self) -> Forecast:
         """The distribution of the next outcome. During the warm-up this raises `ValueError`."""
-        single = self._single("use predictor[key].predictive()")
-        return Forecast(self._model, _native.Forecast(single))
+        return Forecast(self._model, self._single("use predictor[key].predictive()"))
 
     def __getitem__(self, key: Any) -> Self:
         """A copy of the series of one key, as a predictor without keys."""
