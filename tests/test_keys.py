@@ -300,4 +300,4 @@ def test_keys_are_shown_as_text():
     lines = repr(table).splitlines()
     assert lines[1].startswith(r"<b>\x1b[2J\n ")
     assert (len(lines), lines[-1]) == (15, "(30 rows)")
-    assert r"<td>&lt;b&gt;\x1b[2J\n</td>" in table._repr_html_()
+    assert r">&lt;b&gt;\x1b[2J\n</td>" in table._repr_html_()

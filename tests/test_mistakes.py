@@ -1,3 +1,57 @@
 """The slips of a first day get a message that names the cause and the cure."""
 
+import numpy as np
+import pytest
+
+import flatleader as fl
+
 COUNTS = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3]
+
+
+@pytest.mark.parametrize("call", [fl.score, fl.select, fl.evidence])
+@pytest.mark.parametrize(
+    ("keywords", "error", "message"),
+    [
+        ({"strategy": "flat"}, ValueError, "no strategy named 'flat'; choose from flattened, "),
+        ({"warmup": 2.0}, TypeError, "warmup must be a whole number, not 2.0"),
+        ({"warmup": -1}, ValueError, "warmup must not be negative"),
+        ({"half_life": "7d"}, TypeError, "half_life must be a number of outcomes, not '7d'"),
+        ({"start": [1, 1]}, TypeError, r"start must be a Start\(x0, n0\), not \[1, 1\]"),
+        ({"halflife": 5}, TypeError, "unexpected keyword argument 'halflife'"),
+    ],
+)
+def test_a_wrong_keyword_is_named(call, keywords, error, message):
+    call(COUNTS, "poisson", warmup=2)  # A model that is kept must not hide the mistake.
+    with pytest.raises(error, match=message):
+        call(COUNTS, "poisson", **keywords)
+
+
+def test_numpy_numbers_serve_as_keywords():
+    given = fl.score(COUNTS, "poisson", warmup=np.int32(3), half_life=np.float32(7))
+    assert given == fl.score(COUNTS, fl.Poisson(), warmup=3, half_life=7)
+
+
+def test_a_class_in_place_of_a_family():
+    with pytest.raises(TypeError, match=r"call it, as Poisson\("):
+        fl.score(COUNTS, fl.Poisson)
+
+
+def test_swapped_arguments_do_not_print_the_column():
+    with pytest.raises(TypeError, match=r"^expected a family.{,100}$"):
+        fl.score("poisson", COUNTS * 1000)
+
+
+def test_a_name_in_place_of_a_column():
+    with pytest.raises(TypeError, match=r"values of a column, not a name such as 'sales\.csv'"):
+        fl.select("sales.csv")
+
+
+def test_numbers_left_as_text_are_pointed_out():
+    assert "written as text" in fl.select([str(x / 2) for x in COUNTS]).notes[0]
+    assert not fl.select([f"#{x}" for x in COUNTS]).notes
+
+
+def test_a_key_in_place_of_a_column_of_the_table():
+    table = fl.select(COUNTS, by=["north", "south"] * 5)
+    with pytest.raises(KeyError, match=r"selection\(key\)"):
+        table["north"]

@@ -91,3 +91,22 @@ def test_a_wild_value_does_not_squash_the_plot():
 def test_there_is_nothing_to_draw_without_a_winner():
     with pytest.raises(ValueError, match="constant"):
         fl.select([1.5, 1.5]).plot()
+
+
+def test_a_tiny_lead_does_not_read_as_zero():
+    assert "leads by under 0.1 nats" in fl.select([1.5, 2.5]).verdict
+
+
+def test_a_mixture_prints_as_it_is_written():
+    assert (
+        repr(fl.Mixture(["poisson", fl.Binomial(3)])) == "Mixture([Poisson(), Binomial(trials=3)])"
+    )
+
+
+def test_the_polars_table_has_one_schema_whoever_wins():
+    winners, none = (fl.select(x, by=[0] * 3).to_polars() for x in ([1, 2, 4], [1, 1, 1]))
+    assert winners.schema == none.schema
+
+
+def test_notebooks_do_not_typeset_labels():
+    assert "mathjax_ignore" in fl.select(["$a$", "$b$"])._repr_html_().partition("$")[0]

@@ -3,6 +3,9 @@
 from collections.abc import Container, Iterable, Sequence
 from html import escape
 
+# Without the last two, a notebook would typeset whatever stands between dollar signs.
+_CLASSES = "dataframe tex2jax_ignore mathjax_ignore"
+
 
 def paragraph(text: str, *, strong: bool = False) -> str:
     """A paragraph of plain text."""
@@ -20,7 +23,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], words: Container
         )
 
     body = "".join(f"<tr>{line('td', row)}</tr>" for row in rows)
-    return f"<table><thead><tr>{line('th', header)}</tr></thead><tbody>{body}</tbody></table>"
+    head = f"<tr>{line('th', header)}</tr>"
+    return f'<table class="{_CLASSES}"><thead>{head}</thead><tbody>{body}</tbody></table>'
 
 
 def folded(summary: str, markup: str) -> str:

@@ -3,9 +3,10 @@
 import functools
 import json
 import operator
-from collections.abc import Hashable, Sequence
+import reprlib
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack, get_args
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from flatleader import _native
 from flatleader.families import Family, FamilyLike, from_spec, resolve, to_json
 
 Strategy = Literal["flattened", "plugin", "bayes", "snml", "kt", "laplace"]
+_STRATEGIES = get_args(Strategy)
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,14 @@ class Options(TypedDict, total=False):
     half_life: float | None
 
 
+_TYPES: dict[str, tuple[Any, str]] = {
+    "strategy": (str, "a name, such as 'plugin'"),
+    "start": (Start, "a Start(x0, n0)"),
+    "warmup": (int | np.integer, "a whole number"),
+    "half_life": (int | float | np.integer | np.floating, "a number of outcomes"),
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Model:
     """A family and the native model that runs it, with the code of each label if it has any."""
@@ -64,24 +74,35 @@ class Model:
         return cls(family, native, family.label, native.width, codes or None)
 
 
+def check(options: Mapping[str, Any]) -> None:
+    """Refuse keywords of the wrong name or type. The crate judges their values."""
+    for name, value in options.items():
+        if name not in Options.__annotations__:
+            raise TypeError(f"got an unexpected keyword argument {name!r}")
+        if value is None:
+            continue
+        kind, wanted = _TYPES[name]
+        if isinstance(value, bool) or not isinstance(value, kind):
+            raise TypeError(f"{name} must be {wanted}, not {reprlib.repr(value)}")
+        if name == "strategy" and value not in _STRATEGIES:
+            choices = ", ".join(_STRATEGIES)
+            raise ValueError(f"there is no strategy named {value!r}; choose from {choices}")
+        if name == "warmup" and value < 0:
+            raise ValueError(f"warmup must not be negative, but is {value}")
+
+
 @functools.lru_cache(maxsize=128)
 def _cached(family: FamilyLike, **options: Any) -> Model:
-    unknown = options.keys() - Options.__annotations__
-    if unknown:
-        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
-    start = options.get("start")
-    if start is not None:
-        if not isinstance(start, Start):
-            raise TypeError(f"start must be a Start(x0, n0), not {start!r}")
+    if start := options.get("start"):
         options["start"] = {"x0": np.ravel(start.x0), "n0": start.n0}
-    if options.get("warmup") is not None and operator.index(options["warmup"]) < 0:
-        raise ValueError(f"warmup must not be negative, but is {options['warmup']}")
     family = resolve(family)
     return Model.of(_native.Model(to_json({**family.spec(), "options": options})), family)
 
 
 def model(family: FamilyLike, **options: Unpack[Options]) -> Model:
     """The model for these arguments. Models are kept, since they build tables on first use."""
+    if options:
+        check(options)
     return _cached(family if isinstance(family, str) else resolve(family), **options)
 
 

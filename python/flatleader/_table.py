@@ -100,13 +100,16 @@ class Table:
         ]
         return [[_printable(cell) for cell in row] for row in [self.columns, *cells]]
 
+    def _is_numeric(self, name: str) -> bool:
+        return self[name].dtype.kind in "iuf"
+
     def _caption(self) -> str:
         return f"{len(self):,} row{'s' * (len(self) != 1)}"
 
     def __repr__(self) -> str:
         rows = self._preview()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        pads = [str.rjust if self[name].dtype.kind in "iuf" else str.ljust for name in self]
+        pads = [str.rjust if self._is_numeric(name) else str.ljust for name in self]
         lines = [
             "  ".join(pad(cell, width) for cell, width, pad in zip(row, widths, pads, strict=True))
             for row in rows
@@ -114,17 +117,11 @@ class Table:
         return "\n".join([*map(str.rstrip, lines), f"({self._caption()})"])
 
     def _repr_html_(self) -> str:
-        import html  # Its table of entities would slow `import flatleader`.
-
-        def line(tag: str, cells: list[str]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+        from flatleader import _html  # Its table of entities would slow `import flatleader`.
 
         names, *rows = self._preview()
-        return (
-            f'<table class="dataframe tex2jax_ignore mathjax_ignore"><thead>{line("th", names)}'
-            f"</thead><tbody>{''.join(line('td', row) for row in rows)}</tbody></table>"
-            f"<p>{self._caption()}</p>"
-        )
+        words = [place for place, name in enumerate(self) if not self._is_numeric(name)]
+        return _html.table(names, rows, words) + _html.paragraph(self._caption())
 
 
 def _same(a: NDArray[Any], b: NDArray[Any]) -> bool:

@@ -111,8 +111,11 @@ def resolve(family: FamilyLike) -> Family:
     """The family that an object or a name stands for."""
     if isinstance(family, Family):
         return family
+    if isinstance(family, type) and issubclass(family, Family):
+        raise TypeError(f"expected a family, not its class: call it, as {family.__name__}(...)")
     if not isinstance(family, str):
-        raise TypeError(f"expected a family, such as Poisson() or 'poisson', not {family!r}")
+        given = reprlib.repr(family)
+        raise TypeError(f"expected a family, such as Poisson() or 'poisson', not {given}")
     kind = _BY_NAME.get(family.lower())
     if kind is None:
         close = difflib.get_close_matches(family.lower(), _BY_NAME, n=1)
@@ -315,3 +318,6 @@ class Mixture(Family, name="mixture"):
 
     def _call(self) -> str:
         return f"([{', '.join(resolve(component).label for component in self.components)}])"
+
+    def __repr__(self) -> str:
+        return f"Mixture({list(self.components)})"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast, get_args
 
 from flatleader import _native
-from flatleader._model import Model, Options, model
+from flatleader._model import Model, Options, check, model
 from flatleader._selection import rules
 from flatleader._selection.labels import stand_ins
 from flatleader._selection.rules import Kind
@@ -85,6 +85,7 @@ def contest(
         families = tuple(one.lower() if isinstance(one, str) else resolve(one) for one in families)
         if not families:
             raise ValueError("give at least one family, or None to choose them from the data")
+    check(options)
     return _cached(families, criterion, means, **options)
 
 

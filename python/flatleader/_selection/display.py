@@ -25,8 +25,9 @@ def verdict(selection: "Selection") -> str:
     if best is None:
         return f"No winner: {selection.reason}."
     if rivals := selection.close:
+        lead = "under 0.1" if margin < 0.05 else f"only {margin:.1f}"
         return (
-            f"Close call: {best} leads by only {margin:.1f} nats, "
+            f"Close call: {best} leads by {lead} nats, "
             f"so these data do not tell it apart from {listed(rivals)}."
         )
     if math.isinf(margin):

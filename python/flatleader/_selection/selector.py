@@ -195,6 +195,8 @@ def select(
     Returns:
         A `Selection`. With `by`, or for a dataframe, a table of `Selections`.
     """
+    if isinstance(x, str | bytes):
+        raise TypeError(f"select takes the values of a column, not a name such as {x[:40]!r}")
     chosen, count = contest(families, criterion, means, options), thread_count(threads)
     if by is not None:
         progress, groups = _fresh(chosen, p_values), group(by, None, count, x=x)

@@ -24,6 +24,7 @@ from flatleader._selection.rules import Kind, Profile, kind_of
 
 _FEW = 10
 _IDENTIFIERS = "No label occurs twice, so these may be identifiers."
+_NUMERALS = "These labels are numbers written as text. Parse them, to select among laws of numbers."
 _RENORMALISED = "The values are whole, so densities compete as distributions on the integers."
 
 
@@ -98,7 +99,7 @@ class Series:
         n, missing = ranked[0][3][:2] if ranked and contest.width > 1 else profile[:2]
         if ranked:
             reason, notes = None, _notes(n, kind, excluded, any(entry[2] for entry in ranked))
-            notes += [_IDENTIFIERS] * (_FEW <= n == len(self.labels or ()))
+            notes += _notes_on_labels(n, self.labels)
         else:
             reason, notes = self._reason(kind, profile, excluded), []
         return Selection(
@@ -168,16 +169,27 @@ def _plain(x: float) -> float:
     return int(x) if x.is_integer() and abs(x) < 1e16 else x
 
 
+def _notes_on_labels(n: int, labels: Counts | None) -> list[str]:
+    if labels and all(map(_is_numeral, labels)):
+        return [_NUMERALS]
+    return [_IDENTIFIERS] * (_FEW <= n == len(labels or ()))
+
+
+def _is_numeral(label: object) -> bool:
+    try:
+        return isinstance(label, str) and math.isfinite(float(label))
+    except ValueError:
+        return False
+
+
 def _notes(n: int, kind: Kind, excluded: dict[str, str], is_renormalised: bool) -> list[str]:
     notes = [_RENORMALISED] * is_renormalised
-    if kind is Kind.REAL:
-        if barred := [
-            name for name, why in excluded.items() if blames_zero(why) and name != "beta"
-        ]:
-            notes.append(
-                f"A zero rules out {listed(barred)}. "
-                "If zeros stand for 'none', select on the positive values too."
-            )
+    barred = [name for name, why in excluded.items() if blames_zero(why) and name != "beta"]
+    if kind is Kind.REAL and barred:
+        notes.append(
+            f"A zero rules out {listed(barred)}. "
+            "If zeros stand for 'none', select on the positive values too."
+        )
     if n < _FEW:
         notes.append("So few values say little about their distribution.")
     return notes

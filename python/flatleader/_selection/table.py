@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flatleader import _native
 from flatleader._keys import as_column
@@ -35,6 +36,12 @@ class Selections(Table):
         super().__init__(table._columns, table._originals)
         self._source = source
 
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        try:
+            return super().__getitem__(name)
+        except KeyError as error:
+            raise KeyError(f"{error.args[0]}; for one key's result, use selection(key)") from None
+
     def selection(self, key: Any) -> Selection:
         """The ranking, the scores and the exclusions of one key."""
         return self._source[key]
@@ -42,7 +49,9 @@ class Selections(Table):
     def to_polars(self) -> Any:
         """The table as a Polars dataframe. `params` is JSON text, since its fields vary."""
         texts = (json.dumps(_with_text_keys(params)) for params in self["params"])
-        return Table(self._columns | {"params": texts}, self._originals).to_polars()
+        frame = Table(self._columns | {"params": texts}, self._originals).to_polars()
+        # A column of None alone would have no type.
+        return frame.cast(dict.fromkeys(("best", "runner_up", "params", "reason"), str))
 
 
 def _with_text_keys(value: Any) -> Any:
