@@ -55,3 +55,8 @@ def test_a_key_in_place_of_a_column_of_the_table():
     table = fl.select(COUNTS, by=["north", "south"] * 5)
     with pytest.raises(KeyError, match=r"selection\(key\)"):
         table["north"]
+
+
+def test_a_mixture_does_not_take_labels_for_codes():
+    with pytest.raises(ValueError, match="numbers, not labels"):
+        fl.Mixture([fl.Categorical([2, 0, 1]), fl.Categorical(3)])

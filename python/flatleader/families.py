@@ -305,7 +305,10 @@ class Mixture(Family, name="mixture"):
     def __post_init__(self) -> None:
         if isinstance(self.components, str):
             raise TypeError("Mixture takes a list of families")
-        object.__setattr__(self, "components", tuple(map(resolve, self.components)))
+        components = tuple(map(resolve, self.components))
+        object.__setattr__(self, "components", components)
+        if any(component.labels for component in components):
+            raise ValueError("a Mixture takes numbers, not labels: use Categorical(count) on codes")
         super().__post_init__()
 
     def spec(self) -> dict[str, Any]:
