@@ -46,8 +46,12 @@ def test_a_name_in_place_of_a_column():
         fl.select("sales.csv")
 
 
-def test_numbers_left_as_text_are_pointed_out():
-    assert "written as text" in fl.select([str(x / 2) for x in COUNTS]).notes[0]
+@pytest.mark.parametrize("x", [[str(x / 2) for x in COUNTS], ["?", *COUNTS], ["1.5"] * 9 + ["?"]])
+def test_numbers_left_as_text_are_pointed_out(x):
+    assert "parse the column" in fl.select(x).notes[0]
+
+
+def test_labels_that_merely_hold_digits_are_not():
     assert not fl.select([f"#{x}" for x in COUNTS]).notes
 
 
@@ -60,3 +64,17 @@ def test_a_key_in_place_of_a_column_of_the_table():
 def test_a_mixture_does_not_take_labels_for_codes():
     with pytest.raises(ValueError, match="numbers, not labels"):
         fl.Mixture([fl.Categorical([2, 0, 1]), fl.Categorical(3)])
+
+
+def test_a_family_goes_by_its_class_name_too():
+    assert fl.score(COUNTS, "InverseGaussian") == fl.score(COUNTS, "inverse_gaussian")
+
+
+def test_gaussian_leads_to_the_normal():
+    with pytest.raises(ValueError, match="did you mean 'normal'"):
+        fl.score(COUNTS, "Gaussian")
+
+
+def test_threads_are_counted_in_whole_numbers():
+    with pytest.raises(TypeError, match="threads must be a whole number"):
+        fl.score(COUNTS, "poisson", threads=1.5)

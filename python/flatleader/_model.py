@@ -2,7 +2,6 @@
 
 import functools
 import json
-import operator
 import reprlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +30,7 @@ class Start:
     def __post_init__(self) -> None:
         x0 = np.asarray(self.x0, dtype=np.float64)
         object.__setattr__(self, "x0", tuple(x0.ravel().tolist()) if x0.ndim else x0.item())
+        object.__setattr__(self, "n0", float(self.n0))
 
 
 class Options(TypedDict, total=False):
@@ -110,6 +110,8 @@ def thread_count(threads: int | None) -> int:
     """The `threads` keyword as the crate takes it."""
     if threads is None:
         return 0
-    if operator.index(threads) < 1:
+    if not isinstance(threads, int | np.integer):
+        raise TypeError(f"threads must be a whole number, not {threads!r}")
+    if threads < 1:
         raise ValueError(f"threads must be at least 1, or None for every core, not {threads}")
     return min(threads, 1024)

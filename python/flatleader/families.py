@@ -107,6 +107,19 @@ class Family:
 FamilyLike: TypeAlias = Family | str
 
 
+def class_named(name: str) -> type[Family]:
+    """The class with this name, or with this `Family.name`, in any letter case."""
+    name = name.lower()
+    for kind in _BY_NAME.values():
+        if name in (kind.name, kind.__name__.lower()):
+            return kind
+    # By spelling alone, "gaussian" is closest to the inverse Gaussian.
+    is_normal = name.startswith("gauss")
+    close = ["normal"] if is_normal else difflib.get_close_matches(name, _BY_NAME, n=1)
+    advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(_BY_NAME)}"
+    raise ValueError(f"there is no family named {name!r}; {advice}")
+
+
 def resolve(family: FamilyLike) -> Family:
     """The family that an object or a name stands for."""
     if isinstance(family, Family):
@@ -116,11 +129,7 @@ def resolve(family: FamilyLike) -> Family:
     if not isinstance(family, str):
         given = reprlib.repr(family)
         raise TypeError(f"expected a family, such as Poisson() or 'poisson', not {given}")
-    kind = _BY_NAME.get(family.lower())
-    if kind is None:
-        close = difflib.get_close_matches(family.lower(), _BY_NAME, n=1)
-        advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(_BY_NAME)}"
-        raise ValueError(f"there is no family named {family!r}; {advice}")
+    kind = class_named(family)
     needed = [f.name for f in dataclasses.fields(kind) if f.default is dataclasses.MISSING]
     if needed:
         raise ValueError(f"{family!r} needs arguments: use {kind.__name__}({', '.join(needed)})")

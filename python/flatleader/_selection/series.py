@@ -24,7 +24,7 @@ from flatleader._selection.rules import Kind, Profile, kind_of
 
 _FEW = 10
 _IDENTIFIERS = "No label occurs twice, so these may be identifiers."
-_NUMERALS = "These labels are numbers written as text. Parse them, to select among laws of numbers."
+_NUMERALS = "Most values look like numbers, but text makes them labels: parse the column first."
 _RENORMALISED = "The values are whole, so densities compete as distributions on the integers."
 
 
@@ -99,7 +99,7 @@ class Series:
         n, missing = ranked[0][3][:2] if ranked and contest.width > 1 else profile[:2]
         if ranked:
             reason, notes = None, _notes(n, kind, excluded, any(entry[2] for entry in ranked))
-            notes += _notes_on_labels(n, self.labels)
+            notes += _notes_on_labels(n, self.labels or {})
         else:
             reason, notes = self._reason(kind, profile, excluded), []
         return Selection(
@@ -169,16 +169,17 @@ def _plain(x: float) -> float:
     return int(x) if x.is_integer() and abs(x) < 1e16 else x
 
 
-def _notes_on_labels(n: int, labels: Counts | None) -> list[str]:
-    if labels and all(map(_is_numeral, labels)):
+def _notes_on_labels(n: int, labels: Counts) -> list[str]:
+    numerals = sum(count for label, count in labels.items() if _is_numeral(label))
+    if 2 * numerals > n and any(isinstance(label, str) for label in labels):
         return [_NUMERALS]
-    return [_IDENTIFIERS] * (_FEW <= n == len(labels or ()))
+    return [_IDENTIFIERS] * (_FEW <= n == len(labels))
 
 
-def _is_numeral(label: object) -> bool:
+def _is_numeral(label: Any) -> bool:
     try:
-        return isinstance(label, str) and math.isfinite(float(label))
-    except ValueError:
+        return math.isfinite(float(label))
+    except (TypeError, ValueError, OverflowError):
         return False
 
 

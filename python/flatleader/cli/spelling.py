@@ -7,7 +7,7 @@ from typing import Any
 from flatleader._model import model
 from flatleader._selection.rules import TALLIED
 from flatleader.cli.errors import Refusal, quote
-from flatleader.families import Family, FamilyLike, resolve
+from flatleader.families import Family, FamilyLike, class_named
 
 _ADVICE = "write a name, with any arguments as plain values: 'binomial(trials=12)'"
 
@@ -42,8 +42,7 @@ def _family(node: ast.expr) -> FamilyLike:
 
 
 def _built(name: str, positional: list[Any], named: dict[str, Any]) -> Family:
-    kinds = (k for k in Family.__subclasses__() if name.lower() in (k.name, k.__name__.lower()))
-    kind = next(kinds, None) or type(resolve(name))
+    kind = class_named(name)
     try:
         return kind(*positional, **named)
     except TypeError:
