@@ -285,3 +285,10 @@ def test_a_family_is_spelt_as_it_prints(family):
 def test_a_family_is_never_run_as_code(text, message):
     with pytest.raises(Refusal, match=message):
         parse_family(text)
+
+
+def test_a_column_of_words_names_the_option_that_reads_it(run):
+    assert "--families categorical" in run("select", "sales.csv", "-c", "shop", status=1)
+    assert "Best: categorical" in run(
+        "select", "sales.csv", "-c", "shop", "--families", "categorical"
+    )

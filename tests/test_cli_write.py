@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from flatleader.cli.write import replacing, row_writer, unused_name
+from flatleader._files import replacing
+from flatleader.cli.write import row_writer, unused_name
 
 ROWS = pa.record_batch(
     {

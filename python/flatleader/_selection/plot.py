@@ -11,17 +11,18 @@ from flatleader._columns import column, survey
 from flatleader._errors import require
 from flatleader._model import model
 from flatleader._selection.labels import Counts
-from flatleader._selection.result import Selection
 from flatleader._selection.rules import Kind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from flatleader._selection.result import Selection
+
 _FITS, _MOST_BARS, _CURVE_POINTS = 3, 80, 400
 _BAR: dict[str, Any] = {"color": "0.82", "label": "data", "zorder": 1}
 
 
-def plot(selection: Selection, data: Any, ax: "Axes | None") -> "Axes":
+def plot(selection: "Selection", data: Any, ax: "Axes | None") -> "Axes":
     """See `Selection.plot`."""
     series = selection._series
     if selection.best is None:
@@ -45,11 +46,11 @@ def plot(selection: Selection, data: Any, ax: "Axes | None") -> "Axes":
     return ax
 
 
-def _is_only_categorical(selection: Selection) -> bool:
+def _is_only_categorical(selection: "Selection") -> bool:
     return all(isinstance(score.params.get("p"), dict) for score in selection.scores.values())
 
 
-def _leaders(selection: Selection) -> Iterator[tuple[str, dict[str, Any]]]:
+def _leaders(selection: "Selection") -> Iterator[tuple[str, dict[str, Any]]]:
     """The leading families, each with the style of its line."""
     least = min(selection.codelengths.values())
     # A categorical fit only repeats the bars, so it is drawn where it wins.
@@ -61,7 +62,7 @@ def _leaders(selection: Selection) -> Iterator[tuple[str, dict[str, Any]]]:
         yield name, {"label": label, "color": f"C{place}", **line}
 
 
-def _draw_labels(ax: "Axes", selection: Selection, data: Any) -> None:
+def _draw_labels(ax: "Axes", selection: "Selection", data: Any) -> None:
     counts: Counts = selection._series.counts() or {}
     if data is not None:
         seen = survey(data)
@@ -83,7 +84,7 @@ def _draw_labels(ax: "Axes", selection: Selection, data: Any) -> None:
     ax.set_ylabel("probability")
 
 
-def _draw_numbers(ax: "Axes", selection: Selection, data: Any) -> None:
+def _draw_numbers(ax: "Axes", selection: "Selection", data: Any) -> None:
     series = selection._series
     runners = [series.contest.runners[name] for name in selection.codelengths]
     on_integers = any(not runner or runner.native.outcomes != "continuous" for runner in runners)
@@ -116,7 +117,7 @@ def _draw_numbers(ax: "Axes", selection: Selection, data: Any) -> None:
     ax.locator_params("x", integer=on_integers)
 
 
-def _values(selection: Selection, data: Any) -> tuple[NDArray[np.float64], NDArray[Any]]:
+def _values(selection: "Selection", data: Any) -> tuple[NDArray[np.float64], NDArray[Any]]:
     """The numbers to draw, and how often each occurs."""
     if data is None and (values := selection._series.values):
         data = values()

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.progress import Progress
 
 from flatleader._errors import require
+from flatleader._files import replacing
 from flatleader.cli.terminal import printable
-from flatleader.cli.write import replacing
 
 
 def paper(

@@ -78,7 +78,7 @@ def _cure(cells: pa.Array, index: int) -> str:
     if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", cells[index].as_py()):
         return "if its comma is a decimal mark, pass --decimal ,"
     if len(cells) > 1 and not pc.any(pc.match_substring_regex(cells, r"^[-+.]?\d")).as_py():
-        return "a column of labels needs the categorical family"
+        return "a column of labels needs the categorical family, as in --families categorical"
     return "correct it, or pass it to --missing to skip such cells"
 
 

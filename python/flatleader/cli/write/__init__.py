@@ -1,6 +1,5 @@
 """Write rows as a table, CSV, JSON or Parquet, to standard output or to a file replaced whole."""
 
-from flatleader._files import replacing
 from flatleader.cli.write.destination import Destination, Format, check_distinct
 from flatleader.cli.write.rows import row_writer, unused_name, write_text
 
@@ -8,7 +7,6 @@ __all__ = [
     "Destination",
     "Format",
     "check_distinct",
-    "replacing",
     "row_writer",
     "unused_name",
     "write_text",
