@@ -65,7 +65,8 @@ macro_rules! numbers {
 }
 numbers!(f32, i8, i16, i32, u8, u16, u32 => |_value| true);
 numbers!(i64 => |value| value.unsigned_abs() <= 1 << 53);
-numbers!(u64, usize => |value| u64::try_from(value).is_ok_and(|value| value <= 1 << 53));
+numbers!(u64 => |value| value <= 1 << 53);
+numbers!(usize => |value| (value as u64).is_safe());
 
 impl Number for bool {
     #[inline(always)]

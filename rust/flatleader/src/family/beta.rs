@@ -1,5 +1,5 @@
 use crate::special::newton::{LAST_STEP, MOST_STEPS};
-use crate::special::{Ratio, Stirling, exp_m1, ln};
+use crate::special::{Expansion, Ratio, Stirling, exp_m1, ln};
 use crate::univariate::prelude::*;
 
 /// Numbers between 0 and 1 with density x^(a−1)·(1 − x)^(b−1) / B(a, b). The statistic is
@@ -21,6 +21,7 @@ pub struct Shapes<T> {
     mean: Point<T>,
     /// At a, b and a + b.
     stirling: [Stirling<T>; 3],
+    expansions: Option<[Expansion<T>; 3]>,
 }
 
 impl<T: Real> Shapes<T> {
@@ -89,20 +90,35 @@ impl<T: Real> Shapes<T> {
         [self.p * self.total, self.q * self.total, self.total]
     }
 
+    /// Brings the special functions up to date with the shapes.
+    #[inline(always)]
+    fn evaluate(&mut self) {
+        let ([a, b, total], earlier) = (self.shapes(), self.expansions.as_ref());
+        let series = [
+            Expansion::reaching(a, earlier.map(|earlier| &earlier[0])),
+            Expansion::reaching(b, earlier.map(|earlier| &earlier[1])),
+            Expansion::reaching(total, earlier.map(|earlier| &earlier[2])),
+        ];
+        self.stirling = [series[0].at(a), series[1].at(b), series[2].at(total)];
+        self.expansions = Some(series);
+    }
+
     /// The shapes that are right when both are large, from the geometric means of x and 1 − x.
     #[inline(always)]
     fn guess(estimate: &Estimate<T>) -> Self {
         let (m, n) = (estimate.mean.value(), estimate.mean.short_of(1.0));
         let (left, right) = (-m * exp_m1(-estimate.spread[0]), -n * exp_m1(-estimate.spread[1]));
         let (gap, per_sum) = (left + right, (left + right + 1.0).inverse());
-        let unknown = Stirling::unknown(m);
+        let unknown = Stirling { value: m, digamma_gap: m, trigamma_gap: m, tetragamma_gap: m };
         Self {
             p: (m + right) * per_sum,
             q: (n + left) * per_sum,
             total: (gap + 1.0) / (gap * 2.0),
             lead: (n * right - m * left) * per_sum,
             mean: estimate.mean,
+            // Neither is read before `evaluate`.
             stirling: [unknown; 3],
+            expansions: None,
         }
     }
 
@@ -154,17 +170,16 @@ impl Likelihood for Beta {
         };
         for _ in 0..MOST_STEPS {
             let old = fit.shapes();
-            for index in 0..3 {
-                fit.stirling[index] =
-                    Stirling::near(old[index], near.map(|near| &near.stirling[index]));
-            }
+            fit.evaluate();
             let step = fit.step(estimate);
             fit.take(step);
             if step[0].is_small(LAST_STEP) && step[1].is_small(LAST_STEP) {
-                let new = fit.shapes();
-                for index in 0..3 {
-                    fit.stirling[index] = fit.stirling[index].nudged(new[index] - old[index]);
-                }
+                let ([a, b, total], new) = (fit.stirling, fit.shapes());
+                fit.stirling = [
+                    a.nudged(new[0] - old[0]),
+                    b.nudged(new[1] - old[1]),
+                    total.nudged(new[2] - old[2]),
+                ];
                 return fit;
             }
         }

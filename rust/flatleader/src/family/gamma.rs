@@ -1,6 +1,6 @@
 use super::gamma_scale::scale_mean;
 use crate::special::newton::{LAST_STEP, MOST_STEPS};
-use crate::special::{Stirling, ln};
+use crate::special::{Expansion, Stirling, ln};
 use crate::univariate::prelude::*;
 
 /// The gamma family with unknown shape and scale. The statistic is (x, log x).
@@ -14,6 +14,7 @@ pub struct Gamma;
 pub struct Shape<T> {
     pub(crate) shape: T,
     pub(crate) stirling: Stirling<T>,
+    expansion: Expansion<T>,
 }
 
 impl Likelihood for Gamma {
@@ -33,15 +34,19 @@ impl Likelihood for Gamma {
             Some(near) => near.improved(s),
             None => (((s - 3.0).squared() + s * 24.0).sqrt() - s + 3.0) / (s * 12.0),
         };
-        for _ in 0..MOST_STEPS {
-            let stirling = Stirling::near(shape, near.map(|near| &near.stirling));
+        let (mut series, mut steps) = (near.map(|near| near.expansion), 0);
+        loop {
+            let expansion = Expansion::reaching(shape, series.as_ref());
+            let stirling = expansion.at(shape);
             let step = (stirling.digamma_gap - s) / stirling.trigamma_gap;
-            if T::all(step.abs().up_to(shape * LAST_STEP)) {
-                return Shape { shape: shape + step, stirling: stirling.nudged(step) };
+            let has_converged = T::all(step.abs().up_to(shape * LAST_STEP));
+            if has_converged || steps == MOST_STEPS {
+                let shape = if has_converged { shape + step } else { s.splat(f64::NAN) };
+                return Shape { shape, stirling: stirling.nudged(step), expansion };
             }
-            shape = Shape { shape, stirling }.improved(s);
+            shape = Shape { shape, stirling, expansion }.improved(s);
+            (series, steps) = (Some(expansion), steps + 1);
         }
-        Shape { shape: s.splat(f64::NAN), stirling: Stirling::unknown(s) }
     }
 
     /// Mean and shape are orthogonal, so Q has one term for each.

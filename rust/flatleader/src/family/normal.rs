@@ -34,8 +34,8 @@ impl Likelihood for Normal {
 
     /// Welford's update.
     #[inline(always)]
-    fn spread_growth<T: Real>(&self, old: Gap<T>, new: Gap<T>, _kept: T) -> T {
-        (new.delta[0] - old.delta[0]) * new.delta[0]
+    fn spread_growth<T: Real>(&self, outcome: Gap<T>, kept_share: T) -> Option<T> {
+        Some(self.deviance(outcome) * kept_share)
     }
 
     #[inline(always)]

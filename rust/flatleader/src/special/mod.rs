@@ -3,6 +3,7 @@
 
 mod bessel;
 mod exp;
+mod expansion;
 mod log;
 pub mod newton;
 mod stirling;
@@ -10,6 +11,7 @@ mod trig;
 
 pub use bessel::Bessel;
 pub use exp::{exp, exp_m1, exp_rest};
+pub use expansion::Expansion;
 pub use log::{Ratio, SlowLog, ln, ln_1p};
 pub use stirling::{Stirling, log_beta_rest, log_factorial_rest};
 pub use trig::sin_cos;

@@ -36,8 +36,6 @@ const fn series(order: usize) -> [f64; 8] {
 /// W(a) = log Γ(a) − a·log a + a and its derivatives, for a > 0.
 #[derive(Clone, Copy, Debug)]
 pub struct Stirling<T> {
-    /// a.
-    pub argument: T,
     /// W(a), about ½·log(2π/a) for large a.
     pub value: T,
     /// −W′(a) = log a − ψ(a).
@@ -58,7 +56,6 @@ impl<T: Real> Stirling<T> {
         let t = b.inverse();
         let t2 = t.squared();
         let far = Self {
-            argument: a,
             value: t.fma(t2.polynomial(&const { series(0) }), a.splat(0.5 * LN_TAU)),
             digamma_gap: t2.fma(t2.polynomial(&const { series(1) }), t * 0.5),
             trigamma_gap: t2 * t.fma(t2.polynomial(&const { series(2) }), a.splat(0.5)),
@@ -87,7 +84,6 @@ impl<T: Real> Stirling<T> {
         let root = Ratio::of(T::select(large, one, b9 * b.sqrt()), T::select(large, a.sqrt(), p));
         let zero = a.splat(0.0);
         Self {
-            argument: a,
             value: far.value + root.ln() + T::select(large, zero, a * growth - SHIFT),
             digamma_gap: far.digamma_gap + T::select(large, zero, reciprocals - growth),
             trigamma_gap: far.trigamma_gap + T::select(large, zero, squares - per_a + t),
@@ -96,34 +92,10 @@ impl<T: Real> Stirling<T> {
         }
     }
 
-    /// Evaluates at `a`. If that is close to the last lane of `earlier`, the value is carried over
-    /// from there by Hermite's rule, so that differences of values have a tenth of the rounding.
-    #[inline(always)]
-    pub fn near(a: T, earlier: Option<&Self>) -> Self {
-        let here = Self::at(a);
-        let Some(there) = earlier else { return here };
-        let span = a - there.argument.last();
-        if !T::all(span.abs().up_to(a * 0.01)) {
-            return here;
-        }
-        let twists = (there.tetragamma_gap.last() + here.tetragamma_gap) * (-1.0 / 120.0);
-        let bends = span.fma(twists, (there.trigamma_gap.last() - here.trigamma_gap) * 0.1);
-        let slope = span.fma(bends, (there.digamma_gap.last() + here.digamma_gap) * -0.5);
-        Self { value: span.fma(slope, there.value.last()), ..here }
-    }
-
-    /// NaN throughout, with the lanes of `like`.
-    #[inline(always)]
-    pub fn unknown(like: T) -> Self {
-        let nan = like.splat(f64::NAN);
-        Self { argument: nan, value: nan, digamma_gap: nan, trigamma_gap: nan, tetragamma_gap: nan }
-    }
-
     /// The values at `a + step`, for a step below 1e-7 of `a`.
     #[inline(always)]
     pub fn nudged(self, step: T) -> Self {
         Self {
-            argument: self.argument + step,
             value: self.value - step * (self.digamma_gap - step * self.trigamma_gap * 0.5),
             digamma_gap: self.digamma_gap - step * self.trigamma_gap,
             trigamma_gap: self.trigamma_gap - step * self.tetragamma_gap,

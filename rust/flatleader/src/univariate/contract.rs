@@ -36,11 +36,11 @@ pub trait Likelihood: Copy + Send + Sync + 'static {
     /// A Bregman divergence of a point from a centre.
     fn deviance<T: Real>(&self, gap: Gap<T>) -> T;
 
-    /// `kept`·d(old mean, new mean) + d(outcome, new mean): what an outcome adds to the spread.
-    /// Override it only for speed.
+    /// What an outcome adds to the first spread, if that has a form quicker than two deviances.
+    /// `kept_share` is the part of the new weight that the earlier outcomes have.
     #[inline(always)]
-    fn spread_growth<T: Real>(&self, old: Gap<T>, new: Gap<T>, kept: T) -> T {
-        kept.fma(self.deviance(old), self.deviance(new))
+    fn spread_growth<T: Real>(&self, _outcome: Gap<T>, _kept_share: T) -> Option<T> {
+        None
     }
 
     /// A second deviance, if [`SPREADS`](Self::SPREADS) is 2.
@@ -149,7 +149,7 @@ pub enum Order {
 }
 
 /// The least and the greatest outcome.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Support(pub f64, pub f64);
 
 impl Support {

@@ -151,7 +151,10 @@ pub(super) fn spread_growth<L: Likelihood, T: Real>(
     let [old, new] = outcome.split(mean, kept * share, share);
     let mut growth = [kept.splat(0.0); 2];
     if L::SPREADS > 0 {
-        growth[0] = likelihood.spread_growth(old, new, kept);
+        growth[0] = match likelihood.spread_growth(outcome, kept * share) {
+            Some(growth) => growth,
+            None => kept.fma(likelihood.deviance(old), likelihood.deviance(new)),
+        };
     }
     if L::SPREADS > 1 {
         growth[1] = kept.fma(likelihood.second_deviance(old), likelihood.second_deviance(new));

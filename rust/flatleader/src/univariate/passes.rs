@@ -137,7 +137,7 @@ pub(super) struct Forget<'a, L>(
 
 impl<L: Likelihood> Kernel for Forget<'_, L> {
     type Output = f64;
-    const REGISTERS: usize = if L::HAS_DIVERGENCE { 2 } else { 1 };
+    const REGISTERS: usize = if L::HAS_DIVERGENCE { 4 } else { 1 };
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {

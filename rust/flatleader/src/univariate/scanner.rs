@@ -6,8 +6,8 @@ use super::{Estimate, Gap, Likelihood, Point, Step};
 use crate::lanes::{Cursor, MAX_LANES, Real, cursors, lane_numbers};
 
 /// The rows between moves of the anchor. In that time a mean falls by at most this factor, and so
-/// loses at most two digits to cancellation.
-const TILE: usize = 256;
+/// loses at most three digits to cancellation.
+const TILE: usize = 1024;
 
 /// The statistics under a cursor.
 #[inline(always)]
@@ -57,7 +57,7 @@ impl<L: Likelihood> Stretch<'_, L> {
     ) {
         let Self { likelihood, statistics, mut moments, next_block } = *self;
         let (len, one) = (statistics[0].len(), zero.splat(1.0));
-        let (mut decay, mut tile, mut inflow) = (None, TILE, lane_numbers(zero) + 1.0);
+        let (mut decay, mut tile, mut inflow) = (None, TILE, zero);
         if let Some(Forgetting { decay: factor, top_up }) = forgetting {
             let first_lane = T::select(lane_numbers(zero).equals(zero), one, zero);
             decay = Some((factor, first_lane.running_sums(Some(factor)) * factor));
@@ -78,7 +78,7 @@ impl<L: Likelihood> Stretch<'_, L> {
             let (mut weight, share) =
                 (zero.splat(moments.weight), zero.splat(moments.weight.inverse()));
             let (mut offset, mut spread) = (scaled(excess, share), scaled(totals, share));
-            let mut next_weight = weight + inflow;
+            let mut next_weight = weight + lane_numbers(zero);
 
             for cursor in cursors(zero, first..first + tile, len) {
                 cursor.prefetch(next_block.0, next_block.1);
@@ -89,7 +89,7 @@ impl<L: Likelihood> Stretch<'_, L> {
                     before.weight = weight.after(before.weight);
                     kept = before.weight * factor;
                 } else {
-                    before.weight = next_weight - 1.0;
+                    before.weight = next_weight;
                     (weight, kept) = (before.weight + 1.0, before.weight);
                     next_weight = next_weight + T::LANES as f64;
                 }

@@ -2,7 +2,7 @@
 
 use super::contract::{TABLE_LEN, carrier, carriers, statistic, supports};
 use super::moments::{Moments, SMALLEST_SIZE};
-use super::{Likelihood, Point, Scratch, Statistic, Univariate};
+use super::{Likelihood, Point, Scratch, Statistic, Support, Univariate};
 use crate::lanes::{Kernel, Real, cursors, lane_numbers};
 use crate::special::exp;
 
@@ -26,6 +26,8 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
         let Self { family, rows, scratch } = self;
         let (len, likelihood) = (rows.len(), family.likelihood());
         let is_count = U::STATISTIC == Statistic::Count;
+        // Where any finite number is valid, the sum shows whether all were.
+        let is_bounded = U::STATISTIC != Statistic::Itself || family.support() != Support::REAL;
         let is_stored = matches!(U::STATISTIC, Statistic::Logarithm | Statistic::Custom);
         let axes = if is_stored { U::Likelihood::MEANS } else { 0 };
         scratch.prepare(len, axes);
@@ -44,7 +46,9 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
             let mut is_valid = zero.equals(zero);
             for cursor in cursors(zero, first..first + STRIDE, len) {
                 let x = cursor.load(rows);
-                is_valid = is_valid & supports(family, x);
+                if is_bounded {
+                    is_valid = is_valid & supports(family, x);
+                }
                 let y = statistic(family, x, pivot);
                 sums = [
                     sums[0] + cursor.live(y[0] - origin[0]),
@@ -69,7 +73,7 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
                     cursor.store(own, kept);
                 }
             }
-            if !T::all(is_valid) {
+            if !T::all(is_valid & sums[0].within(f64::MIN, f64::MAX)) {
                 return None;
             }
         }
@@ -172,8 +176,9 @@ fn centred<L: Likelihood, T: Real>(
     let (mut excess, mut spread) = ([zero; 2], [zero; 2]);
     for cursor in cursors(zero, 0..len, len) {
         let gap = super::scanner::load::<L, T>(cursor, statistics).from(centre);
-        for axis in 0..L::MEANS {
-            excess[axis] = excess[axis] + cursor.live(weights.weigh(gap.delta[axis]));
+        excess[0] = excess[0] + cursor.live(weights.weigh(gap.delta[0]));
+        if L::MEANS > 1 {
+            excess[1] = excess[1] + cursor.live(weights.weigh(gap.delta[1]));
         }
         if spreads > 0 {
             spread[0] = spread[0] + cursor.live(weights.weigh(likelihood.deviance(gap)));
@@ -215,6 +220,7 @@ pub(super) struct Discounted<'a, L> {
 
 impl<L: Likelihood> Kernel for Discounted<'_, L> {
     type Output = Moments;
+    const REGISTERS: usize = 2;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> Moments {
