@@ -1,13 +1,14 @@
 """Long columns: every family, strategy and output."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from harness import COST, RACE, Row, Section, cost, digits, duration, race, seconds, verdict
 from numba_loops import LOOPS, Array
-from registry import FAMILIES, UNIVARIATE
+from registry import FAMILIES
 from scipy import special, stats
 
 import flatleader as fl
@@ -55,8 +56,9 @@ def headline(seed: int) -> Iterator[Row]:
 
 def families(seed: int) -> Iterator[Row]:
     for entry in FAMILIES:
-        n = N // 5 if entry in UNIVARIATE else N // 50
+        n = N // 5 if entry.family.label in LOOPS else N // 50
         x, family = entry.sample(seed, n), entry.family
+        name = re.sub(r"=\(.*", "=…)", family.label)
 
         def each(
             call: object, x: Array = x, family: fl.Family = family, **options: object
@@ -71,7 +73,7 @@ def families(seed: int) -> Iterator[Row]:
             ratio = seconds(partial(numba_losses, family.label, x), 0.1) / n * 1e9 / losses
             lead = verdict(f"{digits(ratio)}×", ratio >= 2)
         times = [each(fl.score), each(fl.regrets), each(fl.losses, strategy="plugin")]
-        row = [f"`{family.label}`", digits(losses), lead, *map(digits, times)]
+        row = [f"`{name}`", digits(losses), lead, *map(digits, times)]
         optional = [
             partial(each, fl.losses, strategy="bayes"),
             partial(each, fl.losses, strategy="snml"),

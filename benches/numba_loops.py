@@ -190,6 +190,20 @@ def von_mises(xs: Array, out: Array) -> float:
     return total
 
 
+@compiled
+def categorical(xs: Array, out: Array) -> float:
+    """Four symbols. The flattened probability is a plain ratio, so this takes one logarithm."""
+    total, counts = 0.0, np.full(4, 0.25)
+    for i, x in enumerate(xs):
+        count, n = counts[int(x)], i + 1.0
+        value = -math.log((count + 0.5 * (1 - count / n)) / (n + 1.5))
+        total += value
+        if len(out):
+            out[i] = value
+        counts[int(x)] = count + 1
+    return total
+
+
 def exponential_in(statistic: Callable[[float], float], carrier: Callable[[float], float]) -> Loop:
     carrier = inlined(carrier)
     return one_parameter(
@@ -264,4 +278,5 @@ LOOPS: dict[str, Loop] = {
     "inverse_gaussian": inverse_gaussian,
     "beta": beta,
     "von_mises": von_mises,
+    "categorical(categories=4)": categorical,
 }

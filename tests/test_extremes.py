@@ -115,7 +115,7 @@ def test_iterated_fits_at_extreme_shapes(name, draw):
 
 
 @pytest.mark.parametrize("entry", [e for e in FAMILIES if e.rescaled], ids=repr)
-@pytest.mark.parametrize("power", [-1060, -1000, -515, -500, 500, 510, 1000, 1015])
+@pytest.mark.parametrize("power", [-1060, -1000, -515, -500, -470, 470, 500, 510, 1000, 1015])
 def test_a_long_column_at_any_scale(entry, power):
     # A power of two changes only the exponents, so each loss moves by a known constant.
     x = np.ldexp(entry.sample(0, 20_000), power)
@@ -124,7 +124,7 @@ def test_a_long_column_at_any_scale(entry, power):
         family = entry.rescaled(math.ldexp(1, power))
         losses, score = fl.losses(x, family), fl.score(x, family)
     except ValueError as error:
-        assert abs(power) > 500, error  # noqa: PT017
+        assert abs(power) > (500 if x.ndim == 1 else 470), error  # noqa: PT017
         return
     shift = x[0].size * power * math.log(2)
     np.testing.assert_allclose(losses, fl.losses(plain, entry.family) + shift, rtol=1e-9)

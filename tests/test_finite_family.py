@@ -109,3 +109,10 @@ def test_a_start_must_lie_inside(x0):
 def test_bad_tables_are_refused(features, carrier, reason):
     with pytest.raises(ValueError, match=reason):
         fl.FiniteFamily(features, carrier)
+
+
+def test_a_key_on_the_boundary_does_not_shift_the_parameters_of_others():
+    family = fl.FiniteFamily([0, 1, 2, 3])
+    table = fl.score([0, 0, 1, 2, 3], family, by=[0, 0, 1, 1, 1])
+    np.testing.assert_allclose(table["p"][0], [1, 0, 0, 0])
+    np.testing.assert_allclose(table["p"][1], fl.score([1, 2, 3], family).params["p"])

@@ -55,14 +55,14 @@ pub struct Model {
 impl Model {
     /// The flattened predictor for `family`, with the default warm-up.
     pub fn new(family: impl Family) -> Self {
-        Self::of(Arc::new(Leader::with_defaults(family)), Options::default())
+        Self::of(Leader::with_defaults(family).into_coder(), Options::default())
     }
 
     /// A model with [`Options`], or with just a [`Strategy`](crate::Strategy) or a
     /// [`Start`](crate::Start).
     pub fn with(family: impl Family, options: impl Into<Options>) -> Result<Self> {
         let options = options.into();
-        Ok(Self::of(Arc::new(Leader::new(family, &options)?), options))
+        Ok(Self::of(Leader::new(family, &options)?.into_coder(), options))
     }
 
     /// The average of these models' forecasts, each weighed by its evidence so far.

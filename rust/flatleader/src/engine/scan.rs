@@ -17,7 +17,7 @@ use crate::univariate::{Block, Blocks, Scratch};
 /// The numbers in a block: few enough to stay in cache between summarising and scoring.
 const BLOCK: usize = 8192;
 /// A thread pays for its start with about this many blocks.
-const BLOCKS_PER_THREAD: usize = 8;
+const BLOCKS_PER_THREAD: usize = 4;
 /// Fewer rows than this are scored faster one at a time.
 const LEAST_FOR_VECTORS: usize = 4;
 
@@ -175,7 +175,7 @@ impl Scan<'_> {
         scratch.keeps_carriers = self.is_scoring
             && (outputs.losses.is_some()
                 || outputs.hindsights.is_some()
-                || self.coder.settings().decay.is_some());
+                || self.coder.settings().books_losses());
         let mut rows = all;
         let mut kernels =
             if *expects_missing { None } else { self.summarise(rows, summary, scratch) };

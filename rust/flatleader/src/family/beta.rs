@@ -90,15 +90,22 @@ impl<T: Real> Shapes<T> {
         [self.p * self.total, self.q * self.total, self.total]
     }
 
-    /// Brings the special functions up to date with the shapes.
+    /// Brings the special functions up to date with the shapes, and returns their series.
     #[inline(always)]
-    fn evaluate(&mut self) {
+    fn evaluate(&mut self) -> [Expansion<T>; 3] {
         let ([a, b, total], earlier) = (self.shapes(), self.expansions.as_ref());
         let series = [
             Expansion::reaching(a, earlier.map(|earlier| &earlier[0])),
             Expansion::reaching(b, earlier.map(|earlier| &earlier[1])),
             Expansion::reaching(total, earlier.map(|earlier| &earlier[2])),
         ];
+        self.read(series);
+        series
+    }
+
+    #[inline(always)]
+    fn read(&mut self, series: [Expansion<T>; 3]) {
+        let [a, b, total] = self.shapes();
         self.stirling = [series[0].at(a), series[1].at(b), series[2].at(total)];
         self.expansions = Some(series);
     }
@@ -169,17 +176,11 @@ impl Likelihood for Beta {
             None => Shapes::guess(estimate),
         };
         for _ in 0..MOST_STEPS {
-            let old = fit.shapes();
-            fit.evaluate();
+            let series = fit.evaluate();
             let step = fit.step(estimate);
             fit.take(step);
             if step[0].is_small(LAST_STEP) && step[1].is_small(LAST_STEP) {
-                let ([a, b, total], new) = (fit.stirling, fit.shapes());
-                fit.stirling = [
-                    a.nudged(new[0] - old[0]),
-                    b.nudged(new[1] - old[1]),
-                    total.nudged(new[2] - old[2]),
-                ];
+                fit.read(series);
                 return fit;
             }
         }

@@ -74,6 +74,37 @@ impl Categorical {
         [weight, 0.0, 0.0].into_iter().chain(counts).collect()
     }
 
+    /// Learns these codes, showing `note` each one's row and symbol, and the weight and that
+    /// symbol's count before it.
+    #[inline(always)]
+    pub(super) fn follow(
+        &self,
+        summary: &mut [f64],
+        codes: &[f64],
+        decay: Option<f64>,
+        mut note: impl FnMut(usize, usize, f64, f64),
+    ) {
+        let codes = codes.chunks_exact(1).enumerate();
+        if decay.is_none() && !self.keeps_bonuses && summary[UNIT] == 0.0 {
+            // With the weight in a register, no row waits for the one before.
+            let mut weight = summary[0];
+            for (row, x) in codes {
+                let count = &mut summary[COUNTS + symbol(x)];
+                note(row, symbol(x), weight, *count);
+                (weight, *count) = (weight + 1.0, *count + 1.0);
+            }
+            summary[0] = weight;
+            return;
+        }
+        for (row, x) in codes {
+            note(row, symbol(x), summary[0], count_of(summary, symbol(x)));
+            if let Some(decay) = decay {
+                self.discount(summary, decay);
+            }
+            self.observe(summary, x);
+        }
+    }
+
     /// Σ [`snml_bonus`] over the symbols.
     pub(crate) fn snml_bonuses(&self, summary: &[f64]) -> f64 {
         let gained = if self.keeps_bonuses { summary[BONUSES] } else { gained_bonuses(summary) };
@@ -91,11 +122,15 @@ fn counts(summary: &[f64]) -> impl Iterator<Item = f64> {
     summary[COUNTS..].iter().map(move |stored| stored * unit)
 }
 
+#[inline]
+pub(super) fn count_of(summary: &[f64], symbol: usize) -> f64 {
+    summary[COUNTS + symbol] * unit(summary)
+}
+
 /// The count of a symbol, with the fake outcome's. Rounding must not lift it above the weight.
 #[inline]
 pub(crate) fn pooled_count(past: Past<'_>, symbol: usize) -> f64 {
-    let count = |summary: &[f64]| summary[COUNTS + symbol] * unit(summary);
-    (count(past.summary) + past.share * count(past.start)).min(past.weight())
+    (count_of(past.summary, symbol) + past.share * count_of(past.start, symbol)).min(past.weight())
 }
 
 /// The code of a supported outcome. Floats convert to 32 bits faster than to 64.

@@ -2,9 +2,9 @@
 //! along and notes what each forecast needs; the logarithms are then taken a vector at a time.
 //! Per-row totals, tails and the other strategies are left to the scalar path.
 
-use super::categorical::{pooled_count, step_deviance, surprise_of, symbol};
+use super::categorical::{count_of, step_deviance, surprise_of};
 use super::multinomial::{mean_counts, share_of_gain, share_of_surprise, summary_of};
-use super::{Categorical, Family, Multinomial, Past};
+use super::{Categorical, Family, Multinomial};
 use crate::engine::Settings;
 use crate::lanes::{Kernel, Real, cursors};
 use crate::outputs::{Outputs, put};
@@ -32,13 +32,16 @@ struct Symbols<'a> {
 
 impl Kernel for Symbols<'_> {
     type Output = f64;
+    const REGISTERS: usize = 4;
 
     #[inline(always)]
     fn run<T: Real>(mut self, zero: T) -> f64 {
         let (rows, books_losses, mut entries) =
             (self.counts.len(), self.settings.books_losses(), zero);
         for at in cursors(zero, 0..rows, rows) {
-            let (weight, count) = (at.load(self.weights), at.load(self.counts));
+            let weight = at.load(self.weights);
+            // Rounding must not lift a count above the weight.
+            let count = at.load(self.counts).at_most(weight);
             let surprise = surprise_of(weight, count);
             let flattened = match self.settings.strategy {
                 Strategy::Flattened => flattening(surprise.quadratic, weight, self.parameters),
@@ -64,9 +67,9 @@ impl Blocks for Categorical {
             return false;
         }
         let (seen, recent) = summaries.split_at_mut(self.summary_len());
-        self.follow(seen, block.rows, None, |_, _, _| ());
+        self.follow(seen, block.rows, None, |_, _, _, _| ());
         if block.settings.decay.is_some() {
-            self.follow(recent, block.rows, block.settings.decay, |_, _, _| ());
+            self.follow(recent, block.rows, block.settings.decay, |_, _, _, _| ());
         }
         true
     }
@@ -84,35 +87,15 @@ impl Blocks for Categorical {
         let (mut summary, parameters) = (past.summary.to_vec(), (self.symbols - 1) as f64);
         let (mut weights, mut counts, mut entries) = ([0.0; BATCH], [0.0; BATCH], 0.0);
         for (batch, codes) in rows[first..].chunks(BATCH).enumerate() {
-            self.follow(&mut summary, codes, settings.decay, |row, summary, x| {
-                let past = Past { summary, ..past };
-                (weights[row], counts[row]) = (past.weight(), pooled_count(past, symbol(x)));
+            self.follow(&mut summary, codes, settings.decay, |row, symbol, weight, count| {
+                weights[row] = weight + past.share * past.start[0];
+                counts[row] = count + past.share * count_of(past.start, symbol);
             });
             let (weights, counts) = (&weights[..codes.len()], &counts[..codes.len()]);
             let losses = outputs.losses.as_mut().map(|losses| &mut losses[batch * BATCH..]);
             entries += instructions.run(Symbols { settings, parameters, weights, counts, losses });
         }
         entries.is_finite().then_some(entries)
-    }
-}
-
-impl Categorical {
-    /// Learns these codes, showing each to `note` with its row and the summary before it.
-    #[inline(always)]
-    fn follow(
-        &self,
-        summary: &mut [f64],
-        codes: &[f64],
-        decay: Option<f64>,
-        mut note: impl FnMut(usize, &[f64], &[f64]),
-    ) {
-        for (row, x) in codes.chunks_exact(1).enumerate() {
-            note(row, summary, x);
-            if let Some(decay) = decay {
-                self.discount(summary, decay);
-            }
-            self.observe(summary, x);
-        }
     }
 }
 

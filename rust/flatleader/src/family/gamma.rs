@@ -42,7 +42,7 @@ impl Likelihood for Gamma {
             let has_converged = T::all(step.abs().up_to(shape * LAST_STEP));
             if has_converged || steps == MOST_STEPS {
                 let shape = if has_converged { shape + step } else { s.splat(f64::NAN) };
-                return Shape { shape, stirling: stirling.nudged(step), expansion };
+                return Shape { shape, stirling: expansion.at(shape), expansion };
             }
             shape = Shape { shape, stirling, expansion }.improved(s);
             (series, steps) = (Some(expansion), steps + 1);

@@ -4,7 +4,7 @@ mod law;
 mod quantile;
 
 pub(crate) use law::{Fitted, Laws, listed_tails, loss};
-pub(crate) use quantile::invert;
+pub(crate) use quantile::{halfway, invert};
 
 use rand::distr::weighted::WeightedIndex;
 use rand::distr::{Distribution, Open01};

@@ -21,7 +21,7 @@ fn level(log_probability: f64) -> f64 {
 }
 
 /// The float with as many floats below it, down to `low`, as above it, up to `high`.
-fn halfway(low: f64, high: f64) -> f64 {
+pub(crate) fn halfway(low: f64, high: f64) -> f64 {
     let rank =
         |x: f64| if x < 0.0 { -(x.abs().to_bits() as i64) } else { x.abs().to_bits() as i64 };
     let middle = rank(low).midpoint(rank(high));

@@ -6,13 +6,14 @@
 
 use super::mean::Mean;
 use crate::special::newton::{LAST_STEP, MOST_STEPS};
-use crate::special::{Ratio, Stirling, exp_m1};
+use crate::special::{Expansion, Ratio, Stirling, exp_m1};
 
 /// The special functions at a shape a.
 #[derive(Clone, Copy, Debug)]
 struct Shape {
     value: f64,
     stirling: Stirling<f64>,
+    expansion: Expansion<f64>,
     /// 1 / (a·ψ′(a)).
     sharpness: f64,
     /// 1 − sharpness, about 1/2a.
@@ -21,21 +22,13 @@ struct Shape {
 
 impl Shape {
     #[inline]
-    fn new(value: f64, stirling: Stirling<f64>) -> Self {
+    fn new(value: f64, earlier: Option<&Self>) -> Self {
+        let expansion = Expansion::reaching(value, earlier.map(|earlier| &earlier.expansion));
+        let stirling = expansion.at(value);
         // The trigamma gap underflows long before its product with the shape does.
         let gap = if value > 1e30 { 0.5 / value } else { value * stirling.trigamma_gap };
         let sharpness = (1.0 + gap).recip();
-        Self { value, stirling, sharpness, bluntness: gap * sharpness }
-    }
-
-    #[inline]
-    fn at(value: f64) -> Self {
-        Self::new(value, Stirling::at(value))
-    }
-
-    #[inline]
-    fn nudged_to(self, value: f64) -> Self {
-        Self::new(value, self.stirling.nudged(value - self.value))
+        Self { value, stirling, expansion, sharpness, bluntness: gap * sharpness }
     }
 
     /// a − 1/ψ′(a), about ½.
@@ -117,12 +110,11 @@ impl Shapes {
         let mut fit = warm.unwrap_or_else(|| Self::guess(data));
         for _ in 0..MOST_STEPS {
             let [growth, largest] = fit.plan();
+            largest.is_finite().then_some(())?;
+            fit.take(growth);
             if largest <= LAST_STEP {
-                fit.take(growth, Shape::nudged_to);
                 return Some(fit);
             }
-            largest.is_finite().then_some(())?;
-            fit.take(growth, |_, value| Shape::at(value));
         }
         None
     }
@@ -138,7 +130,7 @@ impl Shapes {
         let mut fit = Self { parts: self.parts.iter().zip(data).map(moved).collect(), ..*self };
         let [growth, largest] = fit.plan();
         (largest <= 0.1).then_some(())?;
-        fit.take(growth, |_, value| Shape::at(value));
+        fit.take(growth);
         Some(fit)
     }
 
@@ -152,11 +144,12 @@ impl Shapes {
             let shape = 0.5 + scale * mean.value() * (-spread).exp();
             let lead = 0.5 - 0.5 * mean.value() - scale * missed((mean, spread));
             let (p, lead) = (shape / total, lead / total);
-            let mut part = Part { mean, spread, p, lead, shape: Shape::at(shape), step: 0.0 };
+            let mut part =
+                Part { mean, spread, p, lead, shape: Shape::new(shape, None), step: 0.0 };
             part.reconcile();
             part
         };
-        Self { parts: data.map(part).collect(), total: Shape::at(total) }
+        Self { parts: data.map(part).collect(), total: Shape::new(total, None) }
     }
 
     /// 1/ψ′(A) − Σ 1/ψ′(aᵢ).
@@ -187,14 +180,14 @@ impl Shapes {
         [length * growth, if growth.is_nan() { growth } else { largest }]
     }
 
-    /// Takes the planned step, and brings the special functions along by `moved`.
+    /// Takes the planned step.
     #[inline]
-    fn take(&mut self, growth: f64, moved: impl Fn(Shape, f64) -> Shape) {
-        self.total = moved(self.total, self.total.value * (1.0 + growth));
+    fn take(&mut self, growth: f64) {
+        self.total = Shape::new(self.total.value * (1.0 + growth), Some(&self.total));
         for part in &mut self.parts {
             (part.lead, part.p) = (part.lead + part.p * part.step, part.p * (1.0 + part.step));
             part.reconcile();
-            part.shape = moved(part.shape, part.p * self.total.value);
+            part.shape = Shape::new(part.p * self.total.value, Some(&part.shape));
         }
     }
 

@@ -91,17 +91,6 @@ impl<T: Real> Stirling<T> {
                 + T::select(large, zero, cubes - per_a.squared() + t2),
         }
     }
-
-    /// The values at `a + step`, for a step below 1e-7 of `a`.
-    #[inline(always)]
-    pub fn nudged(self, step: T) -> Self {
-        Self {
-            value: self.value - step * (self.digamma_gap - step * self.trigamma_gap * 0.5),
-            digamma_gap: self.digamma_gap - step * self.trigamma_gap,
-            trigamma_gap: self.trigamma_gap - step * self.tetragamma_gap,
-            ..self
-        }
-    }
 }
 
 /// log Γ(x + 1) − x·log x + x for x ≥ 0: what is left of log x! in Loader's saddle-point form.

@@ -153,7 +153,7 @@ impl<L: Likelihood> Scoring<'_, L> {
             .filter(|total| total.is_finite())?;
 
         let mut spare = Vec::new();
-        if outputs.hindsights.is_none() && outputs.regrets.is_some() && settings.decay.is_some() {
+        if outputs.hindsights.is_none() && outputs.regrets.is_some() && settings.books_losses() {
             spare.resize(self.carriers.len(), 0.0);
         }
         let hindsights = outputs.hindsights.as_deref_mut().unwrap_or(&mut spare);
@@ -164,7 +164,7 @@ impl<L: Likelihood> Scoring<'_, L> {
         }
         if let Some(regrets) = outputs.regrets.as_deref_mut() {
             instructions.run(Accumulate(regrets, balance));
-            if settings.decay.is_some() {
+            if settings.books_losses() {
                 regrets
                     .iter_mut()
                     .zip(hindsights)

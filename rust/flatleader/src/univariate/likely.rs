@@ -2,6 +2,7 @@
 
 use super::moments::Moments;
 use super::{Estimate, Gap, Likelihood, Point, Univariate};
+use crate::forecast::halfway;
 
 /// Newton's method doubles the digits, so a relative step this small is the last that matters.
 const LAST_STEP: f64 = 1e-7;
@@ -20,13 +21,6 @@ pub(super) fn means<U: Univariate>(family: &U, moments: &Moments, slack: f64) ->
         return ends;
     }
     ends.map(|end| solve(&likelihood, moments.estimate(), slack / moments.weight, end))
-}
-
-/// The float halfway between two others, by rank.
-fn halfway(a: f64, b: f64) -> f64 {
-    let flip = |bits: i64| if bits < 0 { i64::MIN - bits } else { bits };
-    let rank = |x: f64| flip(x.to_bits().cast_signed());
-    f64::from_bits(flip(rank(a).midpoint(rank(b))).cast_unsigned())
 }
 
 /// The μ between the estimate and `end` with D(μ̂ ‖ μ) = `divergence`.

@@ -39,6 +39,13 @@ impl<F: Family> Leader<F> {
         Self::from_parts(family, about, settings)
     }
 
+    /// This compiles the family's kernels. Rust shares a generic function between crates only if it
+    /// is never inlined, so users' crates do not compile those of the built-in families again.
+    #[inline(never)]
+    pub fn into_coder(self) -> std::sync::Arc<dyn super::Coder> {
+        std::sync::Arc::new(self)
+    }
+
     fn from_parts(family: F, about: Description, settings: Settings) -> Self {
         let summary_len = family.summary_len();
         let mut leader = Self { family, about, settings, summary_len, opening: 0.0 };
