@@ -9,7 +9,7 @@ import pytest
 import flatleader as fl
 
 LINES = (Path(__file__).parent / "reference" / "cases.jsonl").read_text().splitlines()
-CASES = [case for case in map(json.loads, LINES) if hasattr(fl, case["family"])]
+CASES = [json.loads(line) for line in LINES]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['family']}: {case['label']}")
@@ -30,3 +30,9 @@ def test_whole_column_and_single_steps_match_the_oracle(case):
         assert score.codelength == pytest.approx(case["codelength"], rel=1e-9, abs=1e-9)
         assert score.regret == regret
         assert score.warmup == case["losses"].count(None)
+
+
+def test_a_count_may_be_given_as_a_whole_float():
+    assert fl.score([3, 5], fl.Binomial(20.0)).regret == fl.score([3, 5], fl.Binomial(20)).regret
+    with pytest.raises(ValueError, match=r"trials of binomial cannot be 20\.5"):
+        fl.Binomial(20.5)

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use flatleader::special::{Bessel, Ratio, Stirling, exp, exp_m1, ln, ln_1p, sin_cos};
+use flatleader::special::{Bessel, Ratio, Stirling, exp, exp_m1, ln_1p, sin_cos};
 
 fn assert_close(found: f64, expected: f64, tolerance: f64) {
     assert!((found - expected).abs() <= tolerance, "{found} for {expected}");
@@ -16,7 +16,7 @@ fn magnitudes(low: f64, high: f64) -> impl Iterator<Item = f64> {
 #[test]
 fn elementary_functions_are_right_to_a_few_last_places() {
     for x in magnitudes(-323.0, 308.0).chain(magnitudes(-0.5, 0.5)) {
-        assert_close(ln(x), x.ln(), 6e-16 * x.ln().abs());
+        assert_close(Ratio::of(x, 1.0).ln(), x.ln(), 6e-16 * x.ln().abs());
         assert_close(ln_1p(x), x.ln_1p(), 1e-15 * x.ln_1p());
     }
     for x in magnitudes(-20.0, 2.84).flat_map(|x| [x, -x]) {
@@ -52,7 +52,9 @@ fn stirling_terms_match_the_gamma_function() {
         let step = 1.0 / a - (1.0 / a).ln_1p();
         assert_close(here.digamma_gap - next.digamma_gap, step, 5e-14 * here.digamma_gap);
         let step = 1.0 / (a * a * (a + 1.0));
-        assert_close(here.trigamma_gap - next.trigamma_gap, step, 5e-14 * here.trigamma_gap);
+        // Each of the two values may be off by 5e-14.
+        let slack = 5e-14 * (here.trigamma_gap + next.trigamma_gap);
+        assert_close(here.trigamma_gap - next.trigamma_gap, step, slack);
     }
     let one = Stirling::at(1.0);
     assert_close(one.digamma_gap, 0.577_215_664_901_532_9, 2e-15);

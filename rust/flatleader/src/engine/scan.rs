@@ -11,7 +11,7 @@ use super::{Coder, Pass, Settings, missing};
 use crate::column::Column;
 use crate::error::{Error, Result};
 use crate::outputs::Outputs;
-use crate::run::{Run, in_parallel};
+use crate::run::{Run, each_in_parallel, in_parallel};
 use crate::univariate::{Block, Blocks, Scratch};
 
 /// The numbers in a block: few enough to stay in cache between summarising and scoring.
@@ -90,6 +90,9 @@ pub(super) fn feed(coder: &dyn Stepwise, state: &mut [f64], pass: Pass<'_>) -> R
         books: Turnstile::new(&mut books),
     };
     let mut outputs = outputs.unwrap_or_default();
+    if workers > 1 {
+        outputs.columns().try_for_each(|column| map_pages(column, run))?;
+    }
     let queue = Mutex::new((0..blocks).map(|ticket| {
         let range = ticket * block_rows..rows.min((ticket + 1) * block_rows);
         (ticket, outputs.take_front(range.len()), range)
@@ -108,6 +111,21 @@ pub(super) fn feed(coder: &dyn Stepwise, state: &mut [f64], pass: Pass<'_>) -> R
     });
     state::add_books(state, &books?);
     Ok(())
+}
+
+/// Has each thread fault in its own pages of a fresh output. In the scan the threads write side by
+/// side, so all of them would wait while the system clears each huge page.
+fn map_pages(output: &mut [f64], run: Run<'_>) -> Result<()> {
+    const PAGE: usize = 512;
+    const SHARE: usize = 1 << 20;
+    if output.len() < 2 * SHARE {
+        return Ok(());
+    }
+    let touch = |share: &mut [f64]| {
+        share.iter_mut().step_by(PAGE).for_each(|slot| *slot = 0.0);
+        Ok(())
+    };
+    each_in_parallel(run, output.chunks_mut(SHARE), touch).map(drop)
 }
 
 /// A user's family may panic. The other threads must not then wait for ever.

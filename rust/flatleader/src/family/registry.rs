@@ -1,6 +1,7 @@
 //! Every family by name: the one registration that Python and saved state need.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::*;
 use crate::error::{Error, Result};
@@ -78,7 +79,18 @@ fn get<'a, T: Deserialize<'a>>(spec: &'a Spec, name: &str) -> Result<T> {
         .arguments
         .get(name)
         .ok_or_else(|| Error::argument(format!("{family} needs {name}")))?;
-    T::deserialize(value).map_err(|error| Error::argument(format!("{name} of {family}: {error}")))
+    // A count may come as a float, such as a column's maximum.
+    let count =
+        value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..9e15).contains(number));
+    let as_count = || T::deserialize(Value::from(count? as u64)).ok();
+    T::deserialize(value).or_else(|error| {
+        as_count().ok_or_else(|| match value {
+            Value::Array(_) | Value::Object(_) => {
+                Error::argument(format!("{name} of {family}: {error}"))
+            }
+            _ => Error::argument(format!("{name} of {family} cannot be {value}")),
+        })
+    })
 }
 
 fn mixture(spec: &Spec) -> Result<Model> {

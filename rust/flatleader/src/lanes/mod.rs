@@ -6,6 +6,7 @@
 mod cursor;
 mod dispatch;
 mod scalar;
+mod sum;
 mod vector;
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
@@ -13,6 +14,7 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 pub(crate) use cursor::{Cursor, cursors, lane_numbers};
 pub use dispatch::Instructions;
 pub(crate) use dispatch::Kernel;
+pub(crate) use sum::Sum;
 
 /// The most lanes that any [`Real`] has.
 pub(crate) const MAX_LANES: usize = 32;

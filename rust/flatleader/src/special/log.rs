@@ -143,7 +143,8 @@ fn align_extreme(top: f64, bottom: f64, excess: f64) -> [f64; 4] {
 /// log x.
 #[inline(always)]
 pub fn ln<T: Real>(x: T) -> T {
-    Ratio::of(x, x.splat(1.0)).ln()
+    // For one number the platform's table is quicker.
+    if T::LANES == 1 { x.splat(x.first().ln()) } else { Ratio::of(x, x.splat(1.0)).ln() }
 }
 
 /// The logarithm of a number that changes slowly, such as an estimate.

@@ -70,7 +70,7 @@ impl<U: Univariate> Family for U {
         supports(self, x[0])
     }
 
-    #[inline]
+    #[inline(always)]
     fn observe(&self, summary: &mut [f64], x: &[f64]) -> bool {
         let own = Moments::load::<U>(summary);
         let is_first_logarithm = U::STATISTIC == Statistic::Logarithm && own.weight == 0.0;
@@ -126,19 +126,19 @@ impl<U: Univariate> Family for U {
         Moments::pooled(self, past).is_degenerate(&self.likelihood())
     }
 
-    #[inline]
+    #[inline(always)]
     fn fit(&self, past: Past<'_>, near: Option<&Self::Fit>) -> Option<Self::Fit> {
         let forgets = 0.0 < past.share && past.share < 1.0;
         Solved::new(&self.likelihood(), &Moments::pooled(self, past), near, forgets)
     }
 
-    #[inline]
+    #[inline(always)]
     fn carrier(&self, x: &[f64]) -> f64 {
         let own = carrier(self, carriers(self), x[0]);
         if U::STATISTIC == Statistic::Logarithm { own + x[0].ln() } else { own }
     }
 
-    #[inline]
+    #[inline(always)]
     fn surprise(&self, _: Past<'_>, solved: &Self::Fit, x: &[f64]) -> Surprise {
         self.likelihood().surprise(&solved.estimate, &solved.fit, solved.outcome(self, x))
     }
@@ -147,7 +147,7 @@ impl<U: Univariate> Family for U {
         self.likelihood().entropy(&solved.estimate, &solved.fit)
     }
 
-    #[inline]
+    #[inline(always)]
     fn gain(&self, _: Past<'_>, solved: &Self::Fit, x: &[f64], _: Surprise) -> Option<f64> {
         let likelihood = self.likelihood();
         U::Likelihood::HAS_DIVERGENCE.then(|| {

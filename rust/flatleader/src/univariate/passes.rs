@@ -3,7 +3,7 @@
 use super::moments::{Moments, size, start_cost};
 use super::scanner::{Forgetting, Stretch, load};
 use super::{Likelihood, Step};
-use crate::lanes::{Cursor, Kernel, Real, cursors};
+use crate::lanes::{Cursor, Kernel, Real, Sum, cursors};
 use crate::regret::{Exact, Surprise, View, gain_between};
 use crate::strategy::{Strategy, flattening};
 
@@ -18,12 +18,12 @@ pub(super) struct Sink<'a> {
 
 impl Sink<'_> {
     #[inline(always)]
-    fn write<T: Real>(&mut self, cursor: Cursor<T>, entry: T, loss: Option<T>, total: &mut T) {
-        *total = *total + cursor.live(entry);
+    fn write<T: Real>(&mut self, cursor: Cursor<T>, entry: T, loss: Option<T>, total: &mut Sum<T>) {
+        total.add(cursor.live(entry));
         if let (Some(losses), Some(loss)) = (&mut self.losses, loss) {
             cursor.store(loss, losses);
             // An infinite loss spoils the total, which sends the block to the scalar path.
-            *total = loss.fma(loss.splat(0.0), *total);
+            total.add(loss * 0.0);
         }
         if let Some(entries) = &mut self.entries {
             cursor.store(entry, entries);
@@ -48,7 +48,7 @@ impl<L: Likelihood, const LOSSES: bool> Kernel for Follow<'_, L, LOSSES> {
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
-        let (Self(stretch, strategy, mut sink), mut total) = (self, zero);
+        let (Self(stretch, strategy, mut sink), mut total) = (self, Sum::new(zero));
         let (likelihood, mut near) = (stretch.likelihood, None);
         stretch.scan(
             zero,
@@ -83,7 +83,7 @@ impl<L: Likelihood> Kernel for Refit<'_, L> {
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
         let (Self(stretch, strategy, mut sink, View { surprise, entropy }), mut total) =
-            (self, zero);
+            (self, Sum::new(zero));
         let (likelihood, mut near) = (stretch.likelihood, None);
         let mut earlier =
             [zero.splat(surprise.loss), zero.splat(surprise.quadratic), zero.splat(entropy)];
@@ -141,7 +141,8 @@ impl<L: Likelihood> Kernel for Forget<'_, L> {
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
-        let (Self(stretch, strategy, mut sink, forgetting, least_size), mut total) = (self, zero);
+        let (Self(stretch, strategy, mut sink, forgetting, least_size), mut total) =
+            (self, Sum::new(zero));
         let (likelihood, mut near, mut is_large) = (stretch.likelihood, None, zero.equals(zero));
         stretch.scan(
             zero,
@@ -177,7 +178,8 @@ impl<L: Likelihood> Kernel for Conjugate<'_, L> {
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
-        let (Self(stretch, strategy, mut sink, forgetting, least_size), mut total) = (self, zero);
+        let (Self(stretch, strategy, mut sink, forgetting, least_size), mut total) =
+            (self, Sum::new(zero));
         let (likelihood, mut is_large) = (stretch.likelihood, zero.equals(zero));
         let has_carriers = sink.losses.is_some() || forgetting.is_some();
         stretch.scan(

@@ -3,7 +3,7 @@
 use super::contract::{TABLE_LEN, carrier, carriers, statistic, supports};
 use super::moments::{Moments, SMALLEST_SIZE};
 use super::{Likelihood, Point, Scratch, Statistic, Support, Univariate};
-use crate::lanes::{Kernel, Real, cursors, lane_numbers};
+use crate::lanes::{Kernel, Real, Sum, cursors, lane_numbers};
 use crate::special::exp;
 
 /// A bad value is noticed within this many rows.
@@ -41,7 +41,7 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
         };
         // Sums are taken from the first outcome, so that ties give exactly that outcome.
         let origin = statistic(family, zero.splat(rows[0]), pivot);
-        let (mut sums, mut carrier_sum, mut largest) = ([zero; 2], zero, zero);
+        let (mut sums, mut carrier_sum, mut largest) = ([zero; 2], Sum::new(zero), zero);
         for first in (0..len).step_by(STRIDE) {
             let mut is_valid = zero.equals(zero);
             for cursor in cursors(zero, first..first + STRIDE, len) {
@@ -68,7 +68,7 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
                 if U::STATISTIC == Statistic::Logarithm {
                     own = own + (y[0] + log_pivot);
                 }
-                carrier_sum = carrier_sum + cursor.live(own);
+                carrier_sum.add(cursor.live(own));
                 if keeps {
                     cursor.store(own, kept);
                 }
@@ -88,7 +88,7 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
                 carriers(family).map(|table| &table[..entries.min(TABLE_LEN).next_multiple_of(16)]);
             for cursor in cursors(zero, 0..len, len) {
                 let own = carrier(family, table, cursor.load(rows));
-                carrier_sum = carrier_sum + cursor.live(own);
+                carrier_sum.add(cursor.live(own));
                 if keeps {
                     cursor.store(own, kept);
                 }
@@ -125,9 +125,9 @@ fn tabulated<U: Univariate, T: Real>(
         let deviance = family.likelihood().deviance(Point::at([x, zero]).from(mean));
         (carrier(family, table, x) + deviance).store(&mut losses[first..]);
     }
-    let (losses, mut total) = (&losses[..entries.next_multiple_of(16)], zero);
+    let (losses, mut total) = (&losses[..entries.next_multiple_of(16)], Sum::new(zero));
     for cursor in cursors(zero, 0..rows.len(), rows.len()) {
-        total = total + cursor.live(cursor.load(rows).look_up(losses));
+        total.add(cursor.live(cursor.load(rows).look_up(losses)));
     }
     Moments { carrier: total.total(), ..moments }
 }
@@ -173,7 +173,7 @@ fn centred<L: Likelihood, T: Real>(
     // Forecasts are all that discounted moments serve, and one parameter needs no spread for them.
     let spreads = if weighted.is_some() && L::PARAMETERS == 1 { 0 } else { L::SPREADS };
     let centre = Point::at([zero.splat(anchor[0]), zero.splat(anchor[1])]);
-    let (mut excess, mut spread) = ([zero; 2], [zero; 2]);
+    let (mut excess, mut spread) = ([zero; 2], [Sum::new(zero); 2]);
     for cursor in cursors(zero, 0..len, len) {
         let gap = super::scanner::load::<L, T>(cursor, statistics).from(centre);
         excess[0] = excess[0] + cursor.live(weights.weigh(gap.delta[0]));
@@ -181,10 +181,10 @@ fn centred<L: Likelihood, T: Real>(
             excess[1] = excess[1] + cursor.live(weights.weigh(gap.delta[1]));
         }
         if spreads > 0 {
-            spread[0] = spread[0] + cursor.live(weights.weigh(likelihood.deviance(gap)));
+            spread[0].add(cursor.live(weights.weigh(likelihood.deviance(gap))));
         }
         if spreads > 1 {
-            spread[1] = spread[1] + cursor.live(weights.weigh(likelihood.second_deviance(gap)));
+            spread[1].add(cursor.live(weights.weigh(likelihood.second_deviance(gap))));
         }
         weights.advance();
     }
