@@ -11,6 +11,7 @@ demo: .venv/built
 
 test: lint .venv/built .venv/test
 	cargo test --release --locked -p flatleader
+	cargo test --locked -p flatleader --test paths wild # A debug build must fit a thread's stack.
 	$(BIN)/python -m mypy.stubtest flatleader._native
 	$(BIN)/pytest -q -n 2
 

@@ -15,6 +15,7 @@ pub(crate) trait Kernel {
 }
 
 /// The instructions that the kernels may use. Results differ between them only by rounding.
+/// A debug build uses none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Instructions {
     /// The widest that this processor has: AVX-512, AVX2 or NEON.
@@ -29,13 +30,14 @@ pub enum Instructions {
 impl Instructions {
     #[inline]
     pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        // Unoptimised, a vector kernel is slower than a scalar one, and overflows a thread's stack.
+        if const { cfg!(debug_assertions) } {
+            return portable(kernel);
+        }
         let level = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         match (self, level.as_avx512(), level.as_avx2()) {
-            // A debug build compiles one instruction set, which halves its time.
-            (Self::Widest, Some(simd), _) if const { !cfg!(debug_assertions) } => {
-                return vectorised(simd, kernel);
-            }
+            (Self::Widest, Some(simd), _) => return vectorised(simd, kernel),
             (Self::Widest | Self::Narrow, _, Some(simd)) => return vectorised(simd, kernel),
             _ => {}
         }
@@ -47,13 +49,9 @@ impl Instructions {
     }
 }
 
-/// Only AVX-512 has room for all that a kernel asks for. A debug build would take too long.
+/// Only AVX-512 has room for all that a kernel asks for.
 const fn registers<S: Simd, K: Kernel>() -> usize {
-    match S::f64s::LEN {
-        _ if cfg!(debug_assertions) => 1,
-        8 => K::REGISTERS,
-        _ => K::REGISTERS.div_ceil(2),
-    }
+    if S::f64s::LEN == 8 { K::REGISTERS } else { K::REGISTERS.div_ceil(2) }
 }
 
 #[inline]
