@@ -97,3 +97,11 @@ def test_the_regret_keeps_its_digits_where_the_codelength_has_none_to_spare():
 def test_an_offset_changes_no_loss():
     x = np.round(np.random.default_rng(0).normal(0, 1, N) * 1024) / 1024
     np.testing.assert_allclose(fl.losses(x + 2.0**40, "normal"), fl.losses(x, "normal"), rtol=1e-12)
+
+
+def test_single_steps_do_not_drift_from_the_whole_column():
+    x = np.random.default_rng(0).normal(0, 1, N)
+    predictor = fl.Predictor("normal")
+    for value in x.tolist():
+        predictor.update(value)
+    assert predictor.score.hindsight == pytest.approx(fl.score(x, "normal").hindsight, rel=1e-13)

@@ -216,7 +216,7 @@ impl<U: Univariate> Family for U {
     fn hindsight(&self, summary: &[f64]) -> f64 {
         let (likelihood, moments) = (self.likelihood(), Moments::load::<U>(summary));
         if is_natural::<U::Likelihood>() {
-            return moments.carrier + moments.spread[0];
+            return moments.carriers() + moments.spread[0];
         }
         if moments.is_degenerate(&likelihood) {
             return f64::NEG_INFINITY;
@@ -224,7 +224,7 @@ impl<U: Univariate> Family for U {
         Solved::new(&likelihood, &moments, None, false).map_or(
             f64::NAN,
             |Solved { estimate, fit, .. }| {
-                moments.carrier + moments.weight * likelihood.entropy(&estimate, &fit)
+                moments.carriers() + moments.weight * likelihood.entropy(&estimate, &fit)
             },
         )
     }

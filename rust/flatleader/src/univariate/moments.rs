@@ -12,7 +12,8 @@ pub(super) const SMALLEST_SIZE: f64 = 1e-305;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Moments {
     pub weight: f64,
-    /// Σ carrier(x). A block of small counts adds its spread here, since only the sum matters.
+    /// The mean of carrier(x). As a sum it would drift, by rounding equal terms alike. A block of
+    /// small counts adds its mean deviance here, since only the total matters.
     pub carrier: f64,
     /// A float near the mean of y.
     pub anchor: [f64; 2],
@@ -84,13 +85,7 @@ impl Moments {
     #[inline(always)]
     pub fn discounted(self, factor: f64) -> Self {
         let (excess, spread) = (scaled(self.excess, factor), scaled(self.spread, factor));
-        Self {
-            weight: self.weight * factor,
-            carrier: self.carrier * factor,
-            excess,
-            spread,
-            ..self
-        }
+        Self { weight: self.weight * factor, excess, spread, ..self }
     }
 
     /// Clears up after a past that has all but faded.
@@ -111,6 +106,12 @@ impl Moments {
             }
             _ => self,
         }
+    }
+
+    /// Σ carrier(x).
+    #[inline(always)]
+    pub fn carriers(&self) -> f64 {
+        self.weight * self.carrier
     }
 
     #[inline(always)]
@@ -170,9 +171,9 @@ impl Moments {
         }
         let light = light.pivoted(heavy.pivot);
         let mut merged = heavy.with_mean_of(light);
-        merged.carrier += light.carrier;
 
         let (share, apart) = (merged.weight.inverse(), light.mean().from(heavy.mean()));
+        merged.carrier += (light.carrier - heavy.carrier) * (light.weight * share);
         let [old, new] = apart.split(merged.mean(), heavy.weight * share, light.weight * share);
         if L::SPREADS > 0 {
             merged.spread[0] += light.spread[0]

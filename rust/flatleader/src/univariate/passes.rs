@@ -267,7 +267,7 @@ impl<L: Likelihood> Kernel for Hindsights<'_, L> {
                 carried = carried.last() + cursor.load(carriers).running_sums(None);
                 let hindsight = step.after.weight * likelihood.entropy(&step.after, &fit)
                     + carried
-                    + stretch.moments.carrier;
+                    + stretch.moments.carriers();
                 cursor.store(hindsight, hindsights);
                 total = total + hindsight;
             },

@@ -99,7 +99,7 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
         }
         let statistics = scratch.statistics(rows);
         let moments = centred(zero, &likelihood, statistics, rough.recentred().anchor, None);
-        Some(Moments { carrier: carrier_sum.total(), pivot, ..moments })
+        Some(Moments { carrier: carrier_sum.total() / len as f64, pivot, ..moments })
     }
 }
 
@@ -129,7 +129,7 @@ fn tabulated<U: Univariate, T: Real>(
     for cursor in cursors(zero, 0..rows.len(), rows.len()) {
         total.add(cursor.live(cursor.load(rows).look_up(losses)));
     }
-    Moments { carrier: total.total(), ..moments }
+    Moments { carrier: total.total() / moments.weight, ..moments }
 }
 
 /// Weights that grow by 1/decay from row to row and end at 1, or all ones.
