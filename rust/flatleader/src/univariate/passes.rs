@@ -212,11 +212,9 @@ impl Kernel for Accumulate<'_> {
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) {
-        let (Self(entries, balance), mut earlier) = (self, zero);
+        let (Self(entries, balance), mut sum) = (self, Sum::new(zero));
         for cursor in cursors(zero, 0..entries.len(), entries.len()) {
-            let sums = cursor.load(entries).running_sums(None);
-            cursor.store(earlier + sums + balance, entries);
-            earlier = earlier + sums.last();
+            cursor.store(sum.running(cursor.load(entries)) + balance, entries);
         }
     }
 }
@@ -255,7 +253,8 @@ impl<L: Likelihood> Kernel for Hindsights<'_, L> {
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
         let Self(stretch, carriers, hindsights) = self;
-        let (likelihood, mut near, mut carried, mut total) = (stretch.likelihood, None, zero, zero);
+        let (likelihood, mut near, mut carried, mut total) =
+            (stretch.likelihood, None, Sum::new(zero), zero);
         stretch.scan(
             zero,
             None,
@@ -264,9 +263,9 @@ impl<L: Likelihood> Kernel for Hindsights<'_, L> {
             |cursor, step| {
                 let fit = likelihood.fit(&step.after, near.as_ref());
                 near = Some(fit);
-                carried = carried.last() + cursor.load(carriers).running_sums(None);
+
                 let hindsight = step.after.weight * likelihood.entropy(&step.after, &fit)
-                    + carried
+                    + carried.running(cursor.load(carriers))
                     + stretch.moments.carriers();
                 cursor.store(hindsight, hindsights);
                 total = total + hindsight;
