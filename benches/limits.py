@@ -1,5 +1,6 @@
 """Memory, start-up and scale. Peak memory is read from Linux's /proc."""
 
+import compileall
 import tempfile
 import time
 from collections.abc import Iterator
@@ -60,6 +61,7 @@ def limits(seed: int) -> Iterator[Row]:
         verdict("under 5 µs", overhead < 5e-6),
     ]
 
+    compileall.compile_dir(Path(fl.__file__).parent, quiet=1)  # As installing a wheel does.
     timed = "import numpy, time\nt = time.time()\nimport flatleader\nprint(time.time() - t)"
     extra = min(in_new_process(timed) for _ in range(7))
     yield [
