@@ -194,7 +194,7 @@ fn load_and_exercise(text: &str, x: &[f64]) {
 proptest! {
     // For a long run, set PROPTEST_CASES.
     #![proptest_config(ProptestConfig {
-        cases: 1000,
+        cases: 20_000,
         rng_seed: RngSeed::Fixed(0),
         failure_persistence: None,
         ..ProptestConfig::default()

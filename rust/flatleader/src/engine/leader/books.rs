@@ -57,7 +57,8 @@ impl<F: Family> Leader<F> {
         } else {
             (ledger + pooled, ledger + start_cost)
         };
-        if hindsight.is_nan() || codelength.is_nan() || codelength == f64::INFINITY {
+        let is_broken = |loss: f64| loss.is_nan() || loss == f64::INFINITY;
+        if is_broken(hindsight) || is_broken(codelength) || regret.is_nan() {
             return Err(Error::Range(self.about.name.into()));
         }
         let [n, missing, warmup] = state::counts(state);
