@@ -3,6 +3,7 @@
 use std::f64::consts::LN_2;
 
 use super::Exclusion;
+use crate::log_space::log_add;
 use crate::model::Model;
 use crate::nml::Nml;
 use crate::predictor::Predictor;
@@ -62,7 +63,7 @@ impl Criterion {
                 // With no forecasts, their half of the mixture is lost. Otherwise such a candidate
                 // would gain up to log 2 on those that have them.
                 let forecasts = costs.forecasts.unwrap_or(f64::INFINITY);
-                forecasts.min(two_part) + (LN_2 - (-(forecasts - two_part).abs()).exp().ln_1p())
+                LN_2 - log_add(-forecasts, -two_part)
             }
             Self::Forecasts => costs.forecasts.unwrap_or(two_part),
             Self::Nml { means } => nml(means)?,

@@ -1,5 +1,6 @@
 //! The sum of a density over the integers, at a cost that does not grow with its spread.
 
+use crate::log_space::log_add;
 use crate::tails::log_sum;
 
 /// A stride of this much over the peak density is half a standard deviation of a normal.
@@ -16,7 +17,7 @@ pub(super) fn log_total(log_density: &dyn Fn(f64) -> f64, min: f64, max: f64) ->
     let count_down = if log_density(-1.0).is_finite() { f64::INFINITY } else { mode.max(1.0) };
     let down = log_sum(|steps| log_density(mode - steps), count_down);
     let up = log_sum(|steps| log_density(mode + 1.0 + steps), f64::INFINITY);
-    down + (up - down).exp().ln_1p()
+    log_add(down, up)
 }
 
 /// The integer with the greatest density.
