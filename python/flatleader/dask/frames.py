@@ -12,14 +12,12 @@ from typing import Any
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-from dask.dataframe.dask_expr import new_collection
-from dask.dataframe.dask_expr._cumulative import CumulativeAggregations
-from dask.dataframe.dask_expr._expr import Expr
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 from dask.tokenize import tokenize
 
+from flatleader.dask.expressions import aligned, tasks
 from flatleader.dask.scan import Job, Layer, Part, PerRow, Scan
 
 
@@ -62,55 +60,23 @@ def total(frame: Any, job: Job) -> Delayed:
 
 def per_row(frame: Any, job: Job, wanted: PerRow) -> Any:
     """A series of results with the index and the partitions of `frame`."""
-    return new_collection(_Results(frame.expr, job, wanted))
+    meta = pd.Series(index=dd.utils.make_meta(frame).index, dtype=np.float64)
+    build = functools.partial(_per_row_layer, job, wanted)
+    return aligned(frame, functools.partial(_results, build, meta), meta)
 
 
-class _Results(CumulativeAggregations):  # type: ignore[misc]
-    """To Dask this is a cumulative operation, like `cumsum`.
-
-    Only then does `ddf.assign(loss=...)` pair the partitions as they stand. Any other series is
-    aligned by a shuffle on the index, which mixes rows up where the index repeats, as that of
-    `read_csv` does.
-    """
-
-    _parameters = ["frame", "job", "wanted"]  # noqa: RUF012
-
-    @functools.cached_property
-    def _meta(self) -> Any:
-        return pd.Series(index=self.frame._meta.index, dtype=np.float64)
-
-    def _simplify_up(self, parent: Any, dependents: Any) -> None:
-        return None
-
-    def _lower(self) -> Any:
-        build = functools.partial(_per_row_layer, self.job, self.wanted)
-        if not _named(self.frame, "o"):
-            return _Tasks(self.frame, build, self._meta)
-        frame = new_collection(self.frame.lower_completely())
-        ordered = _sorted(frame)
-        results = new_collection(_Tasks(ordered.expr, build, self._meta))
-        meta = pd.DataFrame({"part": 0, "row": 0, "result": 0.0}, index=[0]).iloc[:0]
-        addressed = dd.map_partitions(_address, ordered, results, meta=meta, enforce_metadata=False)
-        last = frame.npartitions - 1
-        returned = addressed.set_index("part", divisions=[*range(last + 1), last])
-        return dd.map_partitions(_restore, frame, returned.clear_divisions(), meta=self._meta).expr
-
-
-class _Tasks(Expr):  # type: ignore[misc]
-    """A partition for each of `frame`'s, from the tasks of `build(name, frame)`."""
-
-    _parameters = ["frame", "build", "meta"]  # noqa: RUF012
-
-    @property
-    def _meta(self) -> Any:
-        return self.operand("meta")
-
-    def _divisions(self) -> Any:
-        return self.frame.divisions
-
-    def _layer(self) -> Layer:
-        build: Callable[[str, Any], Layer] = self.build
-        return build(self._name, self.frame)
+def _results(build: Callable[[str, Any], Layer], meta: Any, frame: Any) -> Any:
+    if not _named(frame, "o"):
+        return tasks(frame, build, meta)
+    ordered = _sorted(frame)
+    results = tasks(ordered, build, meta)
+    addresses = pd.DataFrame({"part": 0, "row": 0, "result": 0.0}, index=[0]).iloc[:0]
+    addressed = dd.map_partitions(
+        _address, ordered, results, meta=addresses, enforce_metadata=False
+    )
+    last = frame.npartitions - 1
+    returned = addressed.set_index("part", divisions=[*range(last + 1), last])
+    return dd.map_partitions(_restore, frame, returned.clear_divisions(), meta=meta)
 
 
 def _named(frame: Any, role: str) -> list[str]:
@@ -135,7 +101,7 @@ def _per_row_layer(job: Job, wanted: PerRow, name: str, frame: Any) -> Layer:
 def _sorted(frame: Any) -> Any:
     """The rows by `order_by` and then by position, each with the partition and row it came from."""
     meta = _number(dd.utils.make_meta(frame), 0, 0)
-    numbered = new_collection(_Tasks(frame.clear_divisions().expr, _numbering_layer, meta))
+    numbered = tasks(frame.clear_divisions(), _numbering_layer, meta)
     return numbered.sort_values([*_named(frame, "o"), "row"])
 
 
