@@ -185,7 +185,7 @@ def test_the_earliest_bad_block_is_the_one_reported(threads):
 
 
 def test_wrong_shapes():
-    for shape in (4, 2), (4, 1), (2, 2, 2), (0, 3):
+    for shape in (4, 2), (4, 1, 1), (2, 2, 2), (0, 3):
         with pytest.raises(ValueError, match="poisson takes a one-dimensional column"):
             fl.score(np.ones(shape), "poisson")
     with pytest.raises(fl.InvalidValue, match=r"row 1: \[2, 3\] is a sequence"):

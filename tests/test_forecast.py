@@ -219,3 +219,12 @@ def test_a_forecast_pickles_as_it_was_when_it_was_made(family, x):
     forecast = predictor.predictive()
     loss = predictor.update(x[0])
     assert pickle.loads(pickle.dumps(forecast)).logpmf(x[0]) == pytest.approx(-loss, rel=1e-11)
+
+
+def test_draws_follow_numpys_seed_and_take_a_random_state_as_scipys_do():
+    forecast = trained("gamma", stats.gamma(3).rvs(20, random_state=0)).predictive()
+    np.random.seed(5)
+    first, second = forecast.rvs(4), forecast.rvs(4)
+    assert first.tolist() != second.tolist()
+    legacy = np.random.RandomState(5)
+    assert [forecast.rvs(4, legacy).tolist() for _ in range(2)] == [first.tolist(), second.tolist()]

@@ -95,10 +95,12 @@ class Forecast:
         size: int | Sequence[int] | None = None,
         random_state: "int | np.random.Generator | np.random.RandomState | None" = None,
     ) -> Any:
-        """Independent draws: one, or an array of shape `size`. Vectors add a last axis."""
+        """Independent draws: one, or an array of shape `size`. Vectors add a last axis.
+
+        As in SciPy, with no `random_state` they follow `numpy.random.seed`.
+        """
         shape = () if size is None else np.empty(size, dtype=bool).shape
-        seed = np.random.default_rng(random_state).integers(2**63)
-        draws: NDArray[Any] = self._native.sample(math.prod(shape), int(seed))
+        draws: NDArray[Any] = self._native.sample(math.prod(shape), _seed(random_state))
         if self._model.native.outcomes != "continuous" and np.all(draws < 2.0**63):
             draws = draws.astype(np.int64)
         if (labels := self._labels) is not None:
@@ -120,6 +122,13 @@ class Forecast:
 def _restore(text: str) -> Forecast:
     native, state = _native.load_predictor(text)
     return Forecast(Model.of(native), cast(_native.Predictor, state))
+
+
+def _seed(source: Any) -> int:
+    source = np.random if source is None else source
+    if source is np.random or isinstance(source, np.random.RandomState):
+        return int(source.randint(2**63, dtype=np.int64))
+    return int(np.random.default_rng(source).integers(2**63))
 
 
 def _floats(x: ArrayLike) -> _Floats:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flatleader._columns.cells import floats
+from flatleader._columns.extensions import Extension
 from flatleader._columns.from_numpy import Array
 from flatleader._columns.labels import looked_up
 from flatleader._columns.readers import Values
@@ -22,8 +23,19 @@ def recognise(x: Any) -> Source | Frame | None:
     if isinstance(x, pd.DataFrame):
         return Frame(list(x.items()), len(x), lambda results: _series(results, x.index, None))
     if isinstance(x, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        return Series(x)
+        return _column(x)
     return None
+
+
+def _column(x: Any) -> Source:
+    series = Series(x)
+    if isinstance(series.array, pd.arrays.ArrowExtensionArray):
+        from flatleader._columns.from_arrow import column
+
+        if isinstance(found := column(series.array.__arrow_array__(), series.wrap), Extension):
+            found.data = x  # Its index is checked against that of the keys.
+            return found
+    return series
 
 
 def _series(results: NDArray[np.float64], index: Any, name: Any) -> Any:
@@ -49,9 +61,9 @@ class Series(Source):
             # pandas has no public way to these two arrays that does not copy them.
             return Array(np.ma.masked_array(array._data, array._mask))
         if isinstance(array, pd.arrays.ArrowExtensionArray):
-            from flatleader._columns.from_arrow import Chunks
+            from flatleader._columns.from_arrow import column
 
-            return Chunks(array.__arrow_array__())
+            return column(array.__arrow_array__(), np.asarray)
         return None
 
     def objects(self, start: int, stop: int) -> Sequence[Any]:

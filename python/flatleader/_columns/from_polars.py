@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from flatleader._columns.extensions import extension
 from flatleader._columns.readers import Converted, Values
 from flatleader._columns.source import Codes, Frame, Kind, Source
 from flatleader._native import arrow_column
@@ -31,6 +32,9 @@ def recognise(x: Any) -> Source | Frame | None:
         )
     if isinstance(x, pl.DataFrame):
         return _frame(x, "")
+    if isinstance(x, pl.Series) and hasattr(x.dtype, "ext_name"):
+        kind: Any = x.dtype
+        return extension(x, kind.ext_name(), kind.ext_metadata(), Series(x.ext.storage()))
     if isinstance(x, pl.Series):
         return _frame(x.struct.unnest(), x.name) if x.dtype == pl.Struct else Series(x)
     return None
@@ -62,7 +66,7 @@ class Series(Source):
         return super().kind()
 
     def numbers(self) -> Values:
-        if self.data.dtype == pl.Float16:
+        if str(self.data.dtype) == "Float16":  # Polars before 1.36 has no such type.
             return Converted(
                 len(self), lambda start, stop: self.data[start:stop].cast(pl.Float64).to_numpy()
             )

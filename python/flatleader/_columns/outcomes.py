@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flatleader._columns.cells import LARGEST_EXACT, is_missing
+from flatleader._columns.from_numpy import Array
 from flatleader._columns.labels import distinct, encode, looked_up
 from flatleader._columns.readers import NATIVE, Values, is_vector, side_by_side
 from flatleader._columns.recognise import recognise
@@ -65,7 +66,7 @@ def column(x: Any, model: Model) -> Column:
         return _vectors(found, model)
     source = _one_column(found, model.label)
     values = source.numbers() if model.codes is None else encode(source, model.codes)
-    return Column(values, len(source), source.wrap)
+    return Column(values, len(source), found.wrap)
 
 
 def single(x: Any, model: Model) -> float | None:
@@ -79,18 +80,23 @@ def single(x: Any, model: Model) -> float | None:
 
 def survey(x: Any) -> Survey:
     """What the column `x` holds."""
-    source = _one_column(recognise(x), "selection")
+    found = recognise(x)
+    source = _one_column(found, "selection")
     kind = source.kind()
     if kind != "labels":
-        return Survey(kind, Column(source.numbers(), len(source), source.wrap))
+        return Survey(kind, Column(source.numbers(), len(source), found.wrap))
     codes, labels = distinct(source)
     values = looked_up(codes, np.arange(len(labels)))
-    return Survey(kind, Column(values, len(source), source.wrap), labels, codes)
+    return Survey(kind, Column(values, len(source), found.wrap), labels, codes)
 
 
 def _one_column(found: Source | Frame, reader: str) -> Source:
+    if isinstance(found, Frame) and len(found.columns) == 1:
+        return _one_column(recognise(found.columns[0][1]), reader)
     if isinstance(found, Frame):
         raise ValueError(f"{reader} takes one column, not a dataframe: choose one of its columns")
+    if isinstance(found, Array) and found.data.shape[1:] == (1,):
+        return Array(found.data[:, 0])
     if getattr(found.data, "ndim", 1) != 1:
         raise ValueError(
             f"{reader} takes a one-dimensional column, not an array of shape {found.data.shape}"

@@ -1,7 +1,7 @@
 """Which kind of container the caller has. No library is imported to find that out."""
 
 import functools
-import importlib
+import importlib.util
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from flatleader._columns.from_numpy import Array
 from flatleader._columns.source import Frame, Single, Source
+from flatleader._errors import require
 
 _MODULES = {"pandas": "from_pandas", "polars": "from_polars", "pyarrow": "from_arrow"}
 
@@ -23,11 +24,22 @@ def _library(kind: type) -> Callable[[Any], Source | Frame | None] | None:
 
 def _from_library(x: Any) -> Source | Frame | None:
     recogniser = _library(x.__class__)
-    return None if recogniser is None else recogniser(x)
+    found = None if recogniser is None else recogniser(x)
+    is_exported = hasattr(x, "__arrow_c_stream__") or hasattr(x, "__arrow_c_array__")
+    if found is not None or not is_exported:
+        return found
+    if hasattr(x, "__array__") and importlib.util.find_spec("pyarrow") is None:
+        return None
+    require("pyarrow", "arrow")
+    from flatleader._columns.from_arrow import exported
+
+    return exported(x)
 
 
 def recognise(x: Any) -> Source | Frame:
     """`x` as a column or a dataframe. An iterator is used up."""
+    if isinstance(x, Source):
+        return x
     if isinstance(x, list | tuple | range):
         return Source(x)
     if x is None or isinstance(x, int | float | str | bytes | np.generic):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flatleader._columns.cells import is_missing
+from flatleader._columns.extensions import Extension
 from flatleader._columns.source import Source
 from flatleader._keys.types import as_column, as_objects
 from flatleader._native import ArrowText, Groups
@@ -33,6 +34,8 @@ def library(data: Any) -> str:
 def key_column(source: Source, threads: int) -> KeyColumn:
     """Group the rows of a column."""
     data = source.data
+    if isinstance(source, Extension):
+        return _of_codes(*source.factorise(), threads)
     if type(data) is np.ndarray:
         return _of_array(data, threads)
     if isinstance(data, np.ndarray):

@@ -110,7 +110,8 @@ def _sources(by: Any, rows: int | None) -> list[tuple[str, Source]]:
 
 
 def _is_column(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | tuple)
+    is_container = isinstance(value, Iterable) or hasattr(value, "__arrow_c_stream__")
+    return is_container and not isinstance(value, str | bytes | tuple)
 
 
 def _source(column: Any, rows: int | None) -> Source:
@@ -120,6 +121,8 @@ def _source(column: Any, rows: int | None) -> Source:
             f"by must hold one key for each row, not be a single {type(column).__name__}: "
             "pass the column itself, not its name"
         )
+    if isinstance(found, Frame) and len(found.columns) == 1:
+        return _source(found.columns[0][1], rows)
     if isinstance(found, Frame) or getattr(found.data, "ndim", 1) != 1:
         raise ValueError("each column of by must be one-dimensional")
     return found

@@ -5,6 +5,8 @@ and its midnight in any unit.
 """
 
 import datetime
+import json
+import sys
 import uuid
 from collections.abc import Callable, Sequence
 from decimal import Decimal
@@ -14,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flatleader._columns.cells import is_missing
+from flatleader._errors import require
 
 _ATTOSECONDS = {
     **{"W": 604_800 * 10**18, "D": 86_400 * 10**18, "h": 3600 * 10**18, "m": 60 * 10**18},
@@ -55,9 +58,21 @@ def encode(value: Any) -> Any:
             return "bytes", value.hex()
         case uuid.UUID():
             return "uuid", str(value)
+    if pd := sys.modules.get("pandas"):
+        if isinstance(value, pd.Period):
+            return "period", f"{value.ordinal} {value.freqstr}"
+        if isinstance(value, pd.Interval):
+            return "interval", json.dumps([_end(value.left), _end(value.right), value.closed])
     raise TypeError(
         f"a {type(value).__name__} cannot be a key: use numbers, strings, booleans or dates"
     )
+
+
+def _end(value: Any) -> Any:
+    """An end of an interval, which is the same whether it is 1 or 1.0."""
+    if isinstance(value, float | np.floating):
+        return encode(int(value)) if value.is_integer() else float(value)
+    return encode(value)
 
 
 def _duration(value: np.timedelta64) -> str:
@@ -76,6 +91,19 @@ def _read_duration(text: str) -> Any:
     return np.int64(count).astype(f"m8[{unit}]")
 
 
+def _read_period(text: str) -> Any:
+    ordinal, freq = text.split()
+    return require("pandas", "pandas").Period(ordinal=int(ordinal), freq=freq)
+
+
+def _read_interval(text: str) -> Any:
+    pd = require("pandas", "pandas")
+    *ends, closed = json.loads(text)
+    kinds = {"time": pd.Timestamp, "duration": pd.Timedelta, "integer": float}
+    left, right = (kinds[end[0]](decode(*end)) if isinstance(end, list) else end for end in ends)
+    return pd.Interval(left, right, closed)
+
+
 _DECODERS: dict[str, Callable[[str], Any]] = {
     "bytes": bytes.fromhex,
     "clock": datetime.time.fromisoformat,
@@ -83,6 +111,8 @@ _DECODERS: dict[str, Callable[[str], Any]] = {
     "duration": _read_duration,
     "float": float,
     "integer": int,
+    "interval": _read_interval,
+    "period": _read_period,
     "time": np.datetime64,
     "uuid": uuid.UUID,
 }
@@ -92,7 +122,7 @@ def decode(kind: str, text: str) -> Any:
     """The value that `encode` gave this type and text for."""
     try:
         return _DECODERS[kind](text)
-    except (KeyError, TypeError, ValueError, ArithmeticError):
+    except (LookupError, TypeError, ValueError, ArithmeticError):
         raise ValueError(f"the saved key {kind[:20]!r}: {text[:40]!r} is damaged") from None
 
 
