@@ -13,7 +13,6 @@ import pytest
 from scipy import stats
 
 import flatleader as fl
-from flatleader.cli.app import app
 from flatleader.cli.errors import Refusal
 from flatleader.cli.read import blocks
 from flatleader.cli.spelling import parse_families, parse_family
@@ -25,19 +24,10 @@ SCORE = ("-c", "x", "--by", "shop", "-f", "poisson")
 
 
 @pytest.fixture
-def run(capfd, tmp_path, monkeypatch):
-    """Runs a command beside sales.csv. Returns its output, or its error if it should fail."""
-    monkeypatch.chdir(tmp_path)
+def run(cli):
+    """Runs a command beside sales.csv."""
     SALES.to_csv("sales.csv", index=False)
-
-    def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as exit:
-            app(list(map(str, arguments)))
-        out, err = capfd.readouterr()
-        assert exit.value.code == status, err
-        return err if status else out
-
-    return run
+    return cli
 
 
 def frame(text):
@@ -109,7 +99,6 @@ def test_an_exclusion_names_the_row_of_the_file(run, monkeypatch):
 
 
 def test_labels(run):
-    assert "categorical family" in run("select", "sales.csv", "-c", "shop", status=1)
     found = run("select", "sales.csv", "-c", "shop", "-f", "categorical", "--format", "json")
     shares = SALES["shop"].value_counts(normalize=True).to_dict()
     assert json.loads(found)["params"]["p"] == pytest.approx(shares)
@@ -287,8 +276,18 @@ def test_a_family_is_never_run_as_code(text, message):
         parse_family(text)
 
 
-def test_a_column_of_words_names_the_option_that_reads_it(run):
-    assert "--families categorical" in run("select", "sales.csv", "-c", "shop", status=1)
-    assert "Best: categorical" in run(
-        "select", "sales.csv", "-c", "shop", "--families", "categorical"
-    )
+def test_a_column_of_words_is_selected_as_labels(run):
+    expected = run("select", "sales.csv", "-c", "shop", "--families", "categorical")
+    assert "Best: categorical" in expected
+    assert run("select", "sales.csv", "-c", "shop").startswith(expected)
+    assert "categorical family" in run("score", "sales.csv", "-c", "shop", "-f", "beta", status=1)
+
+
+def test_rows_without_a_forecast_are_counted(run):
+    Path("in.csv").write_text("x\n1\nNA\n2\n4\n3\n")
+    run("score", "in.csv", "-f", "normal", "--warmup", 3, "--alert", 1e-6)
+    assert "3 of 5 rows had no forecast, and so could not alert" in run.said
+    run("score", "in.csv", "-f", "normal", "--warmup", 3)
+    assert "3 of 5 rows had no forecast, and so no loss" in run.said
+    run("score", "sales.csv", *SCORE)
+    assert run.said == ""

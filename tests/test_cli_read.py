@@ -1,29 +1,66 @@
 """Files as people save them give the clean file's values, or a message that names the cure."""
 
+import bz2
 import csv
 import datetime
 import gzip
 import io
+import shlex
+import tarfile
+import zipfile
 from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from flatleader.cli.errors import Refusal
-from flatleader.cli.read import Source, blocks, read_batches
+from flatleader.cli.read import Labels, Numbers, Source, blocks, read_batches, read_whole
 
 CLEAN = "shop,x\nnorth,1.5\nsouth,\nnorth,-3\n"
 VALUES, KEYS = [1.5, None, -3.0], ["north", "south", "north"]
+DIVISION = "=1/0"
+SHEET = [["shop", "x"], *zip(KEYS, VALUES, strict=True)]
 LINES = '{"shop":"north","x":1.5}\n{"shop":"south"}\n\n{"x":"-3","shop":"north"}\n'
 
 
 def parquet(**columns):
     buffer = io.BytesIO()
     pq.write_table(pa.table(columns), buffer)
+    return buffer.getvalue()
+
+
+def feather(**columns):
+    buffer = io.BytesIO()
+    pyarrow.feather.write_feather(pa.table(columns), buffer)
+    return buffer.getvalue()
+
+
+def workbook(**sheets):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"default_date_format": "d/m/yy"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+                if DIVISION in row:
+                    sheet.write_formula(number, 1, DIVISION, value="#DIV/0!")
+    return buffer.getvalue()
+
+
+def archive(kind):
+    buffer = io.BytesIO()
+    if kind == "zip":
+        with zipfile.ZipFile(buffer, "w") as file:
+            file.writestr("a.csv", CLEAN)
+    else:
+        with tarfile.open(fileobj=buffer, mode=kind) as file:
+            file.addfile(tarfile.TarInfo("a.csv"))
     return buffer.getvalue()
 
 
@@ -34,7 +71,7 @@ def read(tmp_path):
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         values, keys = [], []
-        with read_batches(Source(str(path), list(column), list(by), **options)) as batches:
+        with read_batches(Source([str(path)], list(column), list(by), **options)) as batches:
             for batch in batches:
                 values += [None if np.isnan(x) else x for x in batch.outcomes]
                 keys += batch.keys.to_pylist() if by else []
@@ -68,6 +105,21 @@ SAME = {
     "line break and stray quote": 'shop,x,a\nnorth,1.5,"a\n\n,\nb"\nsouth,,5" disk\nnorth,-3,\n',
     "commas in names": "a, b, c;shop;x\n1;north;1.5\n2;south;\n3;north;-3\n",
     "a column named as Parquet's mark": "PAR1,shop,x\n,north,1.5\n,south,\n,north,-3\n",
+    "title": "Sales, 2013\n\n" + CLEAN,
+    "title that is a column's name": "X\nby shop\n" + CLEAN,
+    "notes": 'Exported,today\n"Unclosed\nRows,3\n' + CLEAN,
+    "padded title": "Sales;\n;\n" + CLEAN.replace(",", ";"),
+    "sep line": "sep=:\r\n" + CLEAN.replace(",", ":"),
+    "line break in the header": '"a\nb";shop;x\n;north;1.5\n;south;\n;north;-3\n',
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "spaces around quotes": 'shop, x\n "north" , "1.5"\nsouth,\nnorth, "-3"\n',
+    "minus sign": CLEAN.replace("-", "−"),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "feather": feather(shop=pa.array(KEYS, pa.string_view()), other=[1, 2, 3], x=VALUES),
+    "workbook": workbook(Sales=SHEET),
+    "workbook with a title and notes": workbook(Notes=[["None"]], Sales=[["Sales"], [], *SHEET]),
+    "json lines from Python": LINES.replace('"south"', '"south","x":NaN'),
     "gzip": gzip.compress(CLEAN.encode()),
     "json lines": LINES,
     "gzipped json lines": gzip.compress(LINES.encode()),
@@ -85,9 +137,17 @@ def test_same_as_the_clean_file(read, name):
 @pytest.mark.parametrize(
     ("content", "advice", "cure"),
     [
-        ("Sales, 2013\n\n" + CLEAN, "--skip 2", {"skip": 2}),
-        ("sep=;\n" + SAME["semicolons"], "--skip 1", {"skip": 1}),
-        (SAME["semicolons"].replace(".", ","), "--decimal ,", {"decimal": ","}),
+        (SAME["tabs"].replace(".", ","), "--decimal ,", {"decimal": ","}),
+        (CLEAN.replace("1.5", '"1,5"'), "--decimal ,", {"decimal": ","}),
+        (CLEAN.replace(",", "§"), "the file has 'shop§x'", {"delimiter": "§"}),
+        (
+            CLEAN.replace("shop", "é,shop")
+            .replace("\nn", "\n,n")
+            .replace("\ns", "\n,s")
+            .encode("cp1252"),
+            "--encoding cp1252",
+            {"encoding": "cp1252"},
+        ),
         (CLEAN.encode("utf-16"), "--encoding utf-16", {"encoding": "utf-16"}),
         (CLEAN.replace("south,", "south,#DIV/0!"), "--missing", {"missing": ["#DIV/0!"]}),
         (CLEAN + "Total,-1.5\n", "--totals drop", {"totals": "drop"}),
@@ -132,6 +192,19 @@ def test_a_lone_column_needs_no_name_but_needs_a_header(read):
         ("shop,x,x\na,1,2\n", "2 columns are named 'x'"),
         ("shop,y\na,1\n", "no column 'x': the file has 'shop', 'y'"),
         ("\n", "empty"),
+        (CLEAN + '"a,1\nb,2\n"c,3\n', "row 4 has a quote that does not close"),
+        (CLEAN.encode() + b"caf\xe9,1\n", "row 4 is not utf-8 text"),
+        ("a,b,c\nshop,x,1\nd,e,2\n", "no column '.*': the file has 'a', 'b', 'c'"),
+        ("Sales\n\nshop,y,z\na,1,2\n", "no column 'x': the file has 'shop', 'y', 'z'"),
+        ("shop;x\na;1,5\nb;2.5\n", "row 2, .* has a point"),
+        ("shop;x\na;2.5\nb;1,5\n", "has a point|--decimal ,"),
+        (archive("zip"), "is a zip archive: unpack it"),
+        (archive("w:gz"), "is a tar archive"),
+        (SAME["workbook"][:-30], "damaged workbook"),
+        (SAME["feather"][:-9], "Feather file cannot be read"),
+        (SAME["zstd"][:-3], "zstd file is damaged"),
+        (workbook(A=[*SHEET, ["a", DIVISION]]), "row 4, column 'x': '#DIV/0!' is not a number"),
+        (workbook(A=SHEET, B=SHEET), "choose among 'A', 'B' with --sheet"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
@@ -148,7 +221,7 @@ def test_a_dirty_cell_on_the_millionth_row(read):
 @pytest.mark.parametrize("start", ['x\n1\n"', "x\n1\n", '{"x":1}\n{"x":"'])
 def test_an_endless_row_is_refused(read, start):
     with pytest.raises(Refusal, match="row 2 "):
-        read(start + "1" * 5_000_000, by=())
+        read(start + "1" * 13_000_000, by=())
 
 
 def test_numbers_that_float64_holds_are_kept(read):
@@ -204,8 +277,8 @@ def test_a_file_name_is_only_a_name(read, tmp_path, name, content):
 def test_a_url_is_a_local_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text(CLEAN)
-    with pytest.raises(FileNotFoundError), read_batches(Source(f"file://{tmp_path}/a.csv")):
-        pass
+    with pytest.raises(FileNotFoundError):
+        read_whole(Source([f"file://{tmp_path}/a.csv"]))
 
 
 @settings(
@@ -221,3 +294,94 @@ def test_what_the_csv_module_writes_is_read_back(read, monkeypatch, keys, block_
     csv.writer(file).writerows([("shop", "x"), *zip(keys, range(len(keys)), strict=True)])
     expected = [key.strip() or None for key in keys]
     assert read(file.getvalue()) == (list(range(len(keys))), expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "advice", "expected"),
+    [
+        (["1,474", "2,181", "950"], "--thousands ,", [1474, 2181, 950]),
+        (["1,474", "2,181", "950"], "--decimal ,", [1.474, 2.181, 950]),
+        (["12", "1,234,567.5", "12,34,567"], "--thousands ,", [12, 1234567.5, 1234567]),
+        (["1.234,5", "7"], "--thousands . --decimal ,", [1234.5, 7]),
+        (["1\u202f234", "1 000"], "--thousands ' '", [1234, 1000]),
+        (["$12.50", "-$3", "$-4"], "--unit '$'", [12.5, -3, -4]),
+        (["43.6%", "7 %"], "--unit %", [43.6, 7]),
+        (["$1,234.50", "$5"], "--unit '$' --thousands ,", [1234.5, 5]),
+        (["3,5\u00a0€", "4 €"], "--unit '€' --decimal ,", [3.5, 4]),
+    ],
+)
+def test_the_advice_leads_to_the_right_numbers(cli, tmp_path, cells, advice, expected):
+    (tmp_path / "a").write_text("k\tv\n" + "".join(f"a\t{c}\n" for c in cells), "utf-8")
+    error = cli("select", "a", "-c", "v", status=1)
+    assert all(f"--{option.strip()}" in error for option in advice.split("--"))
+    assert "categor" not in error
+    out = cli("score", "a", "-c", "v", "-f", "normal", *shlex.split(advice))
+    assert [float(row["v"]) for row in csv.DictReader(io.StringIO(out))] == expected
+
+
+def test_commas_that_may_be_thousands_are_not_guessed(read):
+    with pytest.raises(Refusal, match="--thousands , if it is 1474, or --decimal ,"):
+        read("shop;x\na;1,474\nb;950\n")
+    with pytest.raises(Refusal, match="groups of three"):
+        read("shop;x\na;1,47\n", thousands=",")
+
+
+def test_labels_with_digits_are_not_told_to_be_missing(read):
+    with pytest.raises(Refusal, match="--families categorical"):
+        read("x\n1st\n2nd\n3rd\nlast\n", by=())
+
+
+def test_a_sheet_by_name_or_number(read):
+    book = workbook(A=[["shop", "x"], [1, 2]], Second=SHEET)
+    assert read(book, sheet="second") == read(book, sheet="2") == (VALUES, KEYS)
+    assert read(book, sheet="A") == ([2], ["1"])
+    with pytest.raises(Refusal, match="no sheet 'C'"):
+        read(book, sheet="C")
+
+
+@pytest.mark.usefixtures("_any_block_size")
+def test_lines_are_skipped(read):
+    assert read("shop,x\r\n\r\nwrong,0\r\n" + CLEAN, skip=3) == (VALUES, KEYS)
+
+
+def test_several_files_in_the_order_given(cli, tmp_path):
+    (tmp_path / "b").write_text("shop,x\na,1.5\n")
+    (tmp_path / "a").write_text("Title\nX;Shop\n2,5;b\n")
+    (tmp_path / "c").write_bytes(parquet(shop=["c"], x=[3]))
+    (tmp_path / "bad").write_text("shop,x\na,1\nb,two\n")
+    (tmp_path / "wider").write_text("shop,x,y\na,1,2\n")
+    options = ("-c", "x", "-f", "exponential")
+    lines = cli("score", "b", "a", "c", *options).splitlines()
+    assert [line.rpartition(",")[0] for line in lines] == ["shop,x", "a,1.5", "b,2.5", "c,3"]
+    assert "bad: row 2, column 'x'" in cli("score", "b", "bad", *options, status=1)
+    assert "wider: the file has 'shop', 'x', 'y'" in cli("score", "b", "wider", *options, status=1)
+    assert "x: 2 values" in cli("select", "b", "wider", "-c", "x")
+
+
+def test_a_folder_of_parquet_files(cli, tmp_path):
+    for name, x in ("k=a/part-10.parquet", 2), ("k=a/part-9.parquet", 1), ("k=b%20c/0000", 3):
+        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "in" / name).write_bytes(parquet(x=[x]))
+    (tmp_path / "in" / "_SUCCESS").touch()
+    command = ("score", "in", "--by", "k", "-f", "poisson")
+    assert [line.rpartition(",")[0] for line in cli(*command).splitlines()] == [
+        *("x,k", "1,a", "2,a", "3,b c")
+    ]
+    assert "3 values in 2 series" in cli("select", "in", "--by", "k")
+    assert "input's folder" in cli(*command, "-o", "in/out.parquet", status=1)
+
+
+def test_other_columns_by_their_roles(tmp_path):
+    (tmp_path / "a").write_text("x;arm;e;u;v\n1;a;0,5;1;2\n2;;NA;3;4\n")
+    columns = {
+        "arm": Labels("arm"),
+        "exposure": Numbers("e"),
+        "covariates": Numbers(["u", "v"]),
+        "trials": Numbers(None),
+    }
+    batch = read_whole(Source([str(tmp_path / "a")] * 2), columns)
+    assert (batch.names, batch.outcomes.tolist()) == (["x"], [1, 2] * 2)
+    assert batch.columns.pop("arm").tolist() == ["a", None] * 2
+    np.testing.assert_equal(
+        batch.columns, {"exposure": [0.5, np.nan] * 2, "covariates": [[1, 2], [3, 4]] * 2}
+    )

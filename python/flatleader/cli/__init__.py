@@ -1,18 +1,24 @@
-"""The `flatleader` command. Each subcommand has its own module, registered in `app`."""
+"""The `flatleader` command. Each subcommand has its own module, listed in `app`."""
 
+import gc
 import sys
 from importlib.util import find_spec
 
-_EXTRA = ("duckdb", "pyarrow", "rich", "typer")
+from flatleader.cli import signals
+
+_EXTRA = ("msgspec", "pyarrow", "python_calamine", "rich", "typer")
 
 
 def main() -> None:
     """Run the command line on `sys.argv`, and exit."""
     if not all(map(find_spec, _EXTRA)):
         sys.exit("flatleader: the command line needs an extra: pip install 'flatleader[cli]'")
-    try:
-        from flatleader.cli.app import run
+    signals.install()
+    gc.freeze()
+    gc.set_threshold(100_000)  # Imports make no garbage, and looking for it slows the start.
+    from flatleader.cli.app import run
 
-        run()
-    except KeyboardInterrupt:
-        sys.exit(130)
+    try:
+        run(sys.argv[1:])
+    finally:
+        gc.freeze()

@@ -1,39 +1,34 @@
-"""Copy a table's rows with columns added, and keep a learner's state from run to run."""
+"""Copy a table's rows with the columns that a learner adds."""
 
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import typer
 from numpy.typing import NDArray
 
-from flatleader._errors import InvalidValue
-from flatleader._evidence import ConfidenceSequence, Evidence
-from flatleader._files import replacing, sync
-from flatleader._predictor import Predictor
-from flatleader.cli import figures
-from flatleader.cli.errors import Refusal, blaming
-from flatleader.cli.read import Batch, Source, read_batches
+from flatleader.cli.errors import tell
+from flatleader.cli.follow import follow
+from flatleader.cli.read import Batch, Columns, Source
+from flatleader.cli.signals import Stopped
 from flatleader.cli.spelling import check_width, takes_text
-from flatleader.cli.write import Destination, check_distinct, row_writer, unused_name
-
-Learner = TypeVar("Learner", Predictor, Evidence, ConfidenceSequence)
-State = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Resume from this file if it exists, and save to it."),
-]
+from flatleader.cli.state import Learner
+from flatleader.cli.write import Destination, Format, as_column, unused_name
+from flatleader.families import Family
 
 
 @dataclass(frozen=True)
 class Findings:
-    """The columns to add to a batch, NaN where there is no value, and which rows to keep."""
+    """What a learner makes of a batch."""
 
-    columns: Mapping[str, NDArray[np.float64]]
+    columns: Mapping[str, NDArray[Any]]
+    """The columns to add, NaN where there is no value."""
     alerts: NDArray[np.bool] | None = None
+    """The rows to keep, if not all."""
+    forecasts: NDArray[np.float64] | None = None
+    """A column that is NaN where a row had no forecast, if the user is to hear of those."""
 
 
 def annotate(
@@ -41,62 +36,77 @@ def annotate(
     destination: Destination,
     state: Path | None,
     fresh: Learner,
-    find: Callable[[Learner, Any, Any], Findings],
+    find: Callable[[Learner, Batch], Findings],
+    columns: Columns | None = None,
+    *,
+    learn: bool = True,
 ) -> None:
-    """Write each row with what `find` makes of the learner, the outcomes and the keys.
+    """Write each row with what `find` makes of it. The other arguments are those of `follow`."""
+    family = getattr(fresh, "family", None)
+    if isinstance(family, Family):
+        check_width(family, source.column)
+    format, unforecast = destination.chosen_format(piped="csv"), _Unforecast(source.is_live)
 
-    The learner is `fresh`, or the one saved in `state`. Files change only if all goes well.
-    """
-    check_distinct(input=source.path, output=destination.path, state=state)
-    format = destination.chosen_format(piped="csv")
-    check_width(fresh.family, source.column)
-    learner = _resumed(fresh, state, source) if state and state.exists() else fresh
-    with (
-        # Opened first, to fail early, and replaced last, so that no row is learnt but not written.
-        replacing(state) if state else nullcontext() as state_file,
-        read_batches(
-            source,
+    def step(learner: Learner, batch: Batch) -> pa.RecordBatch:
+        findings = find(learner, batch)
+        unforecast.count(batch, findings)
+        return _annotated(batch, findings, format)
+
+    try:
+        follow(
+            *(source, destination, state, fresh, step, columns),
             every_column=True,
-            labelled=takes_text(fresh.family),
-            progress=not destination.on_terminal,
-        ) as batches,
-        destination.open() as stream,
-    ):
-        with row_writer(stream, format) as write:
-            for batch in batches:
-                try:
-                    findings = find(learner, batch.outcomes, batch.keys)
-                except InvalidValue as error:
-                    raise batch.refusal(error.row, f"{error.value} {error.reason}") from None
-                write(_annotated(batch, findings, for_people=format == "table"))
-        if state_file:
-            with blaming(state):
-                state_file.write(learner.to_json().encode())
-                sync(state_file)
+            labelled=isinstance(family, Family) and takes_text(family),
+            learn=learn,
+        )
+    except Stopped:
+        unforecast.report()
+        raise
+    unforecast.report()
 
 
-def _resumed(fresh: Learner, state: Path, source: Source) -> Learner:
-    """The saved learner, which must be the one that the options describe."""
-    saved = type(fresh).load(state)
-    if saved.spec != fresh.spec:
-        other = "other options" if saved.family == fresh.family else saved.family.label
-        raise Refusal(f"{state} was saved with {other}: repeat that command, or name a new --state")
-    if saved.is_keyed != bool(source.by):
-        raise Refusal(f"{state} was saved {'with' if saved.is_keyed else 'without'} --by")
-    return saved
+class _Unforecast:
+    """Counts the rows that have a value but no forecast, so that silence is not taken for calm."""
+
+    def __init__(self, is_live: bool) -> None:
+        self._rows = self._count = self._told = 0
+        self._is_live, self._is_alerting = is_live, False
+
+    def count(self, batch: Batch, findings: Findings) -> None:
+        if findings.forecasts is None:
+            return
+        values = batch.outcomes[np.isnan(findings.forecasts)]
+        is_missing = np.equal(values, None) if values.dtype == object else np.isnan(values)  # type: ignore[call-overload]
+        self._count += int((~is_missing.any(axis=tuple(range(1, values.ndim)))).sum())
+        self._rows += len(batch)
+        self._is_alerting = findings.alerts is not None
+        # A pipe may never end.
+        if self._is_live and self._is_alerting and self._count >= max(100, 10 * self._told):
+            self.report()
+
+    def report(self) -> None:
+        # Where every row is written, empty cells show an ordinary warm-up.
+        if self._count > self._told and (self._is_alerting or 2 * self._count > self._rows):
+            effect = "could not alert" if self._is_alerting else "no loss"
+            tell(
+                f"{self._count:,} of {self._rows:,} rows had no forecast, and so {effect}: "
+                "a series has none in its warm-up"
+            )
+            self._told = self._count
 
 
-def _annotated(batch: Batch, findings: Findings, for_people: bool) -> pa.RecordBatch:
-    rows, columns = batch.rows, findings.columns
+def _annotated(batch: Batch, findings: Findings, format: Format) -> pa.RecordBatch:
+    rows, columns, names = batch.rows, findings.columns, batch.rows.schema.names
+    for place, text in batch.numerals.items():
+        cells = text if format in ("csv", "tsv", "table") else text.cast(pa.float64())
+        rows = rows.set_column(place, names[place], cells)
     if findings.alerts is not None:
         kept = np.flatnonzero(findings.alerts)
-        number = unused_name("row", rows.schema.names)
+        number = unused_name("row", names)
         rows = rows.take(kept).add_column(0, number, pa.array(batch.first_row + kept))
         columns = {name: values[kept] for name, values in columns.items()}
     for name, values in columns.items():
-        column = pa.array(values, mask=np.isnan(values))
-        if for_people:
-            name, show = figures.SHOWN[name]
-            column = pa.array(["" if x is None else show(x) for x in column.to_pylist()], "string")
-        rows = rows.append_column(unused_name(name, rows.schema.names), column)
+        heading, cells = as_column(name, values, format)
+        names.append(unused_name(heading, names))
+        rows = rows.append_column(names[-1], cells)
     return rows

@@ -1,33 +1,50 @@
-"""The Typer application: one registration for each subcommand."""
+"""The Typer application. Only the subcommand that runs is imported, so that it starts quickly."""
 
 import dataclasses
 import functools
+import importlib
 import inspect
-import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
 
 from flatleader import __version__
-from flatleader.cli.confidence import confidence
-from flatleader.cli.errors import TERMINATED, reported
-from flatleader.cli.evidence import evidence
-from flatleader.cli.paper import paper
-from flatleader.cli.score import score
-from flatleader.cli.select import select
+from flatleader.cli.errors import reported
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["--help", "-h"]},
-)
+# Each is the function of that name, in the module of that name.
+_COMMANDS = {
+    "select": "Rank distributions by how briefly they describe a column.",
+    "score": "Write each row with its loss, or only the surprising rows.",
+    "evidence": "Write each row with the evidence so far against a family.",
+    "confidence": "Write each row with bounds on the mean.",
+    "paper": "Run the paper's experiments.",
+}
 
 
-def _register(command: Callable[..., None]) -> None:
-    """Add a subcommand. A dataclass among its parameters stands for the options in its fields."""
+def run(arguments: Sequence[str]) -> None:
+    """Run the subcommand that the arguments name, and exit."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    app.callback()(_top)
+    chosen = next((argument for argument in arguments if not argument.startswith("-")), None)
+    for name, summary in _COMMANDS.items():
+        if name == chosen:
+            _import_arrow()
+            command = getattr(importlib.import_module(f"flatleader.cli.{name}"), name)
+            app.command(name, short_help=summary)(_flattened(command))
+        else:
+            app.command(name, help=summary)(lambda: None)
+    app(list(arguments), prog_name="flatleader", windows_expand_args=False)
+
+
+def _flattened(command: Callable[..., None]) -> Callable[..., None]:
+    """`command` for Typer. A dataclass among its parameters stands for the options in it."""
     groups: dict[str, Any] = {}
     options: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command, eval_str=True).parameters.items():
@@ -39,22 +56,32 @@ def _register(command: Callable[..., None]) -> None:
 
     @functools.wraps(command)
     def call(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(*(values.pop(field.name) for field in dataclasses.fields(group)))
         with reported():
+            for name, group in groups.items():
+                values[name] = group(*(values.pop(f.name) for f in dataclasses.fields(group)))
             command(**values)
 
     flat = [option.replace(kind=option.KEYWORD_ONLY) for option in options]
     vars(call)["__signature__"] = inspect.Signature(flat)
     call.__annotations__ = {option.name: option.annotation for option in flat}
-    app.command()(call)
+    return call
 
 
-_register(select)
-_register(score)
-_register(evidence)
-_register(confidence)
-_register(paper)
+class _NoPandas:
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+def _import_arrow() -> None:
+    """pyarrow looks for pandas once, at its first array. Finding it would double a short run."""
+    import pyarrow
+
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        pyarrow.array([])
+    finally:
+        sys.meta_path.remove(finder)
 
 
 def _print_version(asked: bool) -> None:
@@ -63,17 +90,9 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _top(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Which distribution explains a column, and how surprising was each value?"""
-
-
-def run() -> None:
-    """Run the subcommand that `sys.argv` names."""
-    # Leave by an exception, so that unfinished files are removed.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
-    app(prog_name="flatleader", windows_expand_args=False)
+    """Which distribution is this, what comes next, is something wrong, and when did it change?"""

@@ -1,14 +1,15 @@
 """`flatleader confidence`: bounds on the mean that hold at every row at once."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from flatleader._evidence import ConfidenceSequence
-from flatleader.cli.annotate import Findings, State, annotate
+from flatleader.cli.annotate import Findings, annotate
 from flatleader.cli.options import FamilyText
-from flatleader.cli.read import Source
+from flatleader.cli.read import Batch, Source
 from flatleader.cli.spelling import parse_family
+from flatleader.cli.state import State
 from flatleader.cli.write import Destination
 
 
@@ -24,8 +25,8 @@ def confidence(
 ) -> None:
     """Write each row with bounds on the mean, for a family with one parameter."""
 
-    def find(sequence: ConfidenceSequence, outcomes: Any, keys: Any) -> Findings:
-        lower, upper = sequence.update(outcomes, keys)
+    def find(sequence: ConfidenceSequence, batch: Batch) -> Findings:
+        lower, upper = sequence.update(batch.outcomes, batch.keys)
         return Findings({"lower": lower, "upper": upper})
 
     annotate(source, destination, state, ConfidenceSequence(parse_family(family), level), find)

@@ -2,17 +2,28 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from flatleader.cli.terminal import printable
 
-# The shell's convention: 128 plus the number of the signal.
-INTERRUPTED, CLOSED_PIPE, TERMINATED = 130, 141, 143
+_CLOSED_PIPE = 141  # What a shell reports for SIGPIPE.
 
 
 class Refusal(ValueError):
     """Input that cannot be used. The message names the cause and, if there is one, the cure."""
+
+
+class BadRow(Refusal):
+    """The row after those that a reader has handed out cannot be read: "has too many cells"."""
+
+
+class BadCell(Refusal):
+    """A cell that cannot be used; `index` counts from the start of its batch."""
+
+    def __init__(self, index: int, cell: str, cause: str) -> None:
+        super().__init__(f"{quote(cell)} {cause}")
+        self.index = index
 
 
 def quote(text: str) -> str:
@@ -20,9 +31,16 @@ def quote(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:59] + "…")
 
 
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """Some of a user's names, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quote, names[:most])) + more or "none"
+
+
 def tell(message: str) -> None:
     """Print one line on standard error."""
-    print(f"flatleader: {printable(message)}", file=sys.stderr)
+    with suppress(OSError):  # The terminal may have closed.
+        print(f"flatleader: {printable(message)}", file=sys.stderr)
 
 
 @contextmanager
@@ -42,20 +60,15 @@ def reported() -> Iterator[None]:
         yield
     except BrokenPipeError:
         _discard_output()
-        sys.exit(CLOSED_PIPE)
+        sys.exit(_CLOSED_PIPE)
     except OSError as error:
         _discard_output()
         cause = error.strerror or str(error)
         tell(f"{error.filename}: {cause}" if error.filename else cause)
         sys.exit(1)
     except (ValueError, ImportError) as error:
-        tell(str(error))
+        tell(". ".join([str(error), *getattr(error, "__notes__", [])]))
         sys.exit(1)
-    except Exception as error:
-        # DuckDB wraps a Ctrl-C that arrives during a query.
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-            sys.exit(INTERRUPTED)
-        raise
 
 
 def _discard_output() -> None:

@@ -1,15 +1,16 @@
 """`flatleader evidence`: a running test of a family, valid however often it is read."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from flatleader._evidence import Evidence
-from flatleader.cli.annotate import Findings, State, annotate
+from flatleader.cli.annotate import Findings, annotate
 from flatleader.cli.options import Forecasts, probability
-from flatleader.cli.read import Source
+from flatleader.cli.read import Batch, Source
 from flatleader.cli.spelling import parse_family
+from flatleader.cli.state import State
 from flatleader.cli.write import Destination
 
 
@@ -33,8 +34,8 @@ def evidence(
 ) -> None:
     """Write each row with the evidence so far against a family."""
 
-    def find(test: Evidence, outcomes: Any, keys: Any) -> Findings:
-        log_e = test.update(outcomes, keys)
+    def find(test: Evidence, batch: Batch) -> Findings:
+        log_e = test.update(batch.outcomes, batch.keys)
         return Findings({"log_e": log_e}, None if alert is None else log_e >= -math.log(alert))
 
     rival = parse_family(using) if using else None

@@ -10,6 +10,11 @@ def nats(value: float) -> str:
     return f"{value:,.2f}" if abs(value) < 1e15 else f"{value:.3g}"
 
 
+def number(value: float) -> str:
+    """Six digits, or all those of the whole part while it is short enough to read."""
+    return f"{value:.0f}" if 999_999 < abs(value) < 1e15 else f"{value:.6g}"
+
+
 def probability(log: float) -> str:
     """Two digits of exp(`log`), however far below the smallest float that is."""
     if log > -700 or log == -math.inf:
@@ -32,7 +37,5 @@ SHOWN: dict[str, tuple[str, Callable[[float], str]]] = {
     "loss": ("loss", nats),
     "log_tail": ("tail", probability),
     "log_e": ("log_e", nats),
-    "lower": ("lower", "{:.6g}".format),
-    "upper": ("upper", "{:.6g}".format),
 }
-"""For each column that a command adds, its heading in a table and how its cells are written."""
+"""The heading in a table and the spelling of each added column that is not a plain `number`."""

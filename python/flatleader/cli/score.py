@@ -1,17 +1,18 @@
 """`flatleader score`: each row with its loss, or only the surprising rows."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from flatleader._predictor import Predictor
 from flatleader._tails import Side
-from flatleader.cli.annotate import Findings, State, annotate
+from flatleader.cli.annotate import Findings, annotate
 from flatleader.cli.errors import Refusal
 from flatleader.cli.options import FamilyText, Forecasts, probability
-from flatleader.cli.read import Source
+from flatleader.cli.read import Batch, Source
 from flatleader.cli.spelling import parse_family
+from flatleader.cli.state import State
 from flatleader.cli.write import Destination
 
 
@@ -36,11 +37,13 @@ def score(
     if side and alert is None:
         raise Refusal("--side needs --alert; pass --alert 1 to keep every row that has a tail")
 
-    def find(predictor: Predictor, outcomes: Any, keys: Any) -> Findings:
+    def find(predictor: Predictor, batch: Batch) -> Findings:
         if alert is None:
-            return Findings({"loss": predictor.update(outcomes, keys)})
-        losses, log_tails = predictor.watch(outcomes, keys, side=side or "both")
-        return Findings({"loss": losses, "log_tail": log_tails}, log_tails <= math.log(alert))
+            losses = predictor.update(batch.outcomes, batch.keys)
+            return Findings({"loss": losses}, forecasts=losses)
+        losses, log_tails = predictor.watch(batch.outcomes, batch.keys, side=side or "both")
+        columns = {"loss": losses, "log_tail": log_tails}
+        return Findings(columns, log_tails <= math.log(alert), forecasts=log_tails)
 
     fresh = Predictor(parse_family(family), **forecasts.options())
     annotate(source, destination, state, fresh, find)

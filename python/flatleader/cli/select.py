@@ -49,7 +49,7 @@ def select(
     destination: Destination,
 ) -> None:
     """Rank distributions by how briefly they describe a column."""
-    check_distinct(input=source.path, output=destination.path, plot=plot)
+    check_distinct(input=source.paths, output=destination.path, plot=plot)
     format = destination.chosen_format(piped="table")
     candidates = [family for text in families or [] for family in parse_families(text)]
     if len(source.column or []) > 1 and not candidates:
@@ -67,7 +67,7 @@ def select(
     picture = plot and Picture(plot)
 
     with replacing(plot) if plot else nullcontext() as plot_file, destination.open() as stream:
-        with read_batches(source, labelled=labelled) as batches:
+        with read_batches(source, labelled=labelled if candidates else None) as batches:
             for batch in batches:
                 selector.update(batch.outcomes, batch.keys)
                 if picture:

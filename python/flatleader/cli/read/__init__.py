@@ -1,10 +1,20 @@
-"""Read a table from a file or a pipe, a batch at a time, in row order.
+"""Read tables from files or a pipe, a batch at a time, in row order.
 
-`blocks` turns bytes into text, `delimited`, `json_lines` and `parquet` turn that into rows, and
-`cells` turns the chosen columns into outcomes and keys.
+`files` finds each file's format. `delimited`, `json_lines`, `workbook` and `arrow` make rows of
+it, `columns` makes numbers, labels and times of their cells, and `batches` puts these together.
 """
 
-from flatleader.cli.read.batches import Batch, read_batches
+from flatleader.cli.read.batches import Batch, read_batches, read_whole
+from flatleader.cli.read.columns import Columns, Labels, Numbers, Times
 from flatleader.cli.read.source import Source
 
-__all__ = ["Batch", "Source", "read_batches"]
+__all__ = [
+    "Batch",
+    "Columns",
+    "Labels",
+    "Numbers",
+    "Source",
+    "Times",
+    "read_batches",
+    "read_whole",
+]

@@ -1,128 +1,166 @@
-"""Open a source, tell its format from its first bytes, and hand out its rows in batches."""
+"""A source's rows in batches, with the outcomes, keys and other columns that a command names."""
 
-import io
-import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from flatleader.cli.errors import Refusal, quote
-from flatleader.cli.read import cells
-from flatleader.cli.read.blocks import (
-    ROW_LIMIT,
-    after_last_line,
-    open_bytes,
-    skip_lines,
-    text_blocks,
-)
-from flatleader.cli.read.delimited import read_delimited
-from flatleader.cli.read.json_lines import read_json_lines
-from flatleader.cli.read.lookalikes import Lookalikes
-from flatleader.cli.read.parquet import read_parquet
-from flatleader.cli.read.source import Source
+from flatleader.cli.errors import BadRow, Refusal, listed, quote
+from flatleader.cli.read.cells import BadColumn, Cells, Converter
+from flatleader.cli.read.columns import Columns, names_of
+from flatleader.cli.read.files import File, files, read_file
+from flatleader.cli.read.source import Request, Source, position
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Consecutive rows, and the outcomes and keys in them as the library takes them."""
+    """Consecutive rows of one file, and their columns as the library takes them."""
 
     rows: pa.RecordBatch
+    """As they were read."""
     first_row: int
-    """The number of the first row. The row below the header is 1."""
+    """The number of the first row. The row below the first file's header is 1."""
     names: list[str]
     """The names of the outcome columns."""
     outcomes: NDArray[Any]
     key_columns: list[pa.Array]
+    columns: dict[str, NDArray[Any]]
+    """The other columns that were asked for and named, by their roles."""
+    numerals: dict[int, pa.Array]
+    """The plain spelling of each column of outcomes that was text, by its position."""
+    origin: tuple[str, int] = ("", 0)
+    """How a message names the file if there are several, and the rows in those before it."""
+    respelt_keys: Any = None
+    """The keys in the types of a saved state, if those are not text."""
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
 
     @property
     def keys(self) -> Any:
         """The key columns as `by` takes them."""
+        if self.respelt_keys is not None:
+            return self.respelt_keys
         return self.key_columns[0] if len(self.key_columns) == 1 else self.key_columns or None
+
+    def head(self, count: int) -> Self:
+        """The first rows."""
+        return replace(
+            self,
+            rows=self.rows[:count],
+            outcomes=self.outcomes[:count],
+            key_columns=[column[:count] for column in self.key_columns],
+            columns={role: values[:count] for role, values in self.columns.items()},
+            numerals={place: text[:count] for place, text in self.numerals.items()},
+            respelt_keys=None,
+        )
 
     def refusal(self, index: int, cause: str) -> Refusal:
         """An error about the outcome at `index`."""
-        return _refusal(self.first_row + index, self.names, cause)
+        file, before = self.origin
+        row = self.first_row - before + index
+        return Refusal(f"{file}row {row:,}, column {listed(self.names)}: {cause}")
 
 
 @contextmanager
 def read_batches(
-    source: Source, *, every_column: bool = False, labelled: bool = False, progress: bool = True
+    source: Source,
+    columns: Columns | None = None,
+    *,
+    every_column: bool = False,
+    labelled: bool | None = False,
+    progress: bool = True,
+    idle: Callable[[], None] = lambda: None,
 ) -> Iterator[Iterator[Batch]]:
     """The source's batches: at least one, though it may have no rows.
 
-    The outcomes are numbers, or text if `labelled`. Other columns than outcomes and keys are read
-    only for `every_column`. A `progress` bar shows if standard error is a terminal.
+    The rows before a bad one are handed out before it is refused.
+
+    Args:
+        columns: What to read besides the outcomes and the keys.
+        every_column: Whether `Batch.rows` must have the columns that are not named as well.
+        labelled: Whether the outcomes are text, and not numbers. With None the cells decide.
+        progress: Whether to show a bar, if standard error is a terminal.
+        idle: Called again and again while a live pipe is silent.
     """
+    named = {role: column for role, column in (columns or {}).items() if names_of(column)}
+    request = Request(source, [n for c in named.values() for n in names_of(c)], every_column)
     with (
-        open_bytes(source.path) as stream,
         _progress_bar(progress and sys.stderr.isatty()) as advance,
-        closing(_rows(stream, source, every_column, advance)) as tables,
+        closing(_batches(request, Converter(request, named, labelled), advance, idle)) as batches,
     ):
-        yield _batches(tables, source, labelled)
+        yield batches
 
 
-def _batches(tables: Iterator[pa.RecordBatch], source: Source, labelled: bool) -> Iterator[Batch]:
-    first_row, watchers = 1, [Lookalikes() for _ in source.by or []]
-    for rows in tables:
-        outcome_positions, key_positions = source.locate(rows.schema.names)
-        names = source.column or [rows.schema.names[outcome_positions[0]]]
-        keys = [cells.labels(rows[position]) for position in key_positions]
-        for watcher, key in zip(watchers, keys, strict=True):
-            watcher.check(key)
-        outcomes = []
-        for name, position in zip(names, outcome_positions, strict=True):
-            column = rows[position]
-            if labelled:
-                outcomes.append(cells.labels(column, source.missing).to_numpy(zero_copy_only=False))
-                continue
-            try:
-                values = cells.numbers(column, source)
-            except cells.BadCell as bad:
-                raise _refusal(first_row + bad.index, [name], str(bad)) from None
-            outcomes.append(values.to_numpy(zero_copy_only=False))
-            if column.type == pa.string():
-                rows = rows.set_column(position, rows.schema.names[position], values)
-        yield Batch(
-            rows,
-            first_row,
-            names,
-            outcomes[0] if len(outcomes) == 1 else np.column_stack(outcomes),
-            keys,
-        )
-        first_row += len(rows)
+def read_whole(
+    source: Source, columns: Columns | None = None, *, labelled: bool | None = False
+) -> Batch:
+    """All the rows as one batch, for a method that needs them at once. It has no `rows`."""
+    with read_batches(source, columns, labelled=labelled) as batches:
+        parts = [replace(batch, rows=None, numerals={}) for batch in batches]
+    parts = [part for part in parts if len(part)] or parts[:1]
+    return replace(
+        parts[0],
+        outcomes=np.concatenate([part.outcomes for part in parts]),
+        key_columns=list(map(pa.concat_arrays, zip(*(p.key_columns for p in parts), strict=True))),
+        columns={r: np.concatenate([p.columns[r] for p in parts]) for r in parts[0].columns},
+        origin=("", 0),
+    )
 
 
-def _rows(
-    stream: io.BufferedReader, source: Source, every_column: bool, advance: Callable[[float], None]
-) -> Generator[pa.RecordBatch, None, None]:
-    # The magic number, then a tag that sets it apart from a column named PAR1, if that has come.
-    if stream.peek(5)[:5] in (b"PAR1", b"PAR1\x15"):
-        yield from read_parquet(stream, source, every_column, advance)
-        return
-    blocks = skip_lines(text_blocks(stream, source.encoding), source.skip)
-    start = ""
-    for block in blocks:
-        start += block
-        if start[: after_last_line(start)].strip() or len(start) > ROW_LIMIT:
-            break
-    if not start.strip():
-        raise Refusal("the input is empty")
-    if start.lstrip(" \t\n[").startswith("{"):
-        tables = read_json_lines(chain([start], blocks), source, every_column)
-    else:
-        tables = read_delimited(start, blocks, source, every_column)
-    size = os.fstat(stream.fileno()).st_size if stream.seekable() else 0
-    for rows in tables:
-        if size:
-            advance(stream.tell() / size)
-        yield rows
+def _batches(
+    request: Request,
+    converter: Converter,
+    advance: Callable[[float], None],
+    idle: Callable[[], None],
+) -> Generator[Batch, None, None]:
+    found, done, first_names = files(request.source), 0, None
+
+    def batch(rows: pa.RecordBatch, cells: Cells) -> Batch:
+        return Batch(rows, done + 1, *cells, origin=(label, before))
+
+    for number, file in enumerate(found):
+        label, before = f"{file}: " if found[1:] else "", done
+        converter.start_file()
+        parts = read_file(file, request, lambda s, n=number: advance((n + s) / len(found)), idle)  # type: ignore[misc]
+        try:
+            with closing(parts):
+                for part in parts:
+                    rows = part.rows
+                    if request.every_column and found[1:]:
+                        first_names = first_names or rows.schema.names
+                        rows = _aligned(rows, first_names, found[0])
+                    cells, bad = converter.until_bad(rows, part.has_semicolons)
+                    rows = rows[: bad.index] if bad else rows
+                    yield batch(rows, cells)
+                    done += len(rows)
+                    if bad:
+                        raise bad
+        except BadColumn as bad:
+            where = f"row {done - before + 1:,}, column {quote(bad.name)}"
+            raise Refusal(f"{label}{where}: {bad}") from None
+        except BadRow as bad:
+            raise Refusal(f"{label}row {done - before + 1:,} {bad}") from None
+        except Refusal as error:
+            raise Refusal(f"{label}{error}") from None
+
+
+def _aligned(rows: pa.RecordBatch, names: list[str], first: File) -> pa.RecordBatch:
+    """A later file's rows under the first file's header."""
+    own = rows.schema.names
+    if own == names:
+        return rows
+    places = {name: place for place, name in enumerate(own)}
+    if len(own) != len(names) or max(Counter(names).values()) > 1:
+        raise Refusal(f"the file has {listed(own)}, where {first} has {listed(names)}")
+    order = [places[name] if name in places else position(name, own) for name in names]
+    return rows.select(order).rename_columns(names)
 
 
 @contextmanager
@@ -137,7 +175,3 @@ def _progress_bar(shown: bool) -> Iterator[Callable[[float], None]]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Reading", total=None)
         yield lambda share: bar.update(task, total=1, completed=share)
-
-
-def _refusal(row: int, names: list[str], cause: str) -> Refusal:
-    return Refusal(f"row {row:,}, column {', '.join(map(quote, names))}: {cause}")

@@ -1,100 +1,82 @@
-"""Bytes to text, in blocks: large from a file, and as they arrive from a pipe."""
+"""Bytes to blocks of whole lines in UTF-8. An empty block marks a pause in a live pipe."""
 
 import codecs
-import gzip
-import io
-import os
-import select
-import stat
-import sys
-import time
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO
 
-from flatleader.cli.errors import Refusal, quote
+from flatleader.cli.errors import BadRow, Refusal, quote
+from flatleader.cli.read.pipe import Pipe
 
-BLOCK_BYTES = 1 << 21
-ROW_LIMIT = 2_000_000  # bytes; DuckDB's own limit
-_GATHER_SECONDS, _WAKE_SECONDS = 0.02, 0.1
+BLOCK_BYTES = 1 << 22
+ROW_LIMIT = 8_000_000
+LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)")
 
 
-class _Pipe(io.FileIO):
-    """Waits for some bytes, then takes those that follow at once, so a fast pipe fills a block."""
-
-    def readinto(self, buffer: Any) -> int:
-        # A signal that lands on a library's thread would not interrupt a plain read.
-        while not self._is_ready(_WAKE_SECONDS):
-            pass
-        space, filled, until = memoryview(buffer), 0, time.monotonic() + _GATHER_SECONDS
-        while more := super().readinto(space[filled:]):
-            filled += more
-            wait = until - time.monotonic()
-            if filled == len(space) or wait <= 0 or not self._is_ready(wait):
-                break
-        return filled
-
-    def _is_ready(self, seconds: float) -> bool:
-        return bool(select.select([self], [], [], seconds)[0])
-
-
-def open_bytes(path: Path | None) -> io.BufferedReader:
-    """The local file at `path`, or else standard input."""
-    file = str(path) if path else sys.stdin.fileno()
-    is_plain = stat.S_ISREG(os.stat(file).st_mode) or sys.platform == "win32"
-    return io.BufferedReader((io.FileIO if is_plain else _Pipe)(file, closefd=bool(path)))
-
-
-def text_blocks(stream: io.BufferedReader, encoding: str) -> Iterator[str]:
-    """The stream's text, without a byte-order mark and with every line ending in `\\n`."""
+def text_blocks(stream: IO[bytes] | Pipe, encoding: str) -> Iterator[bytes]:
+    """The stream's lines, each with its end, and without a byte-order mark."""
     try:
         name = codecs.lookup(encoding).name
         "".encode(name)  # refuses codecs such as hex, which do not make text
     except LookupError:
         raise Refusal(f"unknown encoding {quote(encoding)}") from None
-    codec = codecs.getincrementaldecoder("utf-8-sig" if name == "utf-8" else name)()
-    decoder = io.IncrementalNewlineDecoder(codec, translate=True)
-    content = gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
-    # A live pipe's block can have any size. Elsewhere only the last one is short.
-    is_live = content is stream and not stream.seekable()
-    read, least = (stream.read1, 1) if is_live else (content.read, BLOCK_BYTES)
-    try:
-        while len(block := read(BLOCK_BYTES)) >= least:
-            yield decoder.decode(block)
-        yield decoder.decode(block, final=True).removesuffix("\n") + "\n"
-    except UnicodeError:
-        raise Refusal(
-            f"the file is not {encoding} text: name its encoding, as in --encoding cp1252 or "
-            "--encoding utf-16, or export a workbook as CSV"
-        ) from None
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise Refusal(f"the gzip file is damaged: {error}") from None
+    if isinstance(stream, Pipe):
+        blocks = stream.blocks(BLOCK_BYTES)
+    else:
+        blocks = iter(lambda: stream.read(BLOCK_BYTES), b"")
+    lines = _whole_lines(blocks if name == "utf-8" else _as_utf8(blocks, name))
+    for block in lines:
+        yield block.removeprefix(codecs.BOM_UTF8)
+        if block:
+            break
+    yield from lines
 
 
-def after_last_line(text: str) -> int:
-    """The position just past the last whole line."""
-    return text.rfind("\n") + 1
+def not_text(encoding: str) -> str:
+    """What to say of bytes that are not in the encoding."""
+    return (
+        f"is not {encoding} text: name the encoding, as in --encoding cp1252 or --encoding utf-16"
+    )
 
 
-def whole_rows(blocks: Iterable[str], cut: Callable[[str], int] = after_last_line) -> Iterator[str]:
-    """Cut the blocks anew at the ends of rows. What is left at the end comes last, as it is."""
-    rest = ""
-    for block in blocks:
-        rest += block
-        if end := cut(rest):
-            yield rest[:end]
-            rest = rest[end:]
-        if len(rest) > ROW_LIMIT:
-            break  # The parser refuses this row, and knows its number.
-    if rest:
-        yield rest
+def after_last_line(text: bytes, end: int | None = None) -> int:
+    """The position just past the last line end before `end`."""
+    feed = text.rfind(b"\n", 0, end)
+    return max(feed, text.rfind(b"\r", max(feed, 0), end)) + 1
 
 
-def skip_lines(blocks: Iterable[str], count: int) -> Iterator[str]:
+def skip_lines(blocks: Iterable[bytes], count: int) -> Iterator[bytes]:
     """The blocks without their first `count` lines."""
+    after_return = False
     for block in blocks:
-        *skipped, rest = block.split("\n", count)
-        count -= len(skipped)
-        if not count:
-            yield rest
+        start = int(count > 0 and after_return and block.startswith(b"\n"))
+        while count and (line := LINE.match(block, start)):
+            start, count = line.end(), count - 1
+        after_return = block.endswith(b"\r") if block else after_return
+        yield block[start:]
+
+
+def _as_utf8(blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    try:
+        for block in blocks:
+            yield decoder.decode(block).encode()
+        decoder.decode(b"", final=True)
+    except UnicodeError:
+        raise Refusal(f"the file {not_text(encoding)}") from None
+
+
+def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for block in blocks:
+        if end := after_last_line(block):
+            yield b"".join((rest, memoryview(block)[:end]))
+            rest = block[end:]
+        elif block:
+            rest += block
+            if len(rest) > ROW_LIMIT:
+                raise BadRow(f"is over {ROW_LIMIT:,} bytes long")
+        else:
+            yield b""
+    if rest:
+        yield rest + b"\n"

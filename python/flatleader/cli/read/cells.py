@@ -1,108 +1,109 @@
-"""Cells to numbers and labels. A cell that would change on the way is refused, with its row."""
+"""Convert the columns that a command uses, batch after batch."""
 
-import re
-from decimal import Decimal
-from typing import NoReturn
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from flatleader.cli.errors import Refusal, quote
-from flatleader.cli.read.source import Source
-from flatleader.cli.text import as_text
-
-_MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"]
-_NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
-_NULL = pa.scalar(None, pa.string())
-
-
-class BadCell(ValueError):
-    """A cell that is no outcome; `index` counts from the start of its column."""
-
-    def __init__(self, index: int, cause: str) -> None:
-        super().__init__(cause)
-        self.index = index
+from flatleader.cli.errors import BadCell, Refusal
+from flatleader.cli.read import advice
+from flatleader.cli.read.columns import Columns, Labels, Numbers, Reader, names_of
+from flatleader.cli.read.labels import labels, trimmed
+from flatleader.cli.read.lookalikes import Lookalikes
+from flatleader.cli.read.numbers import MISSING, NumberReader
+from flatleader.cli.read.source import Request, position
 
 
-def labels(column: pa.Array, missing: list[str] | None = None) -> pa.Array:
-    """The cells as text, without outer spaces and with accents composed; empty is missing."""
-    text = pc.utf8_trim_whitespace(as_text(column))
-    if not pc.all(pc.string_is_ascii(text)).as_py():
-        text = pc.utf8_normalize(text, "NFC")
-    return pc.if_else(pc.is_in(text, pa.array(["", *(missing or [])])), _NULL, text)
+class Cells(NamedTuple):
+    """The fields of a `Batch` that come from its cells."""
+
+    names: list[str]
+    outcomes: NDArray[Any]
+    key_columns: list[pa.Array]
+    columns: dict[str, NDArray[Any]]
+    numerals: dict[int, pa.Array]
 
 
-def numbers(column: pa.Array, source: Source) -> pa.Array:
-    """The cells as float64, null where missing."""
-    kind = column.type
-    if pa.types.is_temporal(kind):
-        raise Refusal(f"the outcomes must be numbers, and this column holds {kind}")
-    if pa.types.is_floating(kind) or pa.types.is_boolean(kind):
-        values = column.cast(pa.float64())
-    else:
-        written = pa.types.is_string(kind) or pa.types.is_large_string(kind)
-        values = _parsed(labels(column, source.missing), written and source.decimal == ",")
-    if codes := _missing_codes(source):
-        values = pc.if_else(pc.is_in(values, pa.array(codes)), None, values)
-    return values
+class BadColumn(Refusal):
+    """A bad cell, with the name of its column."""
+
+    def __init__(self, name: str, cell: BadCell) -> None:
+        super().__init__(str(cell))
+        self.name, self.index = name, cell.index
 
 
-def _missing_codes(source: Source) -> list[float]:
-    """The --missing options that are numbers, so that -999 also covers -999.0."""
-    texts = (text.replace(source.decimal, ".") for text in source.missing or [])
-    return [float(text) for text in texts if re.match(_NUMBER, text)]
+class Converter:
+    """Holds what earlier batches have settled, such as the decimal mark and the order of dates."""
+
+    def __init__(self, request: Request, columns: Columns, labelled: bool | None) -> None:
+        self._request, self._columns, self._labelled = request, columns, labelled
+        self._source = request.source
+        self._lookalikes = [Lookalikes() for _ in self._source.by or []]
+        self._numbers: list[NumberReader] = []
+        self._readers: dict[str, list[Reader]] = {}
+
+    def start_file(self) -> None:
+        """Each file has its own decimal mark."""
+        self._numbers = [NumberReader(self._source) for _ in self._source.column or [""]]
+        for role, column in self._columns.items():
+            if role not in self._readers or isinstance(column, Numbers):
+                self._readers[role] = [column.reader(self._source) for _ in names_of(column)]
+
+    def until_bad(
+        self, rows: pa.RecordBatch, has_semicolons: bool
+    ) -> tuple[Cells, BadColumn | None]:
+        """The cells of the rows before the first bad one, and its fault."""
+        bad = None
+        while True:
+            try:
+                return self._convert(rows, has_semicolons), bad
+            except BadColumn as error:
+                bad, rows = error, rows[: error.index]
+
+    def _convert(self, rows: pa.RecordBatch, has_semicolons: bool) -> Cells:
+        source, header = self._source, rows.schema.names
+        places = self._request.outcomes(header)
+        names = source.column or [header[places[0]]]
+        if self._labelled is None:
+            self._labelled = self._are_words(rows.column(places[0]))
+        outcomes, numerals = [], {}
+        for name, place, reader in zip(names, places, self._numbers, strict=True):
+            if self._labelled:
+                outcomes.append(Labels(name).reader(source)(rows.column(place), has_semicolons))
+                continue
+            with _naming(name):
+                values, text = reader.read(rows.column(place), has_semicolons)
+            outcomes.append(values)
+            if text is not None:
+                numerals[place] = text
+        others = {}
+        for role, column in self._columns.items():
+            parts = []
+            for name, read in zip(names_of(column), self._readers[role], strict=True):
+                with _naming(name):
+                    parts.append(read(rows.column(position(name, header)), has_semicolons))
+            others[role] = parts[0] if isinstance(column.name, str) else np.column_stack(parts)
+        keys = [labels(rows.column(position(name, header))) for name in source.by or []]
+        for watcher, key in zip(self._lookalikes, keys, strict=True):
+            watcher.check(key)
+        stacked = np.column_stack(outcomes) if outcomes[1:] else outcomes[0]
+        return Cells(names, stacked, keys, others, numerals)
+
+    def _are_words(self, column: pa.Array) -> bool | None:
+        if pa.types.is_primitive(column.type):
+            return False
+        cells = trimmed(column, [*MISSING, *(self._source.missing or [])]).drop_null()
+        if not len(cells):
+            return None
+        return advice.are_words(cells[:1]) and advice.are_words(cells)
 
 
-def _parsed(cells: pa.Array, decimal_comma: bool) -> pa.Array:
-    text = cells
-    if decimal_comma:
-        if (index := _first(pc.match_substring(cells, "."))) is not None:
-            _refuse(cells, index, "has a point, and --decimal says that the mark is a comma")
-        text = pc.replace_substring(cells, ",", ".")
-    text = pc.ascii_lower(text)
-    text = pc.if_else(pc.is_in(text, pa.array(_MISSING)), _NULL, text)
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
     try:
-        values = text.cast(pa.float64())
-    except pa.ArrowInvalid:
-        text = pc.replace_substring_regex(text, "^true$", "1")
-        text = pc.replace_substring_regex(text, "^false$", "0")
-        if (index := _first(pc.invert(pc.match_substring_regex(text, _NUMBER)))) is not None:
-            _refuse(cells, index, f"is not a number: {_cure(cells, index)}")
-        values = text.cast(pa.float64())
-    _check_unchanged(cells, text, values)
-    return values
-
-
-def _cure(cells: pa.Array, index: int) -> str:
-    if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", cells[index].as_py()):
-        return "if its comma is a decimal mark, pass --decimal ,"
-    if len(cells) > 1 and not pc.any(pc.match_substring_regex(cells, r"^[-+.]?\d")).as_py():
-        return "a column of labels needs the categorical family, as in --families categorical"
-    return "correct it, or pass it to --missing to skip such cells"
-
-
-def _check_unchanged(cells: pa.Array, text: pa.Array, values: pa.Array) -> None:
-    """Refuse a whole number that float64 rounds, and any number that it turns to 0 or infinity."""
-    size = np.abs(values.to_numpy(zero_copy_only=False))
-    for suspects, pattern, cause in [
-        ((size == 0) | np.isinf(size), r"^[^e]*[1-9]", "is outside the range of 64-bit floats"),
-        (size >= 2**53, r"^[-+]?\d+(\.0*)?$", "is a whole number that 64-bit floats would round"),
-    ]:
-        indices = np.flatnonzero(suspects)
-        fitting = pc.match_substring_regex(text.take(indices), pattern)
-        for index in indices[fitting.to_numpy(zero_copy_only=False)].tolist():
-            if (
-                not 0 < size[index] < np.inf
-                or Decimal(text[index].as_py()).copy_abs() != size[index]
-            ):
-                _refuse(cells, index, cause)
-
-
-def _first(mask: pa.Array) -> int | None:
-    index: int = pc.index(mask, True).as_py()
-    return None if index < 0 else index
-
-
-def _refuse(cells: pa.Array, index: int, cause: str) -> NoReturn:
-    raise BadCell(index, f"{quote(cells[index].as_py())} {cause}")
+        yield
+    except BadCell as cell:
+        raise BadColumn(name, cell) from None

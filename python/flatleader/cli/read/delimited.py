@@ -1,170 +1,156 @@
-"""CSV and TSV. The header settles the delimiter, and DuckDB parses the rows as text.
+"""CSV and TSV. Arrow parses blocks of rows as text, so that no type is guessed."""
 
-DuckDB's sniffer is not used: to fit a dialect it skips rows or merges columns without a word.
-"""
-
-import csv
-import glob
-import re
-from collections.abc import Iterator
+import time
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
-from flatleader.cli import sql
-from flatleader.cli.errors import Refusal, blaming, quote
-from flatleader.cli.read.blocks import ROW_LIMIT, after_last_line, whole_rows
-from flatleader.cli.read.source import Source, matches
+from flatleader.cli import threads
+from flatleader.cli.errors import BadRow, Refusal, quote
+from flatleader.cli.read.blocks import ROW_LIMIT, not_text
+from flatleader.cli.read.header import Header, read_header
+from flatleader.cli.read.part import Part
+from flatleader.cli.read.source import Request
+from flatleader.cli.text import each_column
 
-# The comma is last, so that a lone column of decimal commas is not taken for two.
-_DELIMITERS = "\t;|,"
-_TITLE_LINES = 50
-_PARSE = """
-    SELECT {cells} FROM read_csv(
-        $1, columns = $2, delim = $3, max_line_size = $4, quote = '"', escape = '"',
-        header = false, auto_detect = false, hive_partitioning = false, store_rejects = true)
-"""
-
-
-class _Dialect:
-    """Where rows end, and which of them hold no data, for one delimiter."""
-
-    def __init__(self, delimiter: str) -> None:
-        self.delimiter = delimiter
-        d = re.escape(delimiter)
-        cell = rf'(?: ?"(?:[^"]++|"")*+"|(?! ?"))[^{d}\n]*+'
-        row = rf"{cell}(?:{d}{cell})*+\n"
-        self._row = re.compile(row)
-        self._rows = re.compile(rf"(?:{row})*+")
-        self._blank = re.compile(rf"\n[ \t{d}]*+\n")
-        self.totals = re.compile(
-            rf'[ "{d}]*+((?:grand |sub)?totals?|sum)[ :"]*+{d}', flags=re.IGNORECASE
-        )
-
-    def cut(self, text: str) -> int:
-        """The position just past the last whole row. A line break in quotes ends no row."""
-        if '"' in text and (rows := self._rows.match(text)):
-            return rows.end()
-        return after_last_line(text)
-
-    def first(self, text: str) -> str:
-        """The first row."""
-        row = self._row.match(text)
-        return row[0] if row else text
-
-    def data(self, text: str, drop_totals: bool) -> str:
-        """The text without its blank rows."""
-        if not (drop_totals or self._blank.search("\n" + text)) or not self.cut(text):
-            return text
-        return "".join(
-            row
-            for row in self._row.findall(text)
-            if row.strip(" \t\n" + self.delimiter) and not (drop_totals and self.totals.match(row))
-        )
+_QUOTE_SECONDS = 1.0
+_STAND_IN = "\x1f"  # For a delimiter outside ASCII, which Arrow does not take.
 
 
 def read_delimited(
-    start: str, blocks: Iterator[str], source: Source, every_column: bool
-) -> Iterator[pa.RecordBatch]:
-    """Rows of strings. `start` is the text already taken from `blocks`; it holds the header."""
-    lines = start.split("\n", _TITLE_LINES)[:-1]
-    dialect = _Dialect(_delimiter(next(filter(str.strip, lines), ""), source))
-    texts = whole_rows(chain([start], blocks), dialect.cut)
-    texts = filter(None, (dialect.data(text, source.totals == "drop") for text in texts))
-    first = next(texts, "")
-    header = dialect.first(first)
-    names = _cells(header, dialect.delimiter)
-    if source.no_header:
-        names, header = [str(number + 1) for number in range(len(names))], ""
-    else:
-        _check_header(names, lines, source)
-    needed = source.needed(names, every_column)
+    blocks: Iterator[bytes], request: Request, is_live: bool = False
+) -> Generator[Part, None, None]:
+    """Rows of strings."""
+    given = delimiter = request.source.delimiter
+    if given is not None:
+        delimiter = given.replace("\\t", "\t")
+        if len(delimiter) != 1 or delimiter in '"\r\n\0':
+            raise Refusal("--delimiter takes one character other than a quote, or \\t for a tab")
+        if not delimiter.isascii():
+            blocks = (block.replace(given.encode(), _STAND_IN.encode()) for block in blocks)
+            delimiter = _STAND_IN
+    header = read_header(blocks, request, delimiter)
+    parser = _Parser(header, request)
+    texts = _whole_rows(chain([header.below], blocks), header, request, is_live)
+    parsed = (parser.parse(t) for t in texts) if is_live else threads.mapped(parser.parse, texts)
+    with closing(parsed):
+        for rows, fault in parsed:
+            if given and not given.isascii():
+                rows = _restored(rows, given)
+            yield Part(rows, has_semicolons=header.dialect.delimiter == ";")
+            if fault:
+                raise BadRow(fault)
 
-    done, last = 0, ""
-    with TemporaryDirectory(prefix="flatleader-") as folder:
-        for text in chain([first.removeprefix(header)], texts):
-            columns = _parse(text, Path(folder, "block"), dialect, len(names), needed, done)
-            yield pa.record_batch(columns, names=[names[position] for position in needed])
-            done, last = done + len(columns[0]), text[after_last_line(text[:-1]) :]
-    if source.totals is None and (label := dialect.totals.match(last)):
-        raise Refusal(
-            f"row {done:,}, the last, starts with {quote(label[1])}: "
+
+def _restored(rows: pa.RecordBatch, delimiter: str) -> pa.RecordBatch:
+    columns = each_column(lambda c: pc.replace_substring(c, _STAND_IN, delimiter), rows.columns)
+    return pa.record_batch(columns, [n.replace(_STAND_IN, delimiter) for n in rows.schema.names])
+
+
+def _whole_rows(
+    blocks: Iterable[bytes], header: Header, request: Request, is_live: bool
+) -> Iterator[bytes]:
+    """The blocks, cut anew at the ends of rows: at least one, though it may be empty."""
+    dialect, width = header.dialect, len(header.names)
+    rest = total = b""
+    opened = time.monotonic()
+    for number, block in enumerate(blocks):
+        text = b""
+        if block:
+            was_open = bool(rest)
+            text, rest = dialect.cut(rest + block)
+            if text or not was_open:
+                opened = time.monotonic()
+        # A row that starts with Total waits to see if it is the last, but not through a pause.
+        text, total = total + text, b""
+        last = dialect.last_line(text)
+        may_be_total = (block or not is_live) and request.source.totals is None
+        if may_be_total and dialect.total(text[last:]) and not text.count(b'"', last) % 2:
+            text, total = text[:last], text[last:]
+        if text or not number:
+            yield text
+        # A cell with a line break arrives whole, or else its lines do not look like rows.
+        is_late = is_live and rest and time.monotonic() - opened > _QUOTE_SECONDS
+        if len(rest) > ROW_LIMIT or (
+            is_late and any(dialect.width(line) == width for line in rest.splitlines()[1:] if line)
+        ):
+            break
+    if rest:
+        yield total
+        line = rest.splitlines()[0].decode(errors="replace")
+        raise BadRow(f"has a quote that does not close at the end of a cell: {quote(line)}")
+    if label := dialect.total(total):
+        raise BadRow(
+            f"is the last, and starts with {quote(label)}: "
             "pass --totals drop if it sums the others, or --totals keep"
         )
 
 
-def _cells(row: str, delimiter: str) -> list[str]:
-    try:
-        cells = next(csv.reader([row], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise Refusal(f"the header cannot be read: {error}") from None
-    return [cell.strip() for cell in cells]
+class _Parser:
+    """Parses whole rows. Untidy text takes a slower way, row by row."""
 
-
-def _delimiter(header: str, source: Source) -> str:
-    """The delimiter that shows the most of the wanted columns, and then the most columns."""
-    if source.delimiter is not None:
-        delimiter = source.delimiter.replace("\\t", "\t")
-        if len(delimiter) != 1 or delimiter in '"\r\n':
-            raise Refusal("--delimiter takes one character other than a quote, or \\t for a tab")
-        return delimiter
-
-    def merit(delimiter: str) -> tuple[int, int]:
-        names = _cells(header, delimiter)
-        found = 0 if source.no_header else sum(bool(matches(n, names)) for n in source.wanted)
-        return found, len(names)
-
-    return max(_DELIMITERS.replace(source.decimal, ""), key=merit)
-
-
-def _check_header(names: list[str], lines: list[str], source: Source) -> None:
-    """Refuse a first row that is data or a title, and name the option that mends it."""
-
-    def has_wanted(names: list[str]) -> bool:
-        return all(matches(name, names) for name in source.wanted)
-
-    if not has_wanted(names):
-        for above, line in enumerate(lines):
-            if has_wanted(_cells(line, _delimiter(line, source))):
-                number = source.skip + above
-                raise Refusal(f"the header seems to be on line {number + 1}: pass --skip {number}")
-    elif source.column:
-        return
-    if any(re.fullmatch(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", name, re.I) for name in names[-1:]):
-        raise Refusal(
-            f"the first line has {quote(names[-1])} where a name belongs: if the file has no "
-            "header pass --no-header, and otherwise check --column"
+    def __init__(self, header: Header, request: Request) -> None:
+        self._dialect, self._width = header.dialect, len(header.names)
+        self._source = request.source
+        needed = request.needed(header.names)
+        self._probe = needed.index(request.outcomes(header.names)[0])
+        self._names = [header.names[place] for place in needed]
+        self._ids = list(map(str, range(self._width)))
+        self._parsing = pyarrow.csv.ParseOptions(
+            delimiter=self._dialect.delimiter, newlines_in_values=True
+        )
+        self._converting = pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(map(str, needed), pa.string()),
+            include_columns=list(map(str, needed)),
+            null_values=[],
+            true_values=[],
+            false_values=[],
         )
 
+    def parse(self, text: bytes) -> tuple[pa.RecordBatch, str | None]:
+        """The rows up to the first bad one, and what is wrong with that."""
+        drop_totals = self._source.totals == "drop"
+        rows = None if drop_totals else self._arrow(text)
+        if rows is not None and not self._has_blanks(rows, text):
+            return rows, None
+        lines = self._dialect.data_rows(text, drop_totals)
+        if (rows := self._arrow(b"".join(lines))) is not None:
+            return rows, None
+        for index, line in enumerate(lines):
+            if fault := self._fault(line):
+                return self.parse(b"".join(lines[:index]))[0], fault
+        return self.parse(b"")[0], "or one soon after it cannot be read"
 
-def _parse(
-    text: str, spool: Path, dialect: _Dialect, width: int, needed: list[int], done: int
-) -> list[pa.Array]:
-    """The needed columns of some rows, of which `done` came before."""
-    if not text:
-        return [pa.array([], pa.string()) for _ in needed]
-    # DuckDB reads only files, and only in full buffers: a pipe's rows would wait for one.
-    with blaming(spool):
-        spool.write_bytes(text.encode())
-    columns = sql.query(
-        _PARSE.format(cells=", ".join(f"c{position}" for position in needed)),
-        glob.escape(str(spool)),
-        {f"c{position}": "VARCHAR" for position in range(width)},
-        dialect.delimiter,
-        ROW_LIMIT,
-    )
-    lines, faults, rows = sql.query(
-        "SELECT line, error_type::VARCHAR, csv_line FROM reject_errors ORDER BY line LIMIT 1"
-    )
-    sql.execute("DROP TABLE reject_errors; DROP TABLE reject_scans")
-    if len(lines):
-        cause = {
-            "TOO MANY COLUMNS": f"has more cells than the header's {width}",
-            "MISSING COLUMNS": f"has fewer cells than the header's {width}",
-            "UNQUOTED VALUE": "has a quote that does not close at the end of a cell",
-            "LINE SIZE OVER MAXIMUM": f"is over {ROW_LIMIT:,} bytes long, or a quote never closes",
-        }.get(faults[0].as_py(), "cannot be read")
-        raise Refusal(f"row {done + lines[0].as_py():,} {cause}: {quote(rows[0].as_py().strip())}")
-    return columns
+    def _arrow(self, text: bytes) -> pa.RecordBatch | None:
+        reading = pyarrow.csv.ReadOptions(
+            column_names=self._ids, use_threads=False, block_size=len(text) + 1
+        )
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(text or b"\n"), reading, self._parsing, self._converting
+            )
+        except pa.ArrowInvalid:
+            return None
+        [rows] = table.combine_chunks().to_batches() or [
+            pa.record_batch([pa.array([], pa.string())] * len(self._names), self._names)
+        ]
+        return rows.rename_columns(self._names)
+
+    def _has_blanks(self, rows: pa.RecordBatch, text: bytes) -> bool:
+        """Rows are searched only if the cell of an outcome is empty, as is each of a blank row."""
+        cells = rows.column(self._probe)
+        is_suspect = len(cells) and pc.min(cells).as_py() < "!"
+        return bool(is_suspect) and self._dialect.may_have_blank_rows(text)
+
+    def _fault(self, row: bytes) -> str | None:
+        text = row.decode(errors="replace")
+        if (width := self._dialect.width(row)) != self._width:
+            amount = "more" if width > self._width else "fewer"
+            return f"has {amount} cells than the header's {self._width:,}: {quote(text.strip())}"
+        if text.encode() != row and self._arrow(row) is None:
+            return not_text(self._source.encoding)
+        return None

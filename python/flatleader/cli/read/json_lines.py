@@ -1,66 +1,132 @@
-"""JSON Lines: one object a line. Cells stay JSON, so that no type has to be guessed."""
+"""JSON Lines: one object a line. Cells stay JSON, so no type is guessed and no digit lost."""
 
+import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from operator import attrgetter
+from typing import Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from flatleader.cli import sql
-from flatleader.cli.errors import Refusal, quote, tell
-from flatleader.cli.read.blocks import ROW_LIMIT, whole_rows
-from flatleader.cli.read.source import Source, matches
+from flatleader.cli.errors import BadRow, Refusal, quote, tell
+from flatleader.cli.read.blocks import not_text
+from flatleader.cli.read.part import Part
+from flatleader.cli.read.source import Request, matches
+from flatleader.cli.text import NULL
 
-_FIELDS = "SELECT CASE WHEN json_valid(line) AND line ^@ '{' THEN json_keys(line) END FROM block"
-_CELLS = "SELECT json_extract(line, $1) FROM block"
+_ANY_OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_FAILURES = (msgspec.DecodeError, UnicodeError, RecursionError)
+# Python writes these words, which JSON lacks. Strings are matched only to be passed over.
+_WORDS = {b"NaN": b"null", b"Infinity": b"1e999"}
+_STRING_OR_WORD = re.compile(rb'"(?:[^"\\\r\n]|\\.)*+"|NaN|Infinity')
 
 
-def read_json_lines(
-    blocks: Iterable[str], source: Source, every_column: bool
-) -> Iterator[pa.RecordBatch]:
+def read_json_lines(blocks: Iterable[bytes], request: Request) -> Iterator[Part]:
     """Rows of JSON values. The columns are the fields of the first block."""
     names: list[str] = []
-    known: set[str] = set()
-    done = 0
-    for text in whole_rows(blocks):
-        lines = pc.utf8_trim_whitespace(pa.array(text.split("\n")))
-        lines = lines.filter(pc.not_equal(lines, ""))
-        if not len(lines):
+    known: dict[str, None] = {}
+    decoder = None
+    for block in blocks:
+        if b"NaN" in block or b"Infinity" in block:
+            block = _STRING_OR_WORD.sub(lambda found: _WORDS.get(found[0], found[0]), block)
+        if not (lines := list(filter(bytes.strip, block.splitlines()))):
             continue
-        fields = _fields(lines, done)
-        if not known:
-            names = [fields[position] for position in source.needed(fields, every_column)]
-            known = set(fields)
-        for field in fields:
-            if field not in known and every_column:
-                tell(f"the field {quote(field)} is not in the first rows, so it is left out")
-            known.add(field)
-        pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
-        [cells] = sql.query(_CELLS, pointers, block=pa.table({"line": lines}))
-        columns = [pc.list_element(cells, index).cast(pa.json_()) for index in range(len(names))]
-        for position in source.needed(names, every_column=False):
-            if columns[position].null_count:
-                _check_spelling(names[position], fields)
-        yield pa.record_batch(columns, names=names)
-        done += len(lines)
+        fault, rows = None, _decoded(decoder, lines, block)
+        if rows is None:
+            fields, count, fault = _survey(lines, request)
+            if not count:
+                raise BadRow(fault)
+            if decoder is None:
+                names = [fields[place] for place in request.needed(fields)]
+            else:
+                _check_new([field for field in fields if field not in known], names, request)
+            known |= dict.fromkeys([*names, *fields])
+            decoder = _decoder(list(known))
+            rows = list(map(decoder.decode, lines[:count]))
+        columns = [_column(rows, f"f{place}") for place in range(len(names))]
+        yield Part(pa.record_batch(columns, names))
+        if fault:
+            raise BadRow(fault)
 
 
-def _fields(lines: pa.Array, done: int) -> list[str]:
-    """The names of all fields, in order of first appearance."""
-    long = pc.index(pc.greater(pc.binary_length(lines), ROW_LIMIT), True).as_py()
-    if long >= 0:
-        raise Refusal(f"row {done + long + 1:,} is over {ROW_LIMIT:,} bytes long")
-    [fields] = sql.query(_FIELDS, block=pa.table({"line": lines}))
-    if fields.null_count:
-        bad = pc.index(fields.is_null(), True).as_py()
-        raise Refusal(
-            f"row {done + bad + 1:,} is not a JSON object: {quote(lines[bad].as_py())}. "
-            "The file must have one object a line, as jq -c '.[]' makes of an array"
+def _decoder(fields: list[str]) -> msgspec.json.Decoder[Any]:
+    """Decodes objects that have no other fields. A struct is several times quicker than a dict."""
+    renamed = {f"f{place}": field for place, field in enumerate(fields)}
+    members = [(name, msgspec.Raw, b"null") for name in renamed]
+    try:
+        kind = msgspec.defstruct(
+            "Row", members, rename=renamed, forbid_unknown_fields=True, gc=False
         )
-    return list(fields.flatten().unique().to_pylist())
+    except ValueError:  # A struct's names cannot hold quotes or backslashes.
+        return _ByName(renamed)  # type: ignore[return-value]
+    return msgspec.json.Decoder(kind)
 
 
-def _check_spelling(name: str, fields: list[str]) -> None:
+class _ByName:
+    def __init__(self, renamed: dict[str, str]) -> None:
+        self._renamed = renamed
+
+    def decode(self, line: bytes) -> object:
+        cells, row = _ANY_OBJECT.decode(line), _Row()
+        vars(row).update({name: cells.pop(f, b"null") for name, f in self._renamed.items()})
+        if cells:
+            raise msgspec.ValidationError("unknown field")
+        return row
+
+
+class _Row:
+    pass
+
+
+def _decoded(
+    decoder: msgspec.json.Decoder[Any] | None, lines: list[bytes], block: bytes
+) -> list[Any] | None:
+    try:
+        if not block.isascii():
+            block.decode()
+        return list(map(decoder.decode, lines)) if decoder else None
+    except _FAILURES:
+        return None
+
+
+def _survey(lines: list[bytes], request: Request) -> tuple[list[str], int, str | None]:
+    """The fields and the number of the rows before the first bad one, and its fault."""
+    objects, fault = [], None
+    for line in lines:
+        try:
+            objects.append(_ANY_OBJECT.decode(line.decode()))
+        except UnicodeError:
+            fault = not_text(request.source.encoding)
+        except _FAILURES:
+            fault = (
+                f"is not a JSON object: {quote(line.decode().strip())}. "
+                "The file must have one object a line, as jq -c '.[]' makes of an array"
+            )
+        if fault:
+            break
+    fields = list(dict.fromkeys(chain.from_iterable(objects)))
+    for name in request.wanted:
+        if name in fields and any(name not in row for row in objects):
+            _check_spelling(name, [field for field in fields if field != name])
+    return fields, len(objects), fault
+
+
+def _check_new(fields: list[str], names: list[str], request: Request) -> None:
+    for place in request.used(names):
+        _check_spelling(names[place], fields)
+    for field in fields if request.every_column else []:
+        tell(f"the field {quote(field)} is not in the first rows, so it is left out")
+
+
+def _check_spelling(name: str, others: list[str]) -> None:
     """Refuse a field that some rows spell another way, since it would read as missing there."""
-    others = [field for field in fields if field != name]
     if found := matches(name, others):
         raise Refusal(f"the field {quote(name)} is also spelt {quote(others[found[0]])}")
+
+
+def _column(rows: list[Any], member: str) -> pa.Array:
+    text = pa.array([b"\n".join(map(attrgetter(member), rows))], pa.binary()).view(pa.string())
+    cells = pc.split_pattern(text, "\n").flatten()
+    return pc.if_else(pc.equal(cells, "null"), NULL, cells).cast(pa.json_())

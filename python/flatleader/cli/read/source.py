@@ -1,6 +1,9 @@
-"""The options that say what to read, and how their names meet the file's columns."""
+"""The options that say what to read, and how their names meet a file's columns."""
 
+import os
 import re
+import stat
+import sys
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +12,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from flatleader.cli.errors import Refusal, quote
+from flatleader.cli.errors import Refusal, listed, quote
 
 
 def _layout(*names: str, **settings: Any) -> Any:
@@ -18,12 +21,13 @@ def _layout(*names: str, **settings: Any) -> Any:
 
 @dataclass(frozen=True)
 class Source:
-    """A file, the columns to take from it, and its layout."""
+    """Files, the columns to take from them, and their layout."""
 
-    file: Annotated[
-        str,
+    files: Annotated[
+        list[str],
         typer.Argument(
-            metavar="FILE", help="CSV, TSV, JSON Lines (gzipped or not), Parquet, or - for a pipe."
+            metavar="FILE...",
+            help="CSV, TSV, JSON Lines, xlsx, Feather, Parquet or a folder of it; - is a pipe.",
         ),
     ]
     column: Annotated[
@@ -36,11 +40,24 @@ class Source:
         list[str] | None,
         typer.Option(metavar="NAME", help="One series for each value of this column. Repeatable."),
     ] = None
+    sheet: Annotated[
+        str | None, _layout(metavar="NAME", help="A workbook's sheet, by name or from 1.")
+    ] = None
     delimiter: Annotated[
         str | None,
         _layout(metavar="CHAR", help="Between cells. By default, what the header has."),
     ] = None
-    decimal: Annotated[Literal[".", ","], _layout(help="The decimal mark.")] = "."
+    decimal: Annotated[
+        Literal[".", ","] | None,
+        _layout(help="The decimal mark. By default a point, or between semicolons either."),
+    ] = None
+    thousands: Annotated[
+        str | None, _layout(metavar="CHAR", help="The mark between groups of digits.")
+    ] = None
+    unit: Annotated[
+        list[str] | None,
+        _layout(metavar="TEXT", help="Text to drop from beside numbers, as $ or %. Repeatable."),
+    ] = None
     missing: Annotated[
         list[str] | None,
         _layout(metavar="TEXT", help="A cell that means no value, as NA does. Repeatable."),
@@ -54,54 +71,85 @@ class Source:
     ] = None
     encoding: Annotated[str, _layout(metavar="NAME", help="Such as cp1252 or utf-16.")] = "utf-8"
 
+    def __post_init__(self) -> None:
+        if self.thousands is not None and not re.fullmatch(r"[^\deE+-]", self.thousands):
+            raise Refusal("--thousands takes one character, such as a comma, a point or a space")
+        if self.thousands and self.thousands == self.decimal:
+            raise Refusal("--thousands and --decimal must differ")
+        if self.files.count("-") > 1:
+            raise Refusal("standard input can be read only once")
+
     @property
-    def path(self) -> Path | None:
-        """The local file, or None for standard input."""
-        return None if self.file == "-" else Path(self.file)
+    def paths(self) -> list[Path]:
+        """The local files and folders."""
+        return [Path(file) for file in self.files if file != "-"]
+
+    @property
+    def is_live(self) -> bool:
+        """Whether rows come from a pipe or a terminal, where they may be slow and cannot repeat."""
+        files = (sys.stdin.fileno() if file == "-" else file for file in self.files)
+        modes = (os.stat(file).st_mode for file in files)
+        return any(not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)) for mode in modes)
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark, if the options settle it."""
+        return self.decimal or {".": ",", ",": "."}.get(self.thousands or "")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a command needs of each file."""
+
+    source: Source
+    others: list[str]
+    """The columns that it names besides the outcomes and the keys."""
+    every_column: bool
 
     @property
     def wanted(self) -> list[str]:
-        """The names of the outcome and key columns, as the user typed them."""
-        return [*(self.column or []), *(self.by or [])]
+        """The names of all the columns that it uses, as the user typed them."""
+        return [*(self.source.column or []), *(self.source.by or []), *self.others]
 
-    def locate(self, names: Sequence[str]) -> tuple[list[int], list[int]]:
-        """The positions of the outcome columns and of the key columns."""
-        keys = [_position(name, names) for name in self.by or []]
-        if self.column:
-            return [_position(name, names) for name in self.column], keys
-        others = [position for position in range(len(names)) if position not in keys]
-        if len(others) != 1:
-            raise Refusal(f"choose a column with --column: the file has {_listed(names)}")
-        return others, keys
+    def outcomes(self, names: Sequence[str]) -> list[int]:
+        """The positions of the outcome columns."""
+        if self.source.column:
+            return [position(name, names) for name in self.source.column]
+        taken = {position(name, names) for name in self.wanted}
+        free = [place for place in range(len(names)) if place not in taken]
+        free = [place for place in free if names[place]] or free
+        if len(free) != 1:
+            raise Refusal(f"choose a column with --column: the file has {listed(names)}")
+        return free
 
-    def needed(self, names: Sequence[str], every_column: bool) -> list[int]:
+    def used(self, names: Sequence[str]) -> list[int]:
+        """The positions of the columns that it uses."""
+        return sorted({*(position(name, names) for name in self.wanted), *self.outcomes(names)})
+
+    def needed(self, names: Sequence[str]) -> list[int]:
         """The positions of the columns to read."""
-        outcomes, keys = self.locate(names)
-        return list(range(len(names))) if every_column else sorted({*outcomes, *keys})
+        used = self.used(names)
+        return list(range(len(names))) if self.every_column else used
 
 
 def matches(name: str, names: Sequence[str]) -> list[int]:
     """Where `name` is among `names`: exactly, or else apart from case, spaces and underscores."""
-    exact = [position for position, other in enumerate(names) if other == name]
-    return exact or [
-        position for position, other in enumerate(names) if folded(other) == folded(name)
-    ]
+    if name in names:
+        return [place for place, other in enumerate(names) if other == name]
+    plain = folded(name)
+    return [place for place, other in enumerate(names) if folded(other) == plain]
 
 
 def folded(name: str) -> str:
     """What is left of a name apart from case, letter width, spaces and underscores."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
 
 
-def _position(name: str, names: Sequence[str]) -> int:
+def position(name: str, names: Sequence[str]) -> int:
+    """The place of the one column called `name`."""
     found = matches(name, names)
     if not found:
-        raise Refusal(f"no column {quote(name)}: the file has {_listed(names)}")
+        raise Refusal(f"no column {quote(name)}: the file has {listed(names)}")
     if len(found) > 1:
         raise Refusal(f"{len(found)} columns are named {quote(name)}: rename all but one")
     return found[0]
-
-
-def _listed(names: Sequence[str], most: int = 20) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(quote, names[:most])) + more or "none"
