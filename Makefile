@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name Cargo.toml -o -path '*/src/*' -name '*.rs')
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench floors
 
 demo: .venv/built
 	$(BIN)/flatleader select examples/nyc_weather.csv --column humid --by hour
@@ -25,6 +25,20 @@ lint: .venv/built .venv/test
 
 bench: .venv/built .venv/test .venv/bench
 	$(BIN)/python benches/run.py
+
+# The tests again, on the oldest version of each dependency that pyproject.toml allows. The command
+# line's libraries come second, since they raise the others' floors.
+FLOORS := .venv/floors
+LOWEST := $(BIN)/uv pip install --quiet -p $(FLOORS) --resolution lowest-direct -r pyproject.toml
+floors: .venv/built
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear -p $(BIN)/python $(FLOORS)
+	$(LOWEST) --extra arrow --extra dask --extra pandas --extra plot --extra polars
+	$(BIN)/uv pip freeze -p $(FLOORS) > $(FLOORS)/pins.txt
+	$(BIN)/uv pip install --quiet -p $(FLOORS) -c $(FLOORS)/pins.txt --group test
+	PYTHONPATH=python $(FLOORS)/bin/pytest -q -n 2 --ignore-glob 'tests/test_cli*' -k 'not command'
+	$(LOWEST) --extra cli
+	PYTHONPATH=python $(FLOORS)/bin/pytest -q -n 2 tests/test_cli*.py
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

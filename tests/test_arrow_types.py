@@ -66,6 +66,7 @@ HOLDERS = {
     "polars": in_polars,
     "stream": Stream,
 }
+needs_pyarrow_18 = pytest.mark.skipif(not hasattr(pa, "bool8"), reason="a type of pyarrow 18")
 every_holder = pytest.mark.parametrize("hold", HOLDERS.values(), ids=HOLDERS)
 
 
@@ -81,6 +82,7 @@ def test_periods_and_intervals_are_as_in_pandas(hold, values):
     assert selector.result().params == fl.select(values).params
 
 
+@needs_pyarrow_18
 @every_holder
 def test_any_byte_but_zero_is_true(hold):
     stored, flags = [0, 1, 2, None, -7, 0] * 5, [False, True, True, None, True, False] * 5
@@ -99,10 +101,14 @@ def test_an_unknown_type_is_a_key_and_no_number(hold):
     assert fl.score(x[:0], "poisson").n == 0
 
 
-def test_uuids_tensors_scalars_and_dictionaries():
+@needs_pyarrow_18
+def test_uuids():
     key = uuid.UUID(int=7)
     keys = pa.ExtensionArray.from_storage(pa.uuid(), pa.array([key.bytes], pa.binary(16)))
     assert fl.score([1], "poisson", by=keys)["key"].tolist() == [key]
+
+
+def test_tensors_scalars_and_dictionaries():
     rows, family = np.random.default_rng(1).normal(size=(30, 2)), fl.MultivariateNormal(2)
     assert fl.score(pa.FixedShapeTensorArray.from_numpy_ndarray(rows), family) == fl.score(
         rows, family

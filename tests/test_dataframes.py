@@ -47,9 +47,10 @@ def test_pandas(dtype):
         assert_array_equal(fl.losses(bare, "poisson"), fl.losses(X, "poisson"))
 
 
-@pytest.mark.parametrize(
-    "dtype", [*(getattr(pl, name) for name in NUMBERS), pl.Float16, pl.Int128, pl.Decimal(9, 2)]
-)
+POLARS_NUMBERS = [getattr(pl, n) for n in (*NUMBERS, "Float16", "Int128") if hasattr(pl, n)]
+
+
+@pytest.mark.parametrize("dtype", [*POLARS_NUMBERS, pl.Decimal(9, 2)])
 def test_polars(dtype):
     x = polars_chunks(pl.Series("sales", CELLS).cast(dtype))
     assert x.n_chunks() > 1

@@ -12,7 +12,6 @@ import dask
 from dask.dataframe.dask_expr import new_collection
 from dask.dataframe.dask_expr._cumulative import CumulativeAggregations
 from dask.dataframe.dask_expr._expr import Expr, Filter, _DelayedExpr
-from dask.task_spec import Alias
 from dask.utils import is_index_like
 
 from flatleader.dask.scan import Layer
@@ -107,4 +106,4 @@ def _users(step: Any, dependents: Any) -> Iterator[Any]:
 
 
 def _aliases(name: str, frame: Any) -> Layer:
-    return {(name, i): Alias((name, i), (frame._name, i)) for i in range(frame.npartitions)}
+    return {(name, i): (frame._name, i) for i in range(frame.npartitions)}
