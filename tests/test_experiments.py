@@ -12,7 +12,7 @@ from scipy import special, stats
 
 import flatleader as fl
 from flatleader import experiments
-from flatleader.experiments._selection import CRITERIA, evidence_for_poisson
+from flatleader.experiments._criteria import CRITERIA, evidence_for_poisson
 
 QUICK = experiments.suite(quick=True)
 TRIALS = 40_000
@@ -126,6 +126,32 @@ def test_each_criterion_against_its_definition():
         assert evidence == pytest.approx(expected[name], abs=1e-11), name
 
 
+def test_a_start_moves_only_the_plug_in_codes():
+    x = np.random.default_rng(0).poisson(3, (40, 6))
+    weight = np.arange(6) + 2
+    estimate = (2 * 1.5 + x.cumsum(axis=1) - x) / weight
+    plug_in = stats.poisson.logpmf(x, estimate) - stats.nbinom.logpmf(x, 1, 1 / (1 + estimate))
+    half_q = (x - estimate) ** 2 / estimate / 2
+    flattening = np.log((weight + half_q) / (weight + half_q / (estimate + 1)))
+    plug_in[:, 0] = flattening[:, 0] = 0
+    evidence = evidence_for_poisson(x, 4, fl.Start(1.5, 2))
+    assert evidence[3] == pytest.approx(plug_in.cumsum(axis=1), abs=1e-11)
+    assert evidence[4] == pytest.approx((plug_in + flattening).cumsum(axis=1), abs=1e-11)
+    assert evidence[:3].tolist() == evidence_for_poisson(x, 4)[:3].tolist()
+
+
+def test_other_means_and_lengths():
+    counts = np.arange(200)
+    poisson, geometric = stats.poisson.pmf(counts, 1.5), stats.nbinom.pmf(counts, 1, 1 / 2.5)
+    panels = experiments.error_probability(20_000, means=(1.5, 20), n=[1, 50]).panels
+    assert (panels["mixed"].n.tolist(), panels["mixed"].title[-3:]) == ([1, 50], "1.5")
+    value, error = point(panels["poisson"], "known mean", 1)
+    assert value == pytest.approx(poisson[poisson <= geometric].sum(), abs=4 * error)
+    # With one outcome, Bayes has coded nothing, so its bias is minus the divergence.
+    value, error = point(experiments.bias(20_000, mean=1.5, n=[1]).panels["poisson"], "Bayes", 1)
+    assert value == pytest.approx(-stats.entropy(poisson, geometric), abs=4 * error)
+
+
 @pytest.mark.parametrize("name", CRITERIA)
 @pytest.mark.parametrize(("column", "source"), list(enumerate(["poisson", "geometric"])))
 def test_errors_and_biases_are_the_tabulated_ones(errors, biases, name, column, source):
@@ -219,11 +245,13 @@ def test_a_ratio_to_no_errors_is_missing_and_can_be_drawn():
         lambda: experiments.worst_case_regret(10**6),
         lambda: experiments.error_probability(0),
         lambda: experiments.bias(10**12),
+        lambda: experiments.bias(n=range(10**12)),
+        lambda: experiments.bias(mean=0),
         lambda: experiments.regret_growth(length=10),
     ],
 )
 def test_sizes_past_the_limits_are_refused(call):
-    with pytest.raises(ValueError, match="must be from"):
+    with pytest.raises(ValueError, match=r"must be (from|above)"):
         call()
 
 

@@ -5,7 +5,8 @@ full size. A result depends on the seed, and not on the number of cores.
 """
 
 from flatleader.experiments._growth import regret_growth
-from flatleader.experiments._result import Curve, Panel, Progress, Result, Slope
+from flatleader.experiments._panel import Curve, Panel, Slope
+from flatleader.experiments._result import Progress, Result
 from flatleader.experiments._selection import bias, error_probability
 from flatleader.experiments._suite import suite
 from flatleader.experiments._worst_case import worst_case_regret

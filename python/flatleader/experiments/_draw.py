@@ -3,15 +3,14 @@
 import math
 import string
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-if TYPE_CHECKING:
-    from flatleader.experiments._result import Curve, Panel
+from flatleader.experiments._panel import Curve, Panel
 
 _WIDTH_INCHES = 7.0
 _FONTS: dict[Any, Any] = {"font.size": 8, "axes.titlesize": 8, "axes.titlelocation": "left"}
@@ -35,7 +34,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def draw(panels: Sequence["Panel"]) -> Figure:
+def draw(panels: Sequence[Panel]) -> Figure:
     """The panels in a grid that is about square, above one legend."""
     columns = math.ceil(math.sqrt(len(panels)))
     rows = math.ceil(len(panels) / columns)
@@ -47,7 +46,7 @@ def draw(panels: Sequence["Panel"]) -> Figure:
             letter = f"({string.ascii_lowercase[index]}) " * (len(panels) > 1)
             axes.set(title=letter + panel.title)
             if index % columns == 0:
-                axes.set_ylabel(panel.quantity)
+                axes.set_ylabel(panel.quantity + " (log scale)" * panel.is_logarithmic)
             if index >= len(panels) - columns:
                 axes.set_xlabel("number of outcomes, n")
             _draw_panel(axes, panel)
@@ -57,7 +56,7 @@ def draw(panels: Sequence["Panel"]) -> Figure:
     return figure
 
 
-def _draw_panel(axes: Axes, panel: "Panel") -> None:
+def _draw_panel(axes: Axes, panel: Panel) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e6e6e6", linewidth=0.5)
     axes.set_axisbelow(True)
@@ -81,14 +80,14 @@ def _draw_panel(axes: Axes, panel: "Panel") -> None:
         axes.fill_between(panel.n, low, high, color=_STYLES[name]["color"], alpha=0.15, linewidth=0)
     bottom, top = axes.get_ylim()
     if panel.is_logarithmic and top < 100 * bottom:
-        steps = (1, 2, 5) if top > 5 * bottom else (1, 1.5, 2, 3, 5, 7)
+        steps = (1, 2, 3, 5, 7) if top > 5 * bottom else (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
         axes.yaxis.set_major_locator(ticker.LogLocator(subs=steps))
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter(ticker.NullFormatter())
     _note_slopes(axes, panel.curves)
 
 
-def _note_slopes(axes: Axes, curves: dict[str, "Curve"]) -> None:
+def _note_slopes(axes: Axes, curves: dict[str, Curve]) -> None:
     lines = [
         f"{name} {slope.value:.2f} ({slope.theory:.2f})"
         for name, curve in curves.items()

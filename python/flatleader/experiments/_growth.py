@@ -11,7 +11,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 import flatleader as fl
-from flatleader.experiments._result import Curve, Floats, Panel, Progress, Result, Slope
+from flatleader.experiments._panel import Curve, Floats, Panel, Slope
+from flatleader.experiments._result import Progress, Result
 from flatleader.experiments._trials import check_size, in_parallel
 
 # The standard error of a normal sample's median, in interquartile ranges, times √size.

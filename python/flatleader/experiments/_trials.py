@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from flatleader.experiments._result import Floats, Progress
+from flatleader.experiments._panel import Floats
+from flatleader.experiments._result import Progress
 
 T = TypeVar("T")
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 import flatleader as fl
-from flatleader.experiments._result import Curve, Floats, Panel, Progress, Result
+from flatleader.experiments._panel import Curve, Floats, Panel
+from flatleader.experiments._result import Progress, Result
 from flatleader.experiments._trials import check_size, each_row, in_parallel
 
 _STRATEGIES: dict[str, dict[str, Any]] = {
