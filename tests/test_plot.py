@@ -72,3 +72,32 @@ def test_too_few_outcomes_draw_an_empty_picture_and_bad_times_none(draw, ax):
         assert draw(x, "poisson", ax=ax) is ax
     with pytest.raises(ValueError, match="one entry for each of the 2 rows"):
         draw([1, 2], "poisson", time=[0], ax=ax)
+
+
+@pytest.mark.parametrize("draw", [plot.stream, plot.evidence, plot.confidence_sequence])
+@pytest.mark.parametrize("layout", [None, "constrained", "tight"])
+def test_the_legend_is_within_the_figure(draw, layout):
+    figure = Figure(layout=layout)
+    ax = draw(np.random.default_rng(4).poisson(4, 50), "poisson", ax=figure.subplots())
+    figure.draw_without_rendering()
+    assert all(
+        figure.bbox.contains(*corner) for corner in ax.get_legend().get_window_extent().corners()
+    )
+
+
+def test_confidence_sequences_that_share_axes_are_told_apart_and_all_in_view(ax):
+    x = np.random.default_rng(5).poisson(4, 300)
+    plot.confidence_sequence(x, "poisson", ax=ax)
+    plot.confidence_sequence(x + 10, "poisson", ax=ax)
+    plot.confidence_sequence(pd.Series(x + 20, name="north"), "poisson", 0.9, ax=ax)
+    plot.confidence_sequence(x + 30, "geometric", label="south", ax=ax)
+    assert legend(ax) == ["poisson, 95%", "poisson, 95% (2)", "north, 90%", "south, 95%"]
+    assert ax.get_ylim()[0] < 4 < 34 < ax.get_ylim()[1]
+    assert ax.get_title("left").startswith("Means")
+
+
+@pytest.mark.parametrize("draw", [plot.stream, plot.evidence, plot.confidence_sequence])
+def test_times_given_as_text_stay_text_and_are_few(draw, ax):
+    draw(np.arange(200) % 7, "poisson", time=[f"${row}_^$" for row in range(200)], ax=ax)
+    ax.figure.draw_without_rendering()  # As mathematics, these would not parse.
+    assert 2 < len(ax.get_xticklabels()) < 10

@@ -120,16 +120,33 @@ def confidence_sequence(
     *,
     time: Any = None,
     ax: "Axes | None" = None,
+    label: str | None = None,
     **options: Unpack[Options],
 ) -> "Axes":
-    """Draw the bounds of `flatleader.confidence_sequence`. `time` and `ax` are as for `stream`."""
+    """Draw the bounds of `flatleader.confidence_sequence`. `time` and `ax` are as for `stream`.
+
+    Several can share their axes. `label` names this one in the legend; by default that is the
+    name of the column, or of the family.
+    """
     bounds = np.array([*map(_array, _evidence.confidence_sequence(x, family, level, **options))])
     times, ax = _times(time, bounds.shape[1]), _axes(ax, time)
     rows = _thinned(np.flatnonzero(~np.isnan(bounds[0])))
     low, high = _fix_height(ax, np.ravel(_typical(bounds[:, rows])))
-    label = f"{100 * level:g}% at all times at once"
-    ax.fill_between(times[rows], *np.clip(bounds[:, rows], low, high), alpha=0.3, label=label)
-    return _finish(ax, f"Mean of {resolve(family).label}")
+    # An infinite bound must stay out of sight when a later band widens the axis.
+    reach = 1e4 * (high - low)
+    edges = np.clip(bounds[:, rows], low - reach, high + reach)
+    own, name = resolve(family).label, getattr(x, "name", None)
+    label = label or (name if name and isinstance(name, str) else own)
+    ax.fill_between(times[rows], *edges, alpha=0.3, label=_unused(ax, f"{label}, {100 * level:g}%"))
+    title = f"Mean of {own}, bounded at all times at once"
+    is_same = ax.get_title("left") in ("", title)
+    return _finish(ax, title if is_same else "Means, bounded at all times at once")
+
+
+def _unused(ax: "Axes", label: str) -> str:
+    taken = ax.get_legend_handles_labels()[1]
+    numbered = (f"{label} ({number})" for number in range(2, len(taken) + 2))
+    return next(one for one in (label, *numbered) if one not in taken)
 
 
 def _check_probability(name: str, value: float) -> None:
@@ -146,6 +163,9 @@ def _times(time: Any, rows: int) -> NDArray[Any]:
     times = np.arange(rows) if time is None else np.asarray(time)
     if times.shape != (rows,):
         raise ValueError(f"time must have one entry for each of the {rows} rows")
+    if rows and isinstance(times[0], str):
+        # Between two dollar signs Matplotlib would read mathematics.
+        return np.array([str(one).replace("$", r"\$") for one in times])
     return times
 
 
@@ -196,11 +216,12 @@ def _typical(edges: _Floats) -> list[_Floats]:
 
 
 def _fix_height(ax: "Axes", heights: _Floats) -> tuple[float, float]:
-    """Fit the vertical axis to these heights, and return its ends."""
+    """Fit the vertical axis to these heights and to any earlier band, and return its ends."""
     heights = heights[np.isfinite(heights)]
     low, high = (heights.min(), heights.max()) if len(heights) else (0, 1)
     margin = 0.06 * (high - low or abs(high) or 1)
-    return ax.set_ylim(low - margin, high + margin)
+    ends = [low - margin, high + margin, *(ax.get_ylim() if ax.collections else ())]
+    return ax.set_ylim(min(ends), max(ends))
 
 
 def _finish(ax: "Axes", title: str) -> "Axes":
@@ -209,7 +230,16 @@ def _finish(ax: "Axes", title: str) -> "Axes":
     dates = require("matplotlib.dates", "plot")
     if isinstance(locator := ax.xaxis.get_major_locator(), dates.AutoDateLocator):
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
-    legend = ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+    if isinstance(locator, require("matplotlib.category", "plot").StrCategoryLocator):
+        ticker = require("matplotlib.ticker", "plot")
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))  # Not one for every row.
+    # Only a layout engine makes room beside the axes.
+    engine = ax.figure.get_layout_engine()
+    engines = require("matplotlib.layout_engine", "plot")
+    if isinstance(engine, engines.ConstrainedLayoutEngine | engines.TightLayoutEngine):
+        legend = ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+    else:
+        legend = ax.legend(loc="best", edgecolor="none", fontsize="small")
     for text in legend.get_texts():
         text.set_parse_math(False)
     return ax
