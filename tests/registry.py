@@ -120,3 +120,12 @@ OTHERS = [
 ]
 
 FAMILIES = [*UNIVARIATE, *OTHERS]
+
+# Averages of several families. `k` is that of the component which the data come from.
+GRIDS = [counts(fl.NegativeBinomial(), lambda g, n: g.negative_binomial(8, 0.6, n))]
+MIXTURES = [
+    counts(fl.Mixture(["poisson", "geometric", "bernoulli"]), lambda g, n: g.poisson(4, n)),
+    unit_free(fl.Mixture(["gamma", "lognormal"]), 2, lambda g, n: g.gamma(3, 2, n), POSITIVE),
+]
+
+MODELS = [*FAMILIES, *GRIDS, *MIXTURES]

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from make_states import build
 from numpy.testing import assert_array_equal
-from registry import FAMILIES
+from registry import MODELS
 
 import flatleader as fl
 
@@ -34,7 +34,7 @@ def predictor():
     return predictor
 
 
-@pytest.mark.parametrize("entry", FAMILIES, ids=repr)
+@pytest.mark.parametrize("entry", MODELS, ids=repr)
 @pytest.mark.parametrize("options", [{}, {"strategy": "plugin", "half_life": 7}], ids=str)
 @pytest.mark.parametrize("keys", [None, np.arange(120) % 5 % 3], ids=["single", "keyed"])
 def test_resuming_gives_the_bits_of_not_having_stopped(entry, options, keys):
@@ -79,7 +79,7 @@ def test_state_of_format_version_1_resumes(case):
 
 def test_the_fixtures_cover_every_family():
     saved = {case["family"] for case in read("states-v1.jsonl")}
-    assert {type(entry.family).__name__ for entry in FAMILIES} <= saved
+    assert {type(entry.family).__name__ for entry in MODELS} <= saved
 
 
 @pytest.mark.parametrize(

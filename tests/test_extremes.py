@@ -1,4 +1,7 @@
-"""From 1e-320 to 1e308, a result is right to 1e-9 or there is a clear error."""
+"""From 1e-320 to 1e308, a result is right to 1e-9 or there is a clear error.
+
+From 1e-70 to 1e70, and for every count, it is right.
+"""
 
 import math
 
@@ -8,7 +11,7 @@ import oracle
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from registry import FAMILIES
+from registry import MODELS
 
 import flatleader as fl
 
@@ -76,6 +79,15 @@ def test_closed_forms_at_any_magnitude(name, args, x):
         assert_right_or_refused(name, args, x)
 
 
+@pytest.mark.parametrize(("name", "args"), CLOSED_FORMS, ids=str)
+@settings(max_examples=15)
+@given(x=magnitudes(-70, 70))
+def test_nothing_is_refused_while_the_square_of_every_ratio_is_a_float(name, args, x):
+    with mp.workdps(1000), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(oracle, "TINY", mp.mpf(10) ** -700)
+        assert_right_or_refused(name, args, x, may_refuse=False)
+
+
 @pytest.mark.parametrize(
     ("name", "args"),
     [
@@ -114,7 +126,7 @@ def test_iterated_fits_at_extreme_shapes(name, draw):
     assert_right_or_refused(name, {}, draw(np.random.default_rng(0)).tolist(), may_refuse=False)
 
 
-@pytest.mark.parametrize("entry", [e for e in FAMILIES if e.rescaled], ids=repr)
+@pytest.mark.parametrize("entry", [e for e in MODELS if e.rescaled], ids=repr)
 @pytest.mark.parametrize("power", [-1060, -1000, -515, -500, -470, 470, 500, 510, 1000, 1015])
 def test_a_long_column_at_any_scale(entry, power):
     # A power of two changes only the exponents, so each loss moves by a known constant.

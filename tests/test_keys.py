@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
-from registry import FAMILIES
+from registry import MODELS
 
 import flatleader as fl
 
@@ -30,7 +30,7 @@ def alone(per_row, x, codes, *arguments, **options):
 LOSSES = alone(fl.losses, X, CODES, "poisson")
 
 
-@pytest.mark.parametrize("entry", FAMILIES, ids=repr)
+@pytest.mark.parametrize("entry", MODELS, ids=repr)
 @pytest.mark.parametrize("options", [{}, {"half_life": 20}], ids=str)
 def test_every_family_matches_separate_series(entry, options):
     x = entry.sample(1, len(CODES))
