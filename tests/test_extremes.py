@@ -71,21 +71,13 @@ def magnitudes(draw, low, high):
 
 
 @pytest.mark.parametrize(("name", "args"), CLOSED_FORMS, ids=str)
-@settings(max_examples=40)
-@given(x=magnitudes(-320, 308))
+@settings(max_examples=50)
+@given(x=magnitudes(-320, 308) | magnitudes(-70, 70))
 def test_closed_forms_at_any_magnitude(name, args, x):
+    is_moderate = 1e-70 <= min(x) <= max(x) <= 1e70  # The square of every ratio is a float.
     with mp.workdps(3000), pytest.MonkeyPatch.context() as patch:
         patch.setattr(oracle, "TINY", mp.mpf(10) ** -2000)
-        assert_right_or_refused(name, args, x)
-
-
-@pytest.mark.parametrize(("name", "args"), CLOSED_FORMS, ids=str)
-@settings(max_examples=15)
-@given(x=magnitudes(-70, 70))
-def test_nothing_is_refused_while_the_square_of_every_ratio_is_a_float(name, args, x):
-    with mp.workdps(1000), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(oracle, "TINY", mp.mpf(10) ** -700)
-        assert_right_or_refused(name, args, x, may_refuse=False)
+        assert_right_or_refused(name, args, x, may_refuse=not is_moderate)
 
 
 @pytest.mark.parametrize(

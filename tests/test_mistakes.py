@@ -1,6 +1,7 @@
 """The slips of a first day get a message that names the cause and the cure."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import flatleader as fl
@@ -24,6 +25,21 @@ def test_a_wrong_keyword_is_named(call, keywords, error, message):
     call(COUNTS, "poisson", warmup=2)  # A model that is kept must not hide the mistake.
     with pytest.raises(error, match=message):
         call(COUNTS, "poisson", **keywords)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: fl.Binomial([3, 4]), "trials of binomial must be one whole number, not a list"),
+        (lambda: fl.Dirichlet(np.ones(3)), "dim of dirichlet must be one whole number"),
+        (lambda: fl.Gamma(pd.Series([1, 2])), "not a Series of them; leave it out to have it"),
+        (lambda: fl.score(COUNTS, "poisson", warmup=2**70), "warmup must be at most"),
+        (lambda: fl.complexity("bernoulli", [1, 2]), "n must be one whole number of outcomes"),
+    ],
+)
+def test_a_wrong_argument_is_told_in_the_users_words(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()
 
 
 def test_numpy_numbers_serve_as_keywords():

@@ -89,6 +89,8 @@ def check(options: Mapping[str, Any]) -> None:
             raise ValueError(f"there is no strategy named {value!r}; choose from {choices}")
         if name == "warmup" and value < 0:
             raise ValueError(f"warmup must not be negative, but is {value}")
+        if name == "warmup" and value > 2**53:
+            raise ValueError(f"warmup must be at most 2^53 outcomes, not {value}")
 
 
 @functools.lru_cache(maxsize=128)

@@ -1,6 +1,6 @@
 """Normalised maximum likelihood: the code with the least worst-case regret at a known horizon."""
 
-import operator
+import reprlib
 from typing import Any
 
 from flatleader import _native
@@ -47,6 +47,8 @@ def complexity(family: FamilyLike, n: int, means: Means | None = None) -> float:
 
     This is the logarithm of the NML normaliser. `family` and `means` are as for `nml`.
     """
-    if not 0 <= operator.index(n) <= 2**53:
+    if not hasattr(n, "__index__"):
+        raise TypeError(f"n must be one whole number of outcomes, not {reprlib.repr(n)}")
+    if not 0 <= n <= 2**53:
         raise ValueError(f"n must be from 0 to 2^53, not {n}")
     return _code(family, means).complexity(n)

@@ -6,7 +6,7 @@ import json
 import reprlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias, dataclass_transform
+from typing import Any, ClassVar, TypeAlias, dataclass_transform, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +51,19 @@ def _frozen(name: str, values: ArrayLike, ndim: int) -> tuple[Any, ...]:
     return tuple(rows if ndim == 1 else map(tuple, rows))
 
 
+def _check_single(family: "Family", field: "dataclasses.Field[Any]") -> None:
+    """Refuse a column where an argument is one number."""
+    value, kinds = getattr(family, field.name), set(get_args(field.type) or [field.type])
+    is_column = isinstance(value, Iterable) and not isinstance(value, str)
+    if kinds <= {int, float, type(None)} and is_column and getattr(value, "ndim", 1) != 0:
+        raise ValueError(
+            f"{field.name} of {family.name} must be one {'whole ' * (int in kinds)}number, "
+            f"not a {type(value).__name__} of them"
+            + "; leave it out to have it learnt"
+            * (field.default is None and float in kinds)
+        )
+
+
 @dataclass_transform(frozen_default=True)
 class Family:
     """A set of distributions, of which a predictor learns the best. Families are immutable values.
@@ -67,6 +80,8 @@ class Family:
         _BY_NAME[name] = dataclass(frozen=True, repr=False)(cls)
 
     def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            _check_single(self, field)
         _native.Model(to_json(self.spec()))  # Refuses bad arguments now, not at first use.
 
     def _arguments(self) -> dict[str, Any]:
