@@ -71,13 +71,18 @@ def magnitudes(draw, low, high):
 
 
 @pytest.mark.parametrize(("name", "args"), CLOSED_FORMS, ids=str)
-@settings(max_examples=50)
-@given(x=magnitudes(-320, 308) | magnitudes(-70, 70))
-def test_closed_forms_at_any_magnitude(name, args, x):
-    is_moderate = 1e-70 <= min(x) <= max(x) <= 1e70  # The square of every ratio is a float.
-    with mp.workdps(3000), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(oracle, "TINY", mp.mpf(10) ** -2000)
-        assert_right_or_refused(name, args, x, may_refuse=not is_moderate)
+@pytest.mark.parametrize(
+    ("powers", "digits", "may_refuse"),
+    # In the second range the square of every ratio is a float.
+    [((-320, 308), 3000, True), ((-70, 70), 600, False)],
+    ids=["any", "moderate"],
+)
+@settings(max_examples=40)
+@given(data=st.data())
+def test_closed_forms(name, args, powers, digits, may_refuse, data):
+    with mp.workdps(digits), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(oracle, "TINY", mp.mpf(10) ** -(2 * digits // 3))
+        assert_right_or_refused(name, args, data.draw(magnitudes(*powers)), may_refuse)
 
 
 @pytest.mark.parametrize(
