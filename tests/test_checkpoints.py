@@ -101,7 +101,7 @@ def edited(predictor, **fields):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"version": 2, "states": "elsewhere"}, "version 2, which is newer"),
+        ({"version": 3, "states": "elsewhere"}, "version 3, which is newer"),
         ({"format": "other"}, "not saved by flatleader"),
         ({"kind": "summary"}, 'kind is "summary"'),
         ({"checksum": 1}, "checksum does not match"),

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import flatleader as fl
-from flatleader._columns import frame_columns, survey
+from flatleader._input import frame_columns, survey
 
 # Several blocks, the last of them short.
 COUNTS = np.random.default_rng(1).poisson(4, 20_011).astype(float)

@@ -203,8 +203,6 @@ def test_bad_arguments():
     ddf = frame()
     with pytest.raises(TypeError, match="expected a Dask array"):
         fd.score(COUNTS, "poisson")
-    with pytest.raises(ValueError, match="cannot be computed in parts"):
-        fd.select(ddf.amount, p_values=True)
     with pytest.raises(TypeError, match="pass columns, not names"):
         fd.score(ddf["count"], "poisson", by="shop")
     with pytest.raises(ValueError, match="one value for each row"):
@@ -248,3 +246,22 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
         assert_same_table(fd.select(ddf.amount, by=ddf.shop), fl.select(AMOUNTS, by=SHOPS))
         with pytest.raises(fl.InvalidValue, match=r"row 0: .* is outside"):
             fd.score(array(AMOUNTS), "poisson")
+
+
+@pytest.mark.parametrize("is_keyed", [False, True])
+def test_a_model_that_cannot_merge_takes_the_partitions_in_turn(is_keyed):
+    rng = np.random.default_rng(4)
+    whole = pd.DataFrame({"x": rng.negative_binomial(3, 0.3, 400), "k": rng.integers(0, 3, 400)})
+    frame = dd.from_pandas(whole, npartitions=3)
+    by, own_by = (frame.k, whole.k) if is_keyed else (None, None)
+    pd.testing.assert_series_equal(
+        fd.evidence(frame.x, "poisson", by=by).compute(),
+        fl.evidence(whole.x, "poisson", by=own_by),
+        rtol=1e-9,
+    )
+    families = ["poisson", "geometric"]
+    found = fd.select(frame.x, families, by=by, p_values=True)
+    expected = fl.select(whole.x, families, by=own_by, p_values=True)
+    if is_keyed:
+        found, expected = found.selection(1), expected.selection(1)
+    assert found.p_values == pytest.approx(expected.p_values, rel=1e-9)

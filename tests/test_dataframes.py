@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import flatleader as fl
-from flatleader._columns import frame_columns, survey
+from flatleader._input import frame_columns, survey
 
 RNG = np.random.default_rng(3)
 X = np.where(RNG.random(20_011) < 0.1, np.nan, RNG.poisson(4, 20_011))

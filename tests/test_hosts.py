@@ -95,7 +95,7 @@ def test_ctrl_c_stops_a_call_and_leaves_the_predictor_as_it_was():
     lines = run("""
         import os, signal, threading
         import numpy as np, flatleader as fl
-        from flatleader._columns import column
+        from flatleader._input import column
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
         def interrupted(call):

@@ -1,29 +1,12 @@
 """Tests and confidence bounds that stay valid however often you look."""
 
-import abc
-import functools
 import json
-from typing import Any, ClassVar, Self, Unpack
+from typing import Any, Unpack
 
-import numpy as np
-
-from flatleader import _native
-from flatleader._checkpoint import Checkpoint
 from flatleader._learner import Learner, Once
-from flatleader._model import Model, Options, model, thread_count
-from flatleader._predictor import Predictor
-from flatleader._table import Table
-from flatleader.families import Family, FamilyLike, from_spec, to_json
-
-
-@functools.lru_cache(maxsize=32)
-def _native_model(spec: str) -> _native.Model:
-    return _native.Model(spec)
-
-
-def _built_on(family: Family, kind: str, arguments: dict[str, Any]) -> Model:
-    """A model of another kind, which reads outcomes as `family` does."""
-    return Model.of(_native_model(to_json({"family": kind, "arguments": arguments})), family)
+from flatleader._model import Model, Options, model
+from flatleader._stream import Stream, built_on
+from flatleader.families import FamilyLike
 
 
 def _evidence_model(against: FamilyLike, using: FamilyLike | None, options: Options) -> Model:
@@ -34,113 +17,22 @@ def _evidence_model(against: FamilyLike, using: FamilyLike | None, options: Opti
         if rival.family.labels not in (None, null.family.labels):
             raise ValueError("`using` must have the labels of `against`, in the same order")
         arguments["using"] = json.loads(rival.native.spec)
-    return _built_on(null.family, "evidence", arguments)
+    return built_on(null.family, "evidence", arguments)
 
 
 def _bounds_model(family: FamilyLike, level: float, options: Options) -> Model:
     own = model(family, **options)
     arguments = {"family": json.loads(own.native.spec), "level": float(level)}
-    return _built_on(own.family, "confidence_sequence", arguments)
-
-
-def _log_e(learner: Learner, x: Any, by: Any) -> Any:
-    outcomes, groups = learner._read(x, by)
-    regrets = learner._feed(outcomes, ["regrets"], groups)["regrets"]
-    return outcomes.wrap(np.subtract(0.0, regrets, out=regrets))
+    return built_on(own.family, "confidence_sequence", arguments)
 
 
 def _bounds(learner: Learner, x: Any, by: Any) -> tuple[Any, Any]:
     outcomes, groups = learner._read(x, by)
-    results = learner._feed(outcomes, ["lower_tails", "upper_tails"], groups)
-    return outcomes.wrap(results["lower_tails"]), outcomes.wrap(results["upper_tails"])
+    results = learner._feed(outcomes, ["lower", "upper"], groups)
+    return outcomes.wrap(results["lower"]), outcomes.wrap(results["upper"])
 
 
-class _Monitor(Checkpoint):
-    """The keys and checkpoints of a predictor, for a model that is not a family."""
-
-    __slots__ = ("_predictor",)
-    __iter__ = None  # Otherwise Python would iterate by trying the keys 0, 1, …
-
-    _KIND: ClassVar[str]
-    _FAMILY: ClassVar[str]  # The argument of the model that holds the family.
-    _predictor: Predictor
-
-    def _hold(self, model: Model, threads: int | None, state: Any = None) -> Self:
-        self._predictor = object.__new__(Predictor)._hold(model, thread_count(threads), state)
-        return self
-
-    def _like(self, predictor: Predictor) -> Self:
-        twin = object.__new__(type(self))
-        twin._predictor = predictor
-        return twin
-
-    def _latest(self, *names: str) -> Any:
-        """These of the model's figures, or with keys a table of them."""
-        if self.is_keyed:
-            table = self._predictor.score
-            # A table of no keys has no columns for the figures.
-            return Table({name: table[name] if len(table) else [] for name in ("key", "n", *names)})
-        figures = self._predictor._native.score()[-1]
-        return figures[names[0]] if len(names) == 1 else tuple(figures[name] for name in names)
-
-    @property
-    def family(self) -> Family:
-        """The family that the data are supposed to come from."""
-        return self._predictor.family
-
-    @property
-    def is_keyed(self) -> bool:
-        """Whether it holds a series for each key, which its first update decides."""
-        return self._predictor.is_keyed
-
-    @property
-    def spec(self) -> dict[str, Any]:
-        """Its families and options as data: the `model` of saved state."""
-        return self._predictor.spec
-
-    @property
-    def n(self) -> int:
-        """The number of outcomes so far, over all keys, not counting missing ones."""
-        if self.is_keyed:
-            return int(self._predictor.score["n"].sum())
-        return self._predictor._native.score()[0]
-
-    def __getitem__(self, key: Any) -> Self:
-        """A copy of the series of one key."""
-        return self._like(self._predictor[key])
-
-    def __contains__(self, key: Any) -> bool:
-        return key in self._predictor
-
-    def to_json(self) -> str:
-        return self._predictor.to_json()
-
-    @classmethod
-    def from_json(cls, text: str, *, threads: int | None = None) -> Self:
-        native, state = _native.load_predictor(text)
-        spec = json.loads(native.spec)
-        if spec["family"] != cls._KIND:
-            raise ValueError(f"the saved state is of {spec['family']}, not of {cls._KIND}")
-        family = from_spec(spec["arguments"][cls._FAMILY])
-        return object.__new__(cls)._hold(Model.of(native, family), threads, state)
-
-    def __copy__(self) -> Self:
-        return self._like(self._predictor.__copy__())
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self.__copy__()
-
-    def __repr__(self) -> str:
-        keyed = self.is_keyed
-        state = f"keys={len(self._predictor._keyed)}" if keyed else f"n={self.n}, {self._brief()}"
-        return f"{type(self).__name__}({self.family!r}, {state})"
-
-    @abc.abstractmethod
-    def _brief(self) -> str:
-        """The latest figures of a series without keys."""
-
-
-class Evidence(_Monitor):
+class Evidence(Stream):
     """`evidence` for a stream, in constant memory. The arguments are the same.
 
     If its first update has `by`, it keeps one test for each key, and every update needs `by`.
@@ -163,7 +55,7 @@ class Evidence(_Monitor):
 
     def update(self, x: Any, by: Any = None) -> Any:
         """Learn one outcome or a chunk, and return the log e-value after each outcome."""
-        return _log_e(self._predictor, x, by)
+        return self._predictor._per_row(x, "log_e", by)
 
     @property
     def log_e(self) -> Any:
@@ -182,7 +74,7 @@ class Evidence(_Monitor):
         return f"log_e={self.log_e:.2f}, p_value={self.p_value:.2g}"
 
 
-class ConfidenceSequence(_Monitor):
+class ConfidenceSequence(Stream):
     """`confidence_sequence` for a stream, in constant memory. The arguments are the same.
 
     If its first update has `by`, it keeps bounds for each key, and every update needs `by`.
@@ -245,7 +137,7 @@ def evidence(
         **options: `strategy`, `start`, `warmup` and `half_life` for `using`, or else for those
             default rivals that are of the family `against`.
     """
-    return _log_e(Once(_evidence_model(against, using, options), threads), x, by)
+    return Once(_evidence_model(against, using, options), threads)._per_row(x, "log_e", by)
 
 
 def confidence_sequence(

@@ -2,20 +2,18 @@
 
 import abc
 from collections.abc import Collection
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flatleader import _native, _tails
-from flatleader._columns import Column, column
-from flatleader._keys import Grouping, group
+from flatleader._input import Column, column
+from flatleader._input.keys import Grouping, group
 from flatleader._model import Model, thread_count
 from flatleader.families import Family
 
-Output = Literal["losses", "regrets", "hindsights", "lower_tails", "upper_tails"]
-Arrays = list[NDArray[np.float64] | None] | None
-_OUTPUTS: tuple[Output, ...] = get_args(Output)
+Arrays = list[tuple[str, NDArray[np.float64]]] | None
 
 
 class Learner(abc.ABC):
@@ -57,18 +55,18 @@ class Learner(abc.ABC):
         outcomes = column(x, self._model)
         return outcomes, None if by is None else group(by, outcomes.rows, self._threads, x=x)
 
-    def _per_row(self, x: Any, output: Output, by: Any = None) -> Any:
+    def _per_row(self, x: Any, output: str, by: Any = None) -> Any:
         outcomes, groups = self._read(x, by)
         return outcomes.wrap(self._feed(outcomes, [output], groups)[output])
 
     def _feed(
-        self, outcomes: Column, wanted: Collection[Output] = (), groups: Grouping | None = None
+        self, outcomes: Column, wanted: Collection[str] = (), groups: Grouping | None = None
     ) -> dict[str, NDArray[np.float64]]:
         """Learn the outcomes in one pass, and return the per-row results that are wanted."""
         results: dict[str, NDArray[np.float64]] = {
             output: np.empty(outcomes.rows) for output in wanted
         }
-        self._pass(outcomes, [results.get(name) for name in _OUTPUTS] if wanted else None, groups)
+        self._pass(outcomes, list(results.items()) or None, groups)
         return results
 
     @abc.abstractmethod
@@ -86,6 +84,6 @@ class Once(Learner):
 
     def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
         if groups is None:
-            _native.Predictor(self._model.native).feed(outcomes.values, self._threads, arrays)
+            _native.Predictor(self._model.native).feed(outcomes.native, self._threads, arrays)
         else:
-            groups.native.feed(self._model.native, outcomes.values, self._threads, arrays)
+            groups.native.feed(self._model.native, outcomes.native, self._threads, arrays)

@@ -93,12 +93,18 @@ def check(options: Mapping[str, Any]) -> None:
             raise ValueError(f"warmup must be at most 2^53 outcomes, not {value}")
 
 
+def plain_options(options: dict[str, Any]) -> dict[str, Any]:
+    """The options as a model's description holds them."""
+    start = options.get("start")
+    return options | {"start": {"x0": np.ravel(start.x0), "n0": start.n0}} if start else options
+
+
 @functools.lru_cache(maxsize=128)
 def _cached(family: FamilyLike, **options: Any) -> Model:
-    if start := options.get("start"):
-        options["start"] = {"x0": np.ravel(start.x0), "n0": start.n0}
     family = resolve(family)
-    return Model.of(_native.Model(to_json({**family.spec(), "options": options})), family)
+    return Model.of(
+        _native.Model(to_json({**family.spec(), "options": plain_options(options)})), family
+    )
 
 
 def model(family: FamilyLike, **options: Unpack[Options]) -> Model:

@@ -5,9 +5,9 @@ from typing import Any, Self, Unpack
 
 from flatleader import _native
 from flatleader._checkpoint import Checkpoint
-from flatleader._columns import Column, single
 from flatleader._forecast import Forecast
-from flatleader._keys import Grouping, as_column, lasting
+from flatleader._input import Column, single
+from flatleader._input.keys import Grouping, as_column, lasting
 from flatleader._learner import Arrays, Learner
 from flatleader._model import Model, Options, model, thread_count
 from flatleader._score import Score
@@ -101,8 +101,8 @@ class Predictor(Learner, Checkpoint):
 
     def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
         if groups is None:
-            return self._single().feed(outcomes.values, self._threads, arrays)
-        self._by_key().feed(outcomes.values, self._threads, arrays, groups.with_keys())
+            return self._single().feed(outcomes.native, self._threads, arrays)
+        self._by_key().feed(outcomes.native, self._threads, arrays, groups.with_keys())
         self._is_keyed = True
 
     def predictive(self) -> Forecast:

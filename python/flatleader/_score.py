@@ -59,7 +59,7 @@ class Score:
         return f"Score({self.family}, n={self.n}{missing}, {totals}{params})"
 
     def _repr_html_(self) -> str:
-        from flatleader import _html
+        from flatleader._display import html
 
         counts = {"n": self.n, "missing": self.missing, "warm-up": self.warmup}
         nats = {"codelength": self.codelength, "hindsight": self.hindsight, "regret": self.regret}
@@ -69,4 +69,4 @@ class Score:
             **{name: f"{loss:,.2f}" for name, loss in nats.items()},
             "parameters": format_params(self.params),
         }
-        return _html.table(list(cells), [list(cells.values())], words=(0, len(cells) - 1))
+        return html.table(list(cells), [list(cells.values())], words=(0, len(cells) - 1))

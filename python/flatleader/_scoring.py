@@ -43,9 +43,9 @@ def score(
     outcomes, groups = once._read(x, by)
     native, count = once._model.native, once._threads
     if groups is not None:
-        return groups.table(groups.native.scores(native, outcomes.values, count, True))
+        return groups.table(groups.native.scores(native, outcomes.native, count, True))
     predictor = _native.Predictor(native)
-    predictor.feed(outcomes.values, count)
+    predictor.feed(outcomes.native, count)
     return Score.of(once._model, predictor)
 
 

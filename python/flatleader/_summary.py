@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from flatleader import _native
 from flatleader._checkpoint import Checkpoint
-from flatleader._columns import Column, column
-from flatleader._keys import Grouping, as_column, group, lasting
+from flatleader._input import Column, column
+from flatleader._input.keys import Grouping, as_column, group, lasting
 from flatleader._learner import Arrays, Learner
 from flatleader._model import Model, Options, model, thread_count
 from flatleader.families import Family, FamilyLike
@@ -84,7 +84,7 @@ def summarise(
     chosen, count = model(family, **options), thread_count(threads)
     outcomes = column(x, chosen)
     keys = None if by is None else group(by, outcomes.rows, count, x=x).with_keys()
-    return Summary(_native.Summary(chosen.native, outcomes.values, count, keys))
+    return Summary(_native.Summary(chosen.native, outcomes.native, count, keys))
 
 
 class Continuation(Learner, Checkpoint):
@@ -111,7 +111,7 @@ class Continuation(Learner, Checkpoint):
 
     def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
         keys = None if groups is None else groups.with_keys()
-        self._native.feed(outcomes.values, self._threads, arrays, keys)
+        self._native.feed(outcomes.native, self._threads, arrays, keys)
 
     def to_json(self) -> str:
         return self._native.to_json()

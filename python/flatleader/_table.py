@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flatleader._display import text
 from flatleader._errors import require
 from flatleader._score import format_params
 
@@ -100,28 +101,22 @@ class Table:
         ]
         return [[_printable(cell) for cell in row] for row in [self.columns, *cells]]
 
-    def _is_numeric(self, name: str) -> bool:
-        return self[name].dtype.kind in "iuf"
+    def _words(self) -> list[int]:
+        return [place for place, name in enumerate(self) if self[name].dtype.kind not in "iuf"]
 
     def _caption(self) -> str:
         return f"{len(self):,} row{'s' * (len(self) != 1)}"
 
     def __repr__(self) -> str:
-        rows = self._preview()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        pads = [str.rjust if self._is_numeric(name) else str.ljust for name in self]
-        lines = [
-            "  ".join(pad(cell, width) for cell, width, pad in zip(row, widths, pads, strict=True))
-            for row in rows
-        ]
-        return "\n".join([*map(str.rstrip, lines), f"({self._caption()})"])
+        return "\n".join([*text.table(self._preview(), self._words()), f"({self._caption()})"])
 
     def _repr_html_(self) -> str:
-        from flatleader import _html  # Its table of entities would slow `import flatleader`.
+        from flatleader._display import (
+            html,  # Its table of entities would slow `import flatleader`.
+        )
 
         names, *rows = self._preview()
-        words = [place for place, name in enumerate(self) if not self._is_numeric(name)]
-        return _html.table(names, rows, words) + _html.paragraph(self._caption())
+        return html.table(names, rows, self._words()) + html.paragraph(self._caption())
 
 
 def _same(a: NDArray[Any], b: NDArray[Any]) -> bool:

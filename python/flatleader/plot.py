@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flatleader import _evidence, _scoring
-from flatleader._columns import column
 from flatleader._errors import require
+from flatleader._input import column
 from flatleader._model import Options, model
 from flatleader._predictor import Predictor
 from flatleader._tails import Side

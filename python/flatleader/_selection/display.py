@@ -1,25 +1,36 @@
 """A selection in words, for a terminal or a notebook."""
 
 import math
-import textwrap
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from flatleader._score import format_params
+from flatleader._display.text import listed, table, wrapped
+from flatleader._score import Score, format_params
 from flatleader._selection.reasons import grouped
 
-if TYPE_CHECKING:
-    from flatleader._selection.result import Selection
 
-_WIDTH = 88
+class Shown(Protocol):
+    """What is shown of a `Selection`."""
+
+    criterion: str
+    n: int
+    missing: int
+    codelengths: dict[str, float]
+    scores: dict[str, Score]
+    excluded: dict[str, str]
+    reason: str | None
+    notes: list[str]
+
+    @property
+    def best(self) -> str | None: ...
+    @property
+    def margin(self) -> float: ...
+    @property
+    def close(self) -> list[str]: ...
+    @property
+    def known_p_values(self) -> dict[str, float]: ...
 
 
-def listed(names: Sequence[str]) -> str:
-    """``a``, ``a and b``, ``a, b and c``."""
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
-
-
-def verdict(selection: "Selection") -> str:
+def verdict(selection: Shown) -> str:
     """Who wins, and how surely."""
     best, margin = selection.best, selection.margin
     if best is None:
@@ -35,13 +46,13 @@ def verdict(selection: "Selection") -> str:
     return f"Best: {best}, {margin:,.1f} nats ahead of {list(selection.codelengths)[1]}."
 
 
-def _caption(selection: "Selection") -> str:
+def _caption(selection: Shown) -> str:
     values = f"{selection.n:,} value{'s' * (selection.n != 1)}"
     missing = f" ({selection.missing:,} missing)" * bool(selection.missing)
     return f"{values}{missing}, ranked by {selection.criterion}"
 
 
-def _ranking(selection: "Selection") -> tuple[list[str], list[list[str]]]:
+def _ranking(selection: Shown) -> tuple[list[str], list[list[str]]]:
     """The table's header and rows. The first and last columns are words."""
     least = min(selection.codelengths.values())
     rows = [
@@ -56,27 +67,13 @@ def _ranking(selection: "Selection") -> tuple[list[str], list[list[str]]]:
     return header, rows
 
 
-def wrapped(sentence: str, indent: str = "") -> str:
-    """The sentence in lines of a readable length."""
-    return textwrap.fill(
-        sentence,
-        _WIDTH,
-        initial_indent=indent,
-        subsequent_indent=2 * indent,
-        break_on_hyphens=False,
-    )
-
-
-def text(selection: "Selection") -> str:
+def text(selection: Shown) -> str:
     """The verdict, the ranking, any notes and the exclusions."""
-    lines = [wrapped(selection.verdict)]
+    lines = [wrapped(verdict(selection))]
     if selection.best:
         header, rows = _ranking(selection)
-        widths = [max(map(len, cells)) for cells in zip(header, *rows, strict=True)]
         lines.append(f"{_caption(selection)}:")
-        for name, *numbers, params in (header, *rows):
-            aligned = "  ".join(map(str.rjust, numbers, widths[1:]))
-            lines.append(f"  {name.ljust(widths[0])}  {aligned}  {params}")
+        lines += (f"  {line}" for line in table([header, *rows], (0, len(header) - 1)))
     lines += map(wrapped, selection.notes)
     exclusions = grouped(selection.excluded)
     if exclusions and (selection.best or exclusions[1:]):
@@ -85,17 +82,17 @@ def text(selection: "Selection") -> str:
     return "\n".join(lines)
 
 
-def html(selection: "Selection") -> str:
+def notebook(selection: Shown) -> str:
     """The same for a notebook, with the exclusions folded away."""
-    from flatleader import _html
+    from flatleader._display import html
 
-    parts = [_html.paragraph(selection.verdict, strong=True)]
+    parts = [html.paragraph(verdict(selection), strong=True)]
     if selection.best:
         header, rows = _ranking(selection)
-        parts.append(_html.paragraph(f"{_caption(selection)}, in nats:"))
-        parts.append(_html.table(header, rows, words=(0, len(header) - 1)))
-    parts += map(_html.paragraph, selection.notes)
+        parts.append(html.paragraph(f"{_caption(selection)}, in nats:"))
+        parts.append(html.table(header, rows, words=(0, len(header) - 1)))
+    parts += map(html.paragraph, selection.notes)
     if selection.excluded:
-        reasons = _html.table(["families", "reason"], grouped(selection.excluded), words=(0, 1))
-        parts.append(_html.folded(f"{len(selection.excluded)} excluded", reasons))
+        reasons = html.table(["families", "reason"], grouped(selection.excluded), words=(0, 1))
+        parts.append(html.folded(f"{len(selection.excluded)} excluded", reasons))
     return f"<div>{''.join(parts)}</div>"

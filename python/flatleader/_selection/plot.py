@@ -7,36 +7,33 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flatleader._columns import column, survey
 from flatleader._errors import require
+from flatleader._input import column, survey
 from flatleader._model import model
-from flatleader._selection.labels import Counts
-from flatleader._selection.rules import Kind
+from flatleader._selection.display import Shown
+from flatleader._selection.fits import Fits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from flatleader._selection.result import Selection
 
 _FITS, _MOST_BARS, _CURVE_POINTS = 3, 80, 400
 _BAR: dict[str, Any] = {"color": "0.82", "label": "data", "zorder": 1}
 
 
-def plot(selection: "Selection", data: Any, ax: "Axes | None") -> "Axes":
+def plot(selection: Shown, fits: Fits, data: Any, ax: "Axes | None") -> "Axes":
     """See `Selection.plot`."""
-    series = selection._series
     if selection.best is None:
         raise ValueError(f"there is no fit to draw: {selection.reason}")
-    if series.contest.width > 1:
+    if fits.native.width > 1:
         raise ValueError("only outcomes that are single numbers or labels can be drawn")
     pyplot = require("matplotlib.pyplot", "plot")
     if ax is None:
         ax = pyplot.subplots(figsize=(7, 4), layout="constrained")[1]
 
-    if series.progress.declared is Kind.LABELS or _is_only_categorical(selection):
-        _draw_labels(ax, selection, data)
+    if fits.has_labels or _is_only_categorical(selection):
+        _draw_labels(ax, selection, fits, data)
     else:
-        _draw_numbers(ax, selection, data)
+        _draw_numbers(ax, selection, fits, data)
     lead = "a close call" if selection.close else "the best"
     ax.set_title(f"{selection.best}: {lead} on {selection.n:,} values", parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
@@ -46,11 +43,11 @@ def plot(selection: "Selection", data: Any, ax: "Axes | None") -> "Axes":
     return ax
 
 
-def _is_only_categorical(selection: "Selection") -> bool:
+def _is_only_categorical(selection: Shown) -> bool:
     return all(isinstance(score.params.get("p"), dict) for score in selection.scores.values())
 
 
-def _leaders(selection: "Selection") -> Iterator[tuple[str, dict[str, Any]]]:
+def _leaders(selection: Shown) -> Iterator[tuple[str, dict[str, Any]]]:
     """The leading families, each with the style of its line."""
     least = min(selection.codelengths.values())
     # A categorical fit only repeats the bars, so it is drawn where it wins.
@@ -62,15 +59,15 @@ def _leaders(selection: "Selection") -> Iterator[tuple[str, dict[str, Any]]]:
         yield name, {"label": label, "color": f"C{place}", **line}
 
 
-def _draw_labels(ax: "Axes", selection: "Selection", data: Any) -> None:
-    counts: Counts = selection._series.counts() or {}
+def _draw_labels(ax: "Axes", selection: Shown, fits: Fits, data: Any) -> None:
+    counts: dict[Any, int] = fits.counts() or {}
     if data is not None:
         seen = survey(data)
         values = seen.column.floats()
         counts = Counter(values[~np.isnan(values)].tolist())
         if seen.labels is not None:
             counts = {seen.labels[int(code)]: count for code, count in counts.items()}
-    shares = selection.params["p"]
+    shares = selection.scores[selection.best or ""].params["p"]
     shown = list(shares)
     if len(shown) > _MOST_BARS // 4:
         shown = sorted(shown, key=shares.get, reverse=True)[: _MOST_BARS // 4]
@@ -84,12 +81,11 @@ def _draw_labels(ax: "Axes", selection: "Selection", data: Any) -> None:
     ax.set_ylabel("probability")
 
 
-def _draw_numbers(ax: "Axes", selection: "Selection", data: Any) -> None:
-    series = selection._series
-    runners = [series.contest.runners[name] for name in selection.codelengths]
-    on_integers = any(not runner or runner.native.outcomes != "continuous" for runner in runners)
-    values, weights = _values(selection, data)
-    low, high = _window(values, weights) if len(values) else series.profile[2:4]
+def _draw_numbers(ax: "Axes", selection: Shown, fits: Fits, data: Any) -> None:
+    families = [fits.candidates.families[name] for name in selection.codelengths]
+    on_integers = any(not one or model(one).native.outcomes != "continuous" for one in families)
+    values, weights = _values(fits, data)
+    low, high = _window(values, weights) if len(values) else fits.native.extent() or (0.0, 1.0)
 
     step = np.ceil((high - low + 1) / _CURVE_POINTS)
     x = np.arange(low, high + 1, step) if on_integers else np.linspace(low, high, _CURVE_POINTS)
@@ -108,7 +104,7 @@ def _draw_numbers(ax: "Axes", selection: "Selection", data: Any) -> None:
         if isinstance(shares, dict):
             style["linestyle"] = ""
             ax.plot(list(shares), list(shares.values()), marker="o", **style)
-        elif (fitted := series.fitted(name, x, on_integers)) is not None:
+        elif (fitted := fits.fitted(name, x, on_integers)) is not None:
             ax.plot(x, fitted, marker=marker, markersize=4, **style)
     # A density can be infinite at the edge of its support.
     if tallest and not on_integers:
@@ -117,12 +113,12 @@ def _draw_numbers(ax: "Axes", selection: "Selection", data: Any) -> None:
     ax.locator_params("x", integer=on_integers)
 
 
-def _values(selection: "Selection", data: Any) -> tuple[NDArray[np.float64], NDArray[Any]]:
+def _values(fits: Fits, data: Any) -> tuple[NDArray[np.float64], NDArray[Any]]:
     """The numbers to draw, and how often each occurs."""
-    if data is None and (values := selection._series.values):
+    if data is None and (values := fits.values):
         data = values()
     if data is None:
-        counts = selection._series.counts() or {}
+        counts = fits.counts() or {}
         return np.array(list(counts), np.float64), np.array(list(counts.values()))
     numbers = column(data, model("normal")).floats()
     return np.unique(numbers[np.isfinite(numbers)], return_counts=True)

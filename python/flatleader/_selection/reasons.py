@@ -1,17 +1,31 @@
-"""Why families were excluded. The crate gives each reason as a sentence, which only this reads."""
+"""Why families were excluded."""
 
-import re
 from collections.abc import Mapping
+from typing import Self
 
-_ROW = re.compile(r"^row (\d+)")
-_OUTSIDE = re.compile(r"(row \d+: (.*?) is outside) the support of .*")
+
+class Blame(str):
+    """A reason that names an outcome, with its parts as `InvalidValue` has them."""
+
+    row: int
+    value: str
+    reason: str
+    is_outside: bool
+
+    @classmethod
+    def of(cls, row: int, value: str, reason: str, is_outside: bool = False) -> Self:
+        blame = cls(f"row {row}: {value} {reason}")
+        blame.row, blame.value, blame.reason, blame.is_outside = row, value, reason, is_outside
+        return blame
 
 
 def grouped(excluded: Mapping[str, str]) -> list[tuple[str, str]]:
     """The families and their reasons, with those that share one on a line together."""
     groups: dict[str, list[str]] = {}
     for name, reason in excluded.items():
-        groups.setdefault(_OUTSIDE.sub(r"\1 their support", reason), []).append(name)
+        if isinstance(reason, Blame) and reason.is_outside:
+            reason = Blame.of(reason.row, reason.value, "is outside their support")
+        groups.setdefault(reason, []).append(name)
     return [
         (", ".join(names), shared if names[1:] else excluded[names[0]])
         for shared, names in groups.items()
@@ -20,10 +34,11 @@ def grouped(excluded: Mapping[str, str]) -> list[tuple[str, str]]:
 
 def blames_zero(reason: str) -> bool:
     """Whether a zero lay outside the family's support."""
-    outside = _OUTSIDE.match(reason)
-    return outside is not None and outside[2] == "0"
+    return isinstance(reason, Blame) and reason.is_outside and reason.value == "0"
 
 
 def from_one(reason: str | None) -> str | None:
     """The reason with its row counted from 1, as in a file, and not from 0."""
-    return reason and _ROW.sub(lambda row: f"row {int(row[1]) + 1:,}", reason)
+    if isinstance(reason, Blame):
+        return f"row {reason.row + 1:,}: {reason.value} {reason.reason}"
+    return reason

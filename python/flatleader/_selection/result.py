@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from flatleader._score import Score
 from flatleader._selection import display
+from flatleader._selection.fits import Fits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from flatleader._selection.series import Series
 
 CLOSE = 3.0
 """A lead of fewer nats than this, odds of 20 to 1, is a close call."""
@@ -43,7 +42,7 @@ class Selection:
     excluded: dict[str, str]
     reason: str | None
     notes: list[str]
-    _series: "Series" = field(compare=False)
+    _series: Fits = field(compare=False)
 
     @property
     def best(self) -> str | None:
@@ -76,12 +75,12 @@ class Selection:
         Labels have none, nor has a density that competed on the integers, nor a default
         candidate whose trials or categories were fitted.
         """
-        return self._series.p_values(self.scores)
+        return self._series.p_values()
 
     @property
     def known_p_values(self) -> dict[str, float]:
         """`p_values` if they have been worked out already, and otherwise an empty dict."""
-        is_known = "p_values" in vars(self) or self._series.progress.tests is not None
+        is_known = "p_values" in vars(self) or self._series.candidates.has_p_values
         return self.p_values if is_known else {}
 
     @property
@@ -99,10 +98,10 @@ class Selection:
         """
         from flatleader._selection.plot import plot
 
-        return plot(self, data, ax)
+        return plot(self, self._series, data, ax)
 
     def __repr__(self) -> str:
         return display.text(self)
 
     def _repr_html_(self) -> str:
-        return display.html(self)
+        return display.notebook(self)

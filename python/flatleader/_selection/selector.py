@@ -1,22 +1,25 @@
 """Select on a stream, or on a whole column at once."""
 
 import dataclasses
-import threading
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any, Self, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flatleader._columns import frame_columns
+from flatleader import _native
+from flatleader._checkpoint import Checkpoint
 from flatleader._errors import InvalidValue
-from flatleader._keys import as_column, group, lasting
+from flatleader._input import frame_columns
+from flatleader._input.keys import as_column, group, lasting
 from flatleader._model import Options, thread_count
-from flatleader._selection import refutation, table
-from flatleader._selection.contest import Contest, Criterion, contest
-from flatleader._selection.progress import Progress
+from flatleader._selection import table
+from flatleader._selection.batch import feed
+from flatleader._selection.candidates import Criterion, described, fresh
+from flatleader._selection.fits import Fits
+from flatleader._selection.reasons import Blame
 from flatleader._selection.result import Selection
-from flatleader._selection.series import Series
 from flatleader._selection.table import Selections
 from flatleader._table import Table
 from flatleader.families import FamilyLike
@@ -31,34 +34,33 @@ class SelectionSummary:
 
     __module__ = "flatleader"
 
-    def __init__(self, progress: Progress) -> None:
-        self._progress = Progress(progress.contest, progress.native)
+    def __init__(self, native: _native.Selector) -> None:
+        self._progress = native
 
     def merge(self, later: "SelectionSummary") -> "SelectionSummary":
         """The summary of these rows followed by those of `later`. It is also `self + later`."""
         if not isinstance(later, SelectionSummary):
             raise TypeError(f"expected a SelectionSummary, not a {type(later).__name__}")
-        own = self._progress
-        return SelectionSummary(Progress(own.contest, own.native.merge(later._progress.native)))
+        return SelectionSummary(self._progress.merge(later._progress))
 
     def subset(self, keys: Any) -> "SelectionSummary":
         """The summary of these keys alone, which is all that a part with these keys needs."""
-        own = self._progress
-        return SelectionSummary(Progress(own.contest, own.native.subset(lasting(keys))))
+        return SelectionSummary(self._progress.subset(lasting(keys)))
 
     def __add__(self, later: object) -> "SelectionSummary":
         return self.merge(later) if isinstance(later, SelectionSummary) else NotImplemented
 
 
-class Selector:
+class Selector(Checkpoint):
     """`select` for data that arrive in batches, in memory bounded by the number of keys.
 
-    Any split into batches gives the same selection. A call that raises changes nothing. It copies
-    and pickles. The arguments are those of `select`.
+    Any split into batches gives the same selection. A call that raises changes nothing. It copies,
+    pickles and saves as a `Predictor` does. The arguments are those of `select`.
     """
 
     __module__ = "flatleader"
-    __slots__ = ("_lock", "_progress", "_threads")
+    __slots__ = ("_native", "_threads")
+    __reduce__ = object.__reduce__  # type: ignore[assignment]
 
     def __init__(
         self,
@@ -70,37 +72,51 @@ class Selector:
         threads: int | None = None,
         **options: Unpack[Options],
     ) -> None:
-        chosen = contest(families, criterion, means, options)
-        self.__setstate__((_fresh(chosen, p_values), thread_count(threads)))
+        self._native = fresh(families, criterion, means, options, p_values=p_values)
+        self._threads = thread_count(threads)
 
-    def __getstate__(self) -> tuple[Progress, int]:
-        with self._lock:
-            return self._progress.copy(), self._threads
+    @classmethod
+    def _of(cls, native: _native.Selector, threads: int | None) -> Self:
+        selector = cls.__new__(cls)
+        selector._native, selector._threads = native, thread_count(threads)
+        return selector
 
-    def __setstate__(self, state: tuple[Progress, int]) -> None:
-        self._progress, self._threads = state
-        self._lock = threading.RLock()
+    def __getstate__(self) -> tuple[_native.Selector, int]:
+        return self._native.copy(), self._threads
+
+    def __setstate__(self, state: tuple[_native.Selector, int]) -> None:
+        self._native, self._threads = state
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """Its candidates and criterion as data: the `model` of saved state."""
+        return dict(json.loads(self._native.spec))
+
+    def to_json(self) -> str:
+        return self._native.to_json()
+
+    @classmethod
+    def from_json(cls, text: str, *, threads: int | None = None) -> Self:
+        return cls._of(_native.Selector.from_json(text), threads)
 
     def update(self, x: Any, by: Any = None) -> None:
         """Score a batch. Give `by`, a key for each row, every time or never."""
-        with self._lock:
-            self._progress.learn(x, by, self._threads, is_scored=True)
+        feed(self._native, x, by, self._threads)
 
     def result(self) -> Any:
         """The `Selection` so far, or with keys the table of `Selections`."""
-        progress, threads = self.__getstate__()
-        keys = progress.native.keys()
+        native = self._native.copy()
+        keys = native.keys()
         if keys is None:
-            return Series(progress).selection()
+            return Selection(*Fits(native).fields())
         return table.of_keys(
-            progress, lambda rest: Table({"key": as_column(keys), **rest}), None, threads
+            native, lambda rest: Table({"key": as_column(keys), **rest}), None, self._threads
         )
 
     def summarise(self, x: Any, by: Any = None) -> SelectionSummary:
         """The summary of `x` alone, for these candidates. The selector does not change."""
-        chosen = self._progress.contest
-        part = Progress(chosen, chosen.start())
-        part.learn(x, by, self._threads, is_scored=False)
+        part = self._native.fresh()
+        feed(part, x, by, self._threads, is_scored=False)
         return SelectionSummary(part)
 
     @classmethod
@@ -108,21 +124,17 @@ class Selector:
         """A selector for the rows that follow `summary`. It has no result until it is appended."""
         if not isinstance(summary, SelectionSummary):
             raise TypeError(f"expected a SelectionSummary, not a {type(summary).__name__}")
-        selector = cls.__new__(cls)
-        selector.__setstate__((summary._progress.copy(), thread_count(threads)))
-        return selector
+        return cls._of(summary._progress.copy(), threads)
 
     def append(self, later: "Selector") -> None:
         """Add the findings of `later`, which began `after` the summary of the rows seen here."""
         if not isinstance(later, Selector):
             raise TypeError(f"expected a Selector, not a {type(later).__name__}")
-        findings, _ = later.__getstate__()
-        with self._lock:
-            self._progress.append(findings)
+        self._native.append(later._native)
 
     def __repr__(self) -> str:
-        chosen = self._progress.contest
-        families = f"{list(chosen.families)}, " if chosen.families else ""
+        chosen = described(self._native.spec)
+        families = "" if chosen.is_automatic else f"{list(chosen.families)}, "
         return f"Selector({families}criterion={chosen.criterion!r})"
 
 
@@ -197,38 +209,30 @@ def select(
     """
     if isinstance(x, str | bytes):
         raise TypeError(f"select takes the values of a column, not a name such as {x[:40]!r}")
-    chosen, count = contest(families, criterion, means, options), thread_count(threads)
+    native = fresh(families, criterion, means, options, p_values=p_values)
+    count = thread_count(threads)
     if by is not None:
-        progress, groups = _fresh(chosen, p_values), group(by, None, count, x=x)
-        values = progress.learn(x, groups, count, is_scored=True)
-        return table.of_keys(progress, groups.table, values, count)
-    if chosen.width == 1 and (columns := frame_columns(x)) is not None:
-        return table.of_columns(
-            [(name, _of_column(one, chosen, count, p_values)) for name, one in columns]
-        )
-    return _of_series(x, chosen, count, p_values)
+        groups = group(by, None, count, x=x)
+        return table.of_keys(native, groups.table, feed(native, x, groups, count), count)
+    if native.width == 1 and (columns := frame_columns(x)) is not None:
+        return table.of_columns([(name, _of_column(one, native, count)) for name, one in columns])
+    return _of_series(x, native, count)
 
 
-def _fresh(chosen: Contest, p_values: bool) -> Progress:
-    tests = refutation.start(chosen, chosen.runners) if p_values else None
-    return Progress(chosen, chosen.start(), tests=tests)
+def _of_series(x: Any, native: _native.Selector, threads: int) -> Selection:
+    values = feed(native, x, None, threads)
+    return Selection(*Fits(native, lambda: values(0)).fields())
 
 
-def _of_series(x: Any, chosen: Contest, threads: int, p_values: bool) -> Selection:
-    progress = _fresh(chosen, p_values)
-    values = progress.learn(x, None, threads, is_scored=True)
-    return Series(progress, lambda: values(0)).selection()
-
-
-def _of_column(x: Any, chosen: Contest, threads: int, p_values: bool) -> Selection:
+def _of_column(x: Any, native: _native.Selector, threads: int) -> Selection:
     """One unreadable column, of dates say, does not stop the rest of a dataframe."""
     try:
-        return _of_series(x, chosen, threads, p_values)
+        return _of_series(x, native.copy(), threads)
     except InvalidValue as error:
-        return unreadable(_of_series((), chosen, threads, p_values), error)
+        return unreadable(_of_series((), native.copy(), threads), error)
 
 
 def unreadable(empty: Selection, error: InvalidValue) -> Selection:
     """The selection of no rows, with `error` as the reason for every exclusion."""
-    excluded = dict.fromkeys(empty.excluded, str(error))
-    return dataclasses.replace(empty, excluded=excluded, reason=str(error))
+    reason = Blame.of(error.row, error.value, error.reason)
+    return dataclasses.replace(empty, excluded=dict.fromkeys(empty.excluded, reason), reason=reason)

@@ -1,7 +1,6 @@
 """Many selections as one table: one for each key, or for each column of a dataframe."""
 
 import json
-import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
@@ -9,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flatleader import _native
-from flatleader._keys import as_column
-from flatleader._selection.contest import labels_of
-from flatleader._selection.progress import Progress
+from flatleader._input.keys import as_column
+from flatleader._selection.candidates import described
+from flatleader._selection.fits import Fits
 from flatleader._selection.result import Selection
-from flatleader._selection.rules import Kind, kind_of
-from flatleader._selection.series import Series
 from flatleader._table import Table
 
 _COLUMNS = ("n", "missing", "best", "margin", "runner_up", "params", "reason")
@@ -63,18 +60,20 @@ def _with_text_keys(value: Any) -> Any:
 class _ByKey:
     """Makes a key's selection when it is asked for."""
 
-    def __init__(self, progress: Progress, values: Callable[[int], Any] | None = None) -> None:
-        self.progress, self.values = progress, values
+    def __init__(
+        self, native: _native.Selector, values: Callable[[int], Any] | None = None
+    ) -> None:
+        self.native, self.values = native, values
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _ByKey, (self.progress,)
+        return _ByKey, (self.native,)
 
     def __getitem__(self, key: Any) -> Selection:
         try:
-            (number,) = self.progress.native.find(_native.Keys([key]))
+            (number,) = self.native.find(_native.Keys([key]))
         except KeyError:
             raise KeyError(key) from None
-        return Series.of(self.progress, number, self.values).selection()
+        return Selection(*Fits.of(self.native, number, self.values).fields())
 
 
 def _row(selection: Selection) -> tuple[Any, ...]:
@@ -99,50 +98,33 @@ def of_columns(named: list[tuple[Hashable, Selection]]) -> Selections:
     """The table of a dataframe's columns."""
     keys = as_column([name for name, _ in named])
     columns = _columns([_row(selection) for _, selection in named])
-    if any(selection._series.progress.tests is not None for _, selection in named):
+    if any(selection._series.candidates.has_p_values for _, selection in named):
         columns["p_value"] = _p_values(selection for _, selection in named)
     return Selections(Table({"key": keys, **columns}), dict(reversed(named)))
 
 
 def of_keys(
-    progress: Progress,
+    native: _native.Selector,
     with_keys: Callable[[dict[str, Any]], Table],
     values: Callable[[int], Any] | None,
     threads: int,
 ) -> Selections:
     """The table of every key. Most rows come from one call, without a `Selection` being made."""
-    contest, declared = progress.contest, progress.declared
-    names, profiles = list(contest.runners), progress.native.profiles()
-    entered = b"".join([contest.entered[kind_of(profile, declared)] for profile in profiles])
-    flat, fitted = progress.native.leaders(entered, len(names), threads)
-    # Two more columns give every row a winner and a runner-up, who may be nobody.
-    nats = np.pad(flat.reshape(len(profiles), len(names)), ((0, 0), (0, 2)), constant_values=np.inf)
-    leaders = np.argsort(nats, kind="stable")[:, :2]
-    least = np.take_along_axis(nats, leaders, 1)
-    best, runner_up = np.array([*names, None], object)[np.where(least < np.inf, leaders, -1)].T
-    with np.errstate(invalid="ignore"):
-        margins = least[:, 1] - least[:, 0]
-    counts = (np.fromiter(map(operator.itemgetter(place), profiles), np.int64) for place in (0, 1))
-    cells = (
-        *counts,
-        best,
-        margins,
-        runner_up,
-        np.fromiter(fitted, object),
-        np.full(len(best), None),
-    )
-
-    # A row that needs words, labels or a count of vectors is made from its `Selection`.
-    is_plain = declared is not Kind.LABELS and contest.width == 1
-    plain = {
-        name for name, one in contest.runners.items() if is_plain and one and not labels_of(one)
+    candidates, found = described(native.spec), native.leaders(threads)
+    names = np.array([*candidates.families, None], object)
+    columns: dict[str, Any] = {name: found.get(name) for name in _COLUMNS} | {
+        "best": names[found["best"]],
+        "runner_up": names[found["runner_up"]],
+        "params": np.fromiter(found["params"], object),
+        "reason": np.full(len(found["best"]), None),
     }
-    for number, name in enumerate(best):
-        if name not in plain:
-            row = _row(Series.of(progress, number).selection())
-            for column, cell in zip(cells, row, strict=True):
-                column[number] = cell
-    columns = dict(zip(_COLUMNS, cells, strict=True))
-    if progress.tests is not None:
-        columns["p_value"] = _p_values(Series.of(progress, n).selection() for n in range(len(best)))
-    return Selections(with_keys(columns), _ByKey(progress, values))
+    # A row that needs words or labels is made from its `Selection`.
+    is_plain = np.array(
+        [*(bool(one and not one.labels) for one in candidates.families.values()), False]
+    )
+    for number in np.flatnonzero(~is_plain[found["best"]]).tolist():
+        selection = Selection(*Fits.of(native, number).fields())
+        columns["params"][number], columns["reason"][number] = selection.params, selection.reason
+    if candidates.has_p_values:
+        columns["p_value"] = found["p_value"]
+    return Selections(with_keys(columns), _ByKey(native, values))

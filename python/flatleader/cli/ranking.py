@@ -8,9 +8,9 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from flatleader._display.text import wrapped
 from flatleader._score import format_params
 from flatleader._selection import Selection
-from flatleader._selection.display import wrapped
 from flatleader._selection.reasons import from_one, grouped
 from flatleader._selection.result import CLOSE
 from flatleader._table import Table

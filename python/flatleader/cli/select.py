@@ -8,7 +8,7 @@ import typer
 
 from flatleader._files import replacing, sync
 from flatleader._selection import Selector
-from flatleader._selection.contest import Criterion
+from flatleader._selection.candidates import Criterion
 from flatleader.cli import ranking
 from flatleader.cli.errors import Refusal, blaming
 from flatleader.cli.options import Forecasts

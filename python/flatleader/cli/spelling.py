@@ -5,7 +5,7 @@ import inspect
 from typing import Any
 
 from flatleader._model import model
-from flatleader._selection.rules import TALLIED
+from flatleader._selection.candidates import TALLIED
 from flatleader.cli.errors import Refusal, quote
 from flatleader.families import Family, FamilyLike, class_named
 

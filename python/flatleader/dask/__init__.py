@@ -8,6 +8,7 @@ are scored in ascending `order_by`, with ties in their present order; that takes
 `threads` is for each task. The other arguments are as for the same function in `flatleader`.
 """
 
+import copy
 import functools
 from collections.abc import Hashable, Iterable
 from typing import Any, Unpack
@@ -24,7 +25,8 @@ import dask.array as da
 from dask.base import is_dask_collection
 from dask.utils import is_dataframe_like
 
-from flatleader._learner import Learner, Output
+from flatleader._evidence import Evidence
+from flatleader._learner import Learner
 from flatleader._model import Options, model
 from flatleader._predictor import Predictor
 from flatleader._selection import Selector
@@ -35,7 +37,7 @@ from flatleader.dask import arrays
 from flatleader.dask.scan import Job, Part, PerRow
 from flatleader.families import FamilyLike
 
-__all__ = ["losses", "regrets", "score", "select", "tails"]
+__all__ = ["evidence", "losses", "regrets", "score", "select", "tails"]
 
 
 def score(
@@ -61,13 +63,13 @@ def select(
     **keywords: Any,
 ) -> Any:
     """Compute the `Selection`, or with `by` or for a dataframe a table of `Selections`."""
-    if keywords.get("p_values"):
-        raise ValueError("p-values read a series in order, so they cannot be computed in parts")
     fresh = Selector(families, threads=threads, **keywords)
     after = functools.partial(Selector.after, threads=threads)
-    job = Job(fresh, fresh.summarise, after, _update, by is not None)
+    job = Job(
+        fresh, None if keywords.get("p_values") else fresh.summarise, after, _update, by is not None
+    )
     is_frame = is_dask_collection(x) and is_dataframe_like(x)
-    if by is not None or not is_frame or fresh._progress.contest.width > 1:
+    if by is not None or not is_frame or fresh._native.width > 1:
         return _run(x, by, order_by, job).compute().result()
 
     def of_column(name: Hashable) -> Any:
@@ -128,25 +130,47 @@ def tails(
     return logs if log else np.exp(logs)
 
 
+def evidence(
+    x: Any,
+    against: FamilyLike,
+    using: FamilyLike | None = None,
+    *,
+    by: Any = None,
+    order_by: Any = None,
+    threads: int | None = 1,
+    **options: Unpack[Options],
+) -> Any:
+    """The running log e-value, in the form of `losses`. The partitions run in turn."""
+    job = Job(
+        Evidence(against, using, threads=threads, **options),
+        None,
+        copy.copy,
+        _update,
+        by is not None,
+    )
+    return _run(x, by, order_by, job, PerRow(_update, needs_totals=True))
+
+
 def _scoring(family: FamilyLike, by: Any, threads: int | None, options: Options) -> Job:
+    summarised = functools.partial(summarise, family=family, threads=threads, **options)
     return Job(
         Predictor(family, threads=threads, **options),
-        functools.partial(summarise, family=family, threads=threads, **options),
+        summarised if model(family, **options).native.merges else None,
         functools.partial(Predictor.after, threads=threads),
         _learn,
         by is not None,
     )
 
 
-def _update(selector: Selector, part: Part) -> None:
-    selector.update(part.x, part.by)
+def _update(stream: Selector | Evidence, part: Part) -> Any:
+    return stream.update(part.x, part.by)
 
 
 def _learn(learner: Learner, part: Part) -> None:
     learner.learn(part.x, part.by)
 
 
-def _output(output: Output, learner: Learner, part: Part) -> Any:
+def _output(output: str, learner: Learner, part: Part) -> Any:
     return learner._per_row(part.x, output, part.by)
 
 

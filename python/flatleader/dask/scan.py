@@ -1,17 +1,20 @@
 """The scan as a task graph: summarise each part, merge in order, score each from the one before.
 
+A model that has no summaries takes its parts in turn, each from a copy of the state before it.
+
 No task changes its arguments, so Dask may run any of them again after losing a worker.
 """
 
 import contextlib
 import copy
 from collections.abc import Callable, Iterator
+from operator import getitem
 from typing import Any, NamedTuple, TypeAlias
 
 from dask.task_spec import DataNode, Task, TaskRef
 
 from flatleader._errors import InvalidValue
-from flatleader._keys import group
+from flatleader._input.keys import group
 
 Layer: TypeAlias = dict[Any, Any]
 
@@ -28,15 +31,15 @@ class Job(NamedTuple):
     """What is run over the parts.
 
     Attributes:
-        fresh: A `Predictor` or a `Selector` that has seen nothing.
-        summarise: Gives the summary of `x` and `by` for it.
+        fresh: A `Predictor`, a `Selector` or another stream that has seen nothing.
+        summarise: Gives the summary of `x` and `by` for it. Without one, the parts run in turn.
         after: Gives the learner that follows a summary.
         learn: Has such a learner score a part.
         is_keyed: Whether the parts have keys.
     """
 
     fresh: Any
-    summarise: Callable[..., Any]
+    summarise: Callable[..., Any] | None
     after: Callable[[Any], Any]
     learn: Callable[[Any, Part], object]
     is_keyed: bool
@@ -81,22 +84,33 @@ class Scan:
     def __init__(self, name: str, job: Job, count: int, part: Callable[[Any, int], Task]) -> None:
         self._name, self._job, self._count = name, job, count
         self._layer: Layer = {}
-        self._start("merged", job.summarise([], by=[] if job.is_keyed else None))
         for i in range(count):
             self._layer[self._key("part", i)] = part(self._key("part", i), i)
-            self._add("own", i, _summarise, job, self._ref("part", i))
+        if job.summarise is None:
+            return
+        self._start("merged", job.summarise([], by=[] if job.is_keyed else None))
+        for i in range(count):
+            self._add("own", i, _summarise, job.summarise, self._ref("part", i))
             self._add("merged", i + 1, _merge, self._ref("merged", i), self._ref("own", i))
             self._add("start", i, _narrow, self._ref("merged", i), self._ref("own", i))
 
     def total(self) -> Layer:
         """Tasks that end in the key `name`: the learner of all the rows."""
-        self._add_totals()
+        if self._job.summarise is None:
+            self._add_turns(self._job.learn)
+        else:
+            self._add_totals()
         self._layer[self._name] = Task(self._name, _state, self._ref("total", self._count))
         return self._layer
 
     def per_row(self, wanted: PerRow) -> Layer:
         """Tasks that end in the keys `(name, i)`: the results for each part."""
         results, needs_totals = wanted
+        if self._job.summarise is None:
+            self._add_turns(results)
+            for i in range(self._count):
+                self._layer[self._name, i] = Task((self._name, i), getitem, self._ref("turn", i), 1)
+            return self._layer
         if needs_totals:
             self._add_totals()
         for i in range(self._count):
@@ -113,6 +127,12 @@ class Scan:
         for i in range(self._count):
             self._add("scored", i, _score, self._job, self._ref("start", i), self._ref("part", i))
             self._add("total", i + 1, _append, self._ref("total", i), self._ref("scored", i))
+
+    def _add_turns(self, act: Callable[[Any, Part], Any]) -> None:
+        self._start("total", self._job.fresh)
+        for i in range(self._count):
+            self._add("turn", i, _turn, act, self._ref("total", i), self._ref("part", i))
+            self._add("total", i + 1, getitem, self._ref("turn", i), 0)
 
     def _key(self, stage: str, i: int) -> tuple[str, int]:
         return f"{stage}-{self._name}", i
@@ -141,10 +161,10 @@ def _global_rows(before: _Before, part: Part) -> Iterator[None]:
         raise _placed(error, before.rows, part.origins) from None
 
 
-def _summarise(job: Job, part: Part) -> _Own:
+def _summarise(summarise: Callable[..., Any], part: Part) -> _Own:
     groups = None if part.by is None else group(part.by, len(part.x), 1)
     try:
-        summary = job.summarise(part.x, by=groups)
+        summary = summarise(part.x, by=groups)
     except InvalidValue as error:
         summary = _Failure(error, part.origins)
     return _Own(summary, None if groups is None else groups.keys, len(part.x))
@@ -184,6 +204,12 @@ def _per_row(
 ) -> Any:
     with _global_rows(before, part):
         return results(resume(before.state), part)
+
+
+def _turn(act: Callable[[Any, Part], Any], before: _Before, part: Part) -> tuple[_Before, Any]:
+    learner = copy.copy(before.state)
+    with _global_rows(before, part):
+        return _Before(learner, before.rows + len(part.x)), act(learner, part)
 
 
 def _state(before: _Before) -> Any:

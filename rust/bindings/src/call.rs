@@ -3,28 +3,49 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use flatleader::{Column, Outputs, Run};
+use flatleader::{Outputs, Rows, Run};
 use numpy::PyReadwriteArray1;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyDict, PyTuple};
 
-use crate::column::Input;
-use crate::errors::to_python;
+use crate::column::Source;
+use crate::errors::{OrRaise, to_python};
+use crate::keys::Keys;
 
 /// Taking the GIL back can cost a whole switch interval, so signals are looked for sparingly.
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 /// A pass over fewer numbers than this is over before another thread could use the GIL.
 const LEAST_TO_DETACH: usize = 512;
 
-/// Runs `pass` on the column that `values` stands for.
+/// Outcomes, their inputs by name, and the labels that they stand for if they are codes.
+type Described<'py> = (Bound<'py, PyAny>, Bound<'py, PyDict>, Option<Bound<'py, Keys>>);
+
+/// Runs `pass` on the rows that `values` stands for: a column, or a [`Described`] one.
 pub fn over_column<R: Send>(
     values: &Bound<'_, PyAny>,
     threads: usize,
-    pass: impl FnOnce(&dyn Column, Run<'_>) -> flatleader::Result<R> + Send,
+    pass: impl FnOnce(Rows<'_>, Run<'_>) -> flatleader::Result<R> + Send,
 ) -> PyResult<R> {
-    let raised = OnceLock::new();
-    let input = Input::new(values)?;
-    let column = input.column(&raised);
-    watched(values.py(), column.size(), threads, &raised, |run| pass(&*column, run))
+    let (mut outcomes, mut inputs, mut labels) = (values.clone(), Vec::new(), None);
+    if values.is_instance_of::<PyTuple>() {
+        let named;
+        (outcomes, named, labels) = values.extract::<Described<'_>>()?;
+        for (name, column) in named {
+            let name = serde_json::from_value(name.extract::<String>()?.into());
+            inputs.push((
+                name.map_err(flatleader::Error::argument).or_raise()?,
+                Source::new(&column)?,
+            ));
+        }
+    }
+    let (raised, outcomes) = (OnceLock::new(), Source::new(&outcomes)?);
+    let column = outcomes.column(&raised);
+    let inputs: Vec<_> = inputs.iter().map(|(name, own)| (*name, own.column(&raised))).collect();
+    let rows =
+        inputs.iter().fold(Rows::from(&*column), |rows, (name, own)| rows.with(*name, &**own));
+    let rows = labels.as_ref().map_or(rows, |labels| rows.labelled(&labels.get().0));
+    watched(values.py(), column.size(), threads, &raised, |run| pass(rows, run))
 }
 
 /// Runs `pass`, which works on this many rows and calls no Python code.
@@ -66,12 +87,10 @@ fn watched<R: Send>(
     })
 }
 
-/// The arrays that Python made for the per-row results, in the order of [`Outputs`].
-pub type OutputArrays<'py> = Option<[Option<PyReadwriteArray1<'py, f64>>; 5]>;
+/// The arrays that Python made for the per-row results, each with its name.
+pub type OutputArrays<'py> = Option<Vec<(PyBackedStr, PyReadwriteArray1<'py, f64>)>>;
 
 pub fn outputs<'a>(arrays: &'a mut OutputArrays<'_>) -> Outputs<'a> {
-    let Some(arrays) = arrays else { return Outputs::default() };
-    let [losses, regrets, hindsights, lower_tails, upper_tails] =
-        arrays.each_mut().map(|array| array.as_mut()?.as_slice_mut().ok());
-    Outputs { losses, regrets, hindsights, lower_tails, upper_tails }
+    let each = arrays.iter_mut().flatten();
+    each.filter_map(|(name, array)| Some((&**name, array.as_slice_mut().ok()?))).collect()
 }

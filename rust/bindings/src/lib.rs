@@ -6,6 +6,7 @@ mod errors;
 mod forecast;
 mod guarded;
 mod keyed;
+mod keys;
 mod model;
 mod nml;
 mod predictor;
@@ -21,7 +22,9 @@ mod _native {
     #[pymodule_export]
     use super::forecast::Forecast;
     #[pymodule_export]
-    use super::keyed::{ArrowText, Continuation, Groups, Keyed, Keys, Summary, load_predictor};
+    use super::keyed::{ArrowText, Continuation, Groups, Keyed, Summary, load_predictor};
+    #[pymodule_export]
+    use super::keys::{Keys, keys_as_json};
     #[pymodule_export]
     use super::model::Model;
     #[pymodule_export]

@@ -40,6 +40,11 @@ impl Model {
     }
 
     #[getter]
+    fn merges(&self) -> bool {
+        self.0.merges()
+    }
+
+    #[getter]
     fn width(&self) -> usize {
         self.0.description().width
     }

@@ -34,7 +34,7 @@ impl Predictor {
     ) -> PyResult<()> {
         let outputs = outputs(&mut arrays);
         self.0.with(values.py(), |predictor| {
-            over_column(values, threads, |column, run| predictor.feed(column, outputs, run))
+            over_column(values, threads, |rows, run| predictor.feed(rows, outputs, run))
         })
     }
 

@@ -1,66 +1,55 @@
 //! Selection among candidates, and its results as plain Python values.
 
-use flatleader::Criterion;
+use flatleader::Checkpoint;
 use flatleader::keyed::Key;
-use flatleader::selection::{self, Candidate, Exclusion, Profile, Selection, Standing};
+use flatleader::selection::{Exclusion, Selection, Standing};
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::{PyKeyError, PyValueError};
+use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyList};
 
 use crate::call::{over_column, over_rows};
 use crate::errors::OrRaise;
 use crate::guarded::Guarded;
-use crate::keyed::{Grouped, Keys, by, objects};
-use crate::model::Model;
-use crate::results::{named, totals};
+use crate::keyed::{Grouped, by};
+use crate::keys::{Keys, objects};
+use crate::results::{Totals, named, totals};
 
-/// Count, missing, min, max, whether all are whole, and how many are distinct if they are few.
-type Facts = (u64, u64, f64, f64, bool, Option<usize>);
-/// Every candidate's codelength for each series, row by row, and each winner's parameters.
-type Leaders<'py> = (Bound<'py, PyArray1<f64>>, Vec<Bound<'py, PyDict>>);
+/// A candidate's position, codelength, whether it was renormalised, p-value and totals.
+type Ranked<'py> = (usize, f64, bool, Option<f64>, Totals<'py>);
+/// A candidate's position, its reason in words, and the outcome to blame if there is one.
+type Excluded = (usize, String, Option<(usize, String, String, bool)>);
+/// The kind of column, its outcomes and missing rows, the ranking, and the exclusions.
+type Findings<'py> = (String, u64, u64, Vec<Ranked<'py>>, Vec<Excluded>);
 
-fn facts(profile: &Profile) -> Facts {
-    let Profile { count, missing, min, max, is_whole, ref tally } = *profile;
-    (count, missing, min, max, is_whole, tally.as_ref().map(Vec::len))
-}
-
-/// From a model, a model with its symbols, or the name of a family that is fitted to counts.
-fn candidate(given: &Bound<'_, PyAny>) -> PyResult<Candidate> {
-    if let Ok(model) = given.cast::<Model>() {
-        return Ok(Candidate::Model(model.get().0.clone()));
-    }
-    if let Ok(pair) = given.cast::<PyTuple>() {
-        let (model, symbols): (Bound<'_, Model>, _) = pair.extract()?;
-        return Ok(Candidate::Coded { model: model.get().0.clone(), symbols });
-    }
-    match given.extract()? {
-        "categorical" => Ok(Candidate::Categorical),
-        "binomial" => Ok(Candidate::Binomial),
-        other => Err(PyValueError::new_err(format!("{other} cannot be fitted to counts"))),
-    }
-}
-
-fn criterion(name: &str, means: Option<(f64, f64)>) -> PyResult<Criterion> {
-    match name {
-        "mdl" => Ok(Criterion::Mdl),
-        "flattened" | "plugin" | "bayes" => Ok(Criterion::Forecasts),
-        "nml" => Ok(Criterion::Nml { means }),
-        "ml" => Ok(Criterion::Ml),
-        "aic" => Ok(Criterion::Aic),
-        "bic" => Ok(Criterion::Bic),
-        other => Err(PyValueError::new_err(format!("there is no criterion named {other:?}"))),
-    }
-}
-
-/// The codelength, whether it was renormalised and the totals; or the reason for having none.
-fn standing(py: Python<'_>, found: Result<Standing, Exclusion>) -> PyResult<Bound<'_, PyAny>> {
-    match found {
-        Ok(Standing { codelength, score, parameters, is_renormalised }) => {
-            (codelength, is_renormalised, totals(py, score, parameters)?).into_bound_py_any(py)
+fn excluded(candidate: usize, exclusion: &Exclusion) -> Excluded {
+    let blamed = match exclusion {
+        Exclusion::Invalid(one) => {
+            Some((one.row, one.value.clone(), one.reason.clone(), one.outside_support))
         }
-        Err(exclusion) => exclusion.to_string().into_bound_py_any(py),
+        _ => None,
+    };
+    (candidate, exclusion.to_string(), blamed)
+}
+
+/// One series' row of a table. A position is −1 for nobody.
+struct Leaders {
+    counts: [u64; 2],
+    positions: [i64; 2],
+    margin: f64,
+    winner: Option<Standing>,
+}
+
+impl From<Selection> for Leaders {
+    fn from(selection: Selection) -> Self {
+        let ranking = selection.ranking();
+        Self {
+            counts: [selection.n, selection.missing],
+            positions: [0, 1].map(|place| ranking.get(place).map_or(-1, |one| one.0 as i64)),
+            margin: selection.margin().unwrap_or(f64::NAN),
+            winner: selection.into_winner(),
+        }
     }
 }
 
@@ -76,15 +65,23 @@ impl Selector {
 
 #[pymethods]
 impl Selector {
+    /// From the JSON of a `Spec`.
     #[new]
-    fn new(
-        candidates: Vec<Bound<'_, PyAny>>,
-        criterion: &str,
-        means: Option<(f64, f64)>,
-    ) -> PyResult<Self> {
-        let candidates = candidates.iter().map(candidate).collect::<PyResult<Vec<_>>>()?;
-        let selector = flatleader::Selector::new(candidates, self::criterion(criterion, means)?);
-        Ok(Self(Guarded::new(selector.or_raise()?)))
+    fn new(spec: &str) -> PyResult<Self> {
+        let spec = serde_json::from_str(spec).map_err(flatleader::Error::argument).or_raise()?;
+        Ok(Self(Guarded::new(flatleader::Selector::from_spec(spec).or_raise()?)))
+    }
+
+    #[getter]
+    fn spec(&self, py: Python<'_>) -> PyResult<String> {
+        self.0.with(py, |selector| {
+            serde_json::to_string(selector.spec()).map_err(flatleader::Error::argument).or_raise()
+        })
+    }
+
+    #[getter]
+    fn width(&self, py: Python<'_>) -> PyResult<usize> {
+        self.0.with(py, |selector| Ok(selector.width()))
     }
 
     fn feed(
@@ -95,10 +92,14 @@ impl Selector {
         is_scored: bool,
     ) -> PyResult<()> {
         let by = grouped.as_ref().map(by);
-        let learn =
-            if is_scored { flatleader::Selector::feed } else { flatleader::Selector::summarise };
         self.0.with(values.py(), |selector| {
-            over_column(values, threads, |column, run| learn(selector, by.as_ref(), column, run))
+            over_column(values, threads, |rows, run| {
+                if is_scored {
+                    selector.feed(by.as_ref(), rows, run)
+                } else {
+                    selector.summarise(by.as_ref(), rows, run)
+                }
+            })
         })
     }
 
@@ -115,6 +116,10 @@ impl Selector {
 
     fn copy(&self, py: Python<'_>) -> PyResult<Self> {
         Ok(Self(Guarded::new(self.copy_of_state(py)?)))
+    }
+
+    fn fresh(&self, py: Python<'_>) -> PyResult<Self> {
+        self.0.with(py, |selector| Ok(Self(Guarded::new(selector.fresh()))))
     }
 
     fn subset(&self, py: Python<'_>, keys: &Keys) -> PyResult<Self> {
@@ -136,55 +141,69 @@ impl Selector {
         })
     }
 
-    fn profiles(&self, py: Python<'_>) -> PyResult<Vec<Facts>> {
-        self.0.with(py, |selector| Ok(selector.profiles().map(facts).collect()))
+    /// The least and the greatest number.
+    fn extent(&self, py: Python<'_>) -> PyResult<Option<(f64, f64)>> {
+        self.0.with(py, |selector| Ok(selector.profiles().next().map(|one| (one.min, one.max))))
     }
 
     fn tally(&self, py: Python<'_>) -> PyResult<Option<Vec<(f64, u64)>>> {
         self.0.with(py, |selector| Ok(selector.profiles().next().and_then(|one| one.tally.clone())))
     }
 
-    fn standings<'py>(&self, py: Python<'py>, entered: &[u8]) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let is_entered = |candidate| entered.get(candidate) == Some(&1);
-        let selection = self.0.with(py, |selector| selector.selection(0, is_entered).or_raise())?;
-        selection.standings.into_iter().map(|found| standing(py, found)).collect()
-    }
-
-    /// `entered` has a row of `candidates` bytes for each series. An excluded one gets infinity.
-    fn leaders<'py>(
-        &self,
-        py: Python<'py>,
-        entered: &[u8],
-        candidates: usize,
-        threads: usize,
-    ) -> PyResult<Leaders<'py>> {
-        let is_entered =
-            |series, candidate| entered.get(series * candidates + candidate) == Some(&1);
-        let keep = |mut selection: Selection| {
-            let nats = |one: &Result<Standing, _>| {
-                one.as_ref().map_or(f64::INFINITY, |one| one.codelength)
-            };
-            let codelengths: Vec<f64> = selection.standings.iter().map(nats).collect();
-            let best = selection.best().and_then(|best| selection.standings.swap_remove(best).ok());
-            (codelengths, best.map(|best| best.parameters).unwrap_or_default())
+    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Option<(Bound<'py, PyList>, Vec<u64>)>> {
+        let all = self.0.with(py, |selector| Ok(selector.labels(0).map(<[_]>::to_vec)))?;
+        let Some((labels, counts)): Option<(Vec<_>, _)> = all.map(|all| all.into_iter().unzip())
+        else {
+            return Ok(None);
         };
-        let (codelengths, parameters): (Vec<_>, Vec<_>) = self
-            .0
-            .with(py, |selector| {
-                over_rows(py, entered.len(), threads, |run| {
-                    selector.selections(is_entered, keep, run)
-                })
-            })?
-            .into_iter()
-            .unzip();
-        let parameters =
-            parameters.into_iter().map(|own| named(py, own)).collect::<PyResult<_>>()?;
-        Ok((PyArray1::from_vec(py, codelengths.concat()), parameters))
+        Ok(Some((objects(py, &labels)?, counts)))
     }
 
-    fn categorical<'py>(&self, py: Python<'py>, counts: Vec<u64>) -> PyResult<Bound<'py, PyAny>> {
-        let criterion = self.0.with(py, |selector| Ok(selector.criterion()))?;
-        standing(py, selection::categorical(&counts, criterion))
+    fn findings<'py>(&self, py: Python<'py>) -> PyResult<Findings<'py>> {
+        let selection = self.0.with(py, |selector| selector.selection(0, |_| true).or_raise())?;
+        let ranked = selection.ranking().into_iter().filter_map(|(index, _)| {
+            let Standing { codelength, score, parameters, is_renormalised, p_value } =
+                selection.standings[index].clone().ok()?;
+            Some(
+                totals(py, score, parameters)
+                    .map(|own| (index, codelength, is_renormalised, p_value, own)),
+            )
+        });
+        let each = selection.standings.iter().enumerate();
+        let excluded = each.filter_map(|(index, own)| Some(excluded(index, own.as_ref().err()?)));
+        let kind = serde_json::json!(selection.kind).as_str().unwrap_or_default().into();
+        Ok((
+            kind,
+            selection.n,
+            selection.missing,
+            ranked.collect::<PyResult<_>>()?,
+            excluded.collect(),
+        ))
+    }
+
+    /// The columns of a table with a row for each series.
+    fn leaders<'py>(&self, py: Python<'py>, threads: usize) -> PyResult<Bound<'py, PyDict>> {
+        let rows = self.0.with(py, |selector| {
+            // Ranking a series is worth some hundred rows.
+            let size = 256 * selector.profiles().len();
+            over_rows(py, size, threads, |run| selector.selections(|_, _| true, Leaders::from, run))
+        })?;
+        let columns = PyDict::new(py);
+        let whole = |of: fn(&Leaders) -> i64| PyArray1::from_iter(py, rows.iter().map(of));
+        let real = |of: fn(&Leaders) -> f64| PyArray1::from_iter(py, rows.iter().map(of));
+        columns.set_item("n", whole(|row| row.counts[0].cast_signed()))?;
+        columns.set_item("missing", whole(|row| row.counts[1].cast_signed()))?;
+        columns.set_item("best", whole(|row| row.positions[0]))?;
+        columns.set_item("margin", real(|row| row.margin))?;
+        columns.set_item("runner_up", whole(|row| row.positions[1]))?;
+        let p_value =
+            |row: &Leaders| row.winner.as_ref().and_then(|one| one.p_value).unwrap_or(f64::NAN);
+        columns.set_item("p_value", real(p_value))?;
+        let parameters = rows
+            .into_iter()
+            .map(|row| named(py, row.winner.map_or(Vec::new(), |one| one.parameters)));
+        columns.set_item("params", parameters.collect::<PyResult<Vec<_>>>()?)?;
+        Ok(columns)
     }
 
     fn fitted(
@@ -197,8 +216,18 @@ impl Selector {
         self.0.with(py, |selector| Ok(selector.fitted(0, candidate, &points, on_integers)))
     }
 
-    fn state(&self, py: Python<'_>) -> PyResult<String> {
-        self.0.with(py, |selector| py.detach(|| selector.state()).or_raise())
+    fn to_json(&self, py: Python<'_>) -> PyResult<String> {
+        self.0.with(py, |selector| py.detach(|| selector.to_json()).or_raise())
+    }
+
+    #[staticmethod]
+    fn from_json(py: Python<'_>, text: &str) -> PyResult<Self> {
+        Ok(Self(Guarded::new(py.detach(|| flatleader::Selector::from_json(text)).or_raise()?)))
+    }
+
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        let (py, read) = (this.py(), this.get_type().getattr("from_json")?);
+        (read, (this.get().to_json(py)?,)).into_bound_py_any(py)
     }
 
     fn restore(&self, py: Python<'_>, state: &str) -> PyResult<()> {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -30,7 +32,7 @@ pub enum Error {
 }
 
 /// An outcome that cannot be scored.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("row {row}: {value} {reason}")]
 pub struct InvalidValue {
     /// Its position within the call, from 0.
@@ -56,6 +58,11 @@ impl Error {
             invalid.row = renumber(invalid.row);
         }
         self
+    }
+
+    /// Whether this is an outcome that the family gives no probability.
+    pub(crate) fn is_outside_support(&self) -> bool {
+        matches!(self, Self::Value(invalid) if invalid.outside_support)
     }
 
     #[cold]

@@ -7,57 +7,72 @@
 //! | score a whole column | [`Model`], with a [`family`] and [`Options`] |
 //! | follow a stream | [`Predictor`], or [`Keyed`] for one series per key |
 //! | get the next outcome's distribution | [`Predictor::forecast`] |
-//! | choose among families | [`select`], or [`Selector`] on a stream |
+//! | choose among families | [`Selection::of`] or [`select`], or [`Selector`] on a stream |
 //! | test a family while you watch | [`Evidence`], [`ConfidenceSequence`] |
 //! | save and resume | [`Checkpoint`] |
 //! | split a column over machines | [`Summary`] |
 //! | add a family | [`univariate`], or [`Family`] |
 //! | read the method | [`strategy::flattening`], then [`regret`] |
 
-mod checkpoint;
-pub mod column;
-mod engine;
+// The layers, each of which uses only those before it.
 mod error;
-pub mod evidence;
+
+mod math;
+
+mod data;
+
+mod method;
+
 pub mod family;
-mod forecast;
-pub mod keyed;
-pub mod lanes;
-mod log_space;
-mod model;
-mod multivariate;
-pub mod nml;
-mod options;
-mod outputs;
-mod predictor;
-pub mod regret;
-mod run;
-mod score;
-pub mod selection;
-pub mod special;
-pub mod strategy;
-mod summary;
-pub mod tails;
-pub mod univariate;
+
+mod kernels;
+
+mod engine;
+
+mod combine;
+
+mod store;
+
+mod tasks;
+
+mod registry;
+
+mod checkpoint;
+pub mod evidence;
 
 pub use checkpoint::{AnyPredictor, Checkpoint};
-pub use column::Column;
+pub use data::column::{self, Column};
+pub use data::outputs::Outputs;
+pub use data::rows::{Input, Rows};
+pub use data::run::Run;
+pub use data::score::{Parameter, Parameters, Score, numbers};
+pub use engine::forecast::Forecast;
+pub use engine::model::{Model, Spec};
 pub use error::{Error, InvalidValue, Result};
 pub use evidence::{ConfidenceSequence, Evidence};
-pub use family::Family;
-pub use forecast::Forecast;
-pub use keyed::Keyed;
-pub use lanes::Instructions;
-pub use model::{Model, Spec};
-pub use options::{Options, Start};
-pub use outputs::Outputs;
-pub use predictor::Predictor;
-pub use run::Run;
-pub use score::{Parameter, Parameters, Score, numbers};
-pub use selection::{Criterion, Selection, Selector, select};
-pub use strategy::Strategy;
-pub use summary::{Continuation, Summary};
-pub use tails::Tails;
+pub use family::{Family, univariate};
+pub use math::lanes::{self, Instructions};
+pub use math::special;
+pub use math::tails::{self, Tails};
+pub use method::options::{Options, Start};
+pub use method::regret;
+pub use method::strategy::{self, Strategy};
+pub use store::{Continuation, Keyed, Predictor, Summary};
+pub use tasks::nml;
+pub use tasks::select::{self as selection, Criterion, Selection, Selector, select};
+
+pub mod keyed {
+    //! Many independent series in one column, told apart by a key.
+    //!
+    //! [`Keyed`] is all that most callers need. It is made of parts that also serve alone:
+    //! [`Groups`] sorts rows by key once for any number of models, a [`Bank`] holds numbered
+    //! series, and a [`KeyIndex`] gives each key the same number from batch to batch.
+
+    pub use crate::data::groups::Groups;
+    pub use crate::data::key::Key;
+    pub use crate::data::key_index::KeyIndex;
+    pub use crate::store::{Bank, Batch, By, Keyed};
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]

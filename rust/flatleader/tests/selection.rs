@@ -1,9 +1,11 @@
 //! Selection through the crate's own API.
 
 use flatleader::family::{Exponential, Geometric, LogNormal, Normal, Poisson};
-use flatleader::keyed::{By, Groups};
+use flatleader::keyed::{By, Groups, Key};
 use flatleader::selection::{Candidate, Exclusion, Profile};
-use flatleader::{Criterion, Instructions, Model, Result, Run, Selector, select};
+use flatleader::{
+    Checkpoint, Criterion, Instructions, Model, Result, Rows, Run, Selection, Selector, select,
+};
 use proptest::prelude::*;
 
 fn models() -> [Model; 5] {
@@ -28,6 +30,26 @@ fn a_model_that_fails_does_not_stop_the_rest() -> Result<()> {
     assert_eq!((selection.best(), selection.margin()), (Some(2), Some(f64::INFINITY)));
     let reason = selection.standings[3].clone().unwrap_err().to_string();
     assert!(reason.starts_with("row 2: -1 is outside the support of lognormal"), "{reason}");
+    Ok(())
+}
+
+#[test]
+fn the_default_candidates_suit_the_column() -> Result<()> {
+    let halves: Vec<f64> = (0..60).map(|row| f64::from(row % 4) / 2.0).collect();
+    let selection = Selection::of(&halves)?;
+    assert_eq!(selection.best().map(|best| selection.name(best)), Some("categorical"));
+    assert_eq!(Selection::of(&[7; 30])?.best(), None);
+    Ok(())
+}
+
+#[test]
+fn labels_are_counted_and_saved() -> Result<()> {
+    let (labels, mut selector) = (["cash", "card"].map(Key::from), Selector::<()>::automatic()?);
+    selector.feed(None, Rows::from(&[1, 0, 1]).labelled(&labels), Run::default())?;
+    let resumed = Selector::<()>::from_json(&selector.to_json()?)?;
+    assert_eq!(resumed.labels(0), Some(&[("card".into(), 2), ("cash".into(), 1)][..]));
+    assert!(selector.feed(None, &[4, 5], Run::default()).is_err());
+    assert_eq!(resumed, selector);
     Ok(())
 }
 
@@ -64,12 +86,17 @@ fn each_key_is_ranked_alone() -> Result<()> {
     Ok(())
 }
 
+/// Without its checksum, which would refuse any change.
+fn unchecked(state: &str) -> String {
+    format!("{}}}", &state[..state.rfind(",\"checksum\"").unwrap()])
+}
+
 #[test]
 fn damaged_state_is_refused() -> Result<()> {
     let mut fed = selector::<()>();
     fed.feed(None, &[3, 1, 4], Run::default())?;
-    let (state, mut fresh) = (fed.state()?, selector::<()>());
-    assert!(fresh.restore(&state.replace("\"Ok\":[3.0,", "\"Ok\":[")).is_err());
+    let (state, mut fresh) = (fed.to_json()?, selector::<()>());
+    assert!(fresh.restore(&unchecked(&state).replace("\"models\":[0.0,", "\"models\":[")).is_err());
     fresh.restore(&state)?;
     assert_eq!(fresh, fed);
     Ok(())
@@ -79,9 +106,9 @@ fn damaged_state_is_refused() -> Result<()> {
 fn a_tally_outside_its_own_range_is_refused() -> Result<()> {
     let mut selector = selector::<()>();
     selector.feed(None, &[3, 1, 4], Run::default())?;
-    let state = selector.state()?;
-    selector.restore(&state)?;
-    let damaged = selector.restore(&state.replace("[4.0,1]", "[4e9,1]"));
+    let state = selector.to_json()?;
+    selector.restore(&unchecked(&state))?;
+    let damaged = selector.restore(&unchecked(&state).replace("[4.0,1]", "[4e9,1]"));
     assert!(matches!(damaged, Err(flatleader::Error::State(_))));
     Ok(())
 }

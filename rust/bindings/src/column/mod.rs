@@ -24,7 +24,7 @@ pub use arrow_text::{TextChunk, TextLayout};
 use reader::Reader;
 
 /// What Python passes as a column.
-pub enum Input<'py> {
+pub enum Source<'py> {
     /// An aligned, flat NumPy array of native numbers, or an object with such an array as its
     /// `data` and a `mask` that is true where that is missing.
     Array(Box<dyn Borrowed + 'py>),
@@ -33,7 +33,7 @@ pub enum Input<'py> {
     Reader(Py<PyAny>, usize),
 }
 
-impl<'py> Input<'py> {
+impl<'py> Source<'py> {
     pub fn new(values: &Bound<'py, PyAny>) -> PyResult<Self> {
         let py = values.py();
         if values.is_instance_of::<PyUntypedArray>() {
@@ -67,7 +67,7 @@ pub fn read_floats<'py>(
     stop: usize,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let (py, raised, mut buffer) = (values.py(), OnceLock::new(), Vec::new());
-    let input = Input::new(values)?;
+    let input = Source::new(values)?;
     let column = input.column(&raised);
     if start > stop || stop > column.size() {
         return Err(PyIndexError::new_err("the range lies outside the column"));

@@ -1,17 +1,17 @@
 //! Columns of keys as groups of rows.
 
-use flatleader::keyed::{self, Bank, Batch, KeyIndex};
+use flatleader::keyed::{self, Bank, Batch, By, Key, KeyIndex};
 use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-use super::keys::key;
-use super::predictor::{Columns, columns};
 use super::text::Text;
 use crate::call::{OutputArrays, outputs, over_column, over_rows};
+use crate::keys::{Keys, key};
 use crate::model::Model;
+use crate::results::{Columns, columns};
 
 /// Rows sorted by key.
 #[pyclass(frozen, module = "flatleader._native")]
@@ -120,9 +120,16 @@ impl Groups {
         outputs: flatleader::Outputs<'_>,
     ) -> PyResult<Bank> {
         let mut bank = Bank::new(model.0.clone());
-        over_column(values, threads, |column, run| {
-            bank.feed(Batch { column, groups: &self.0, series: None, run }, outputs)
+        over_column(values, threads, |rows, run| {
+            bank.feed(Batch { rows, groups: &self.0, series: None, run }, outputs)
         })?;
         Ok(bank)
     }
+}
+
+/// Grouped rows, and the key of each group.
+pub type Grouped<'py> = (Bound<'py, Groups>, Bound<'py, Keys>);
+
+pub fn by<'a>((groups, keys): &'a Grouped<'_>) -> By<'a, Key> {
+    By::distinct(&groups.get().0, &keys.get().0)
 }

@@ -5,11 +5,11 @@ use flatleader::keyed::Key;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-use super::Keys;
-use super::keys::{Grouped, by, objects};
+use super::{Grouped, by};
 use crate::call::{OutputArrays, outputs, over_column};
 use crate::errors::OrRaise;
 use crate::guarded::Guarded;
+use crate::keys::{Keys, objects};
 use crate::model::Model;
 
 /// What has been learnt from some rows, with keys or without.
@@ -27,8 +27,8 @@ impl Summary {
         grouped: Option<Grouped<'_>>,
     ) -> PyResult<Self> {
         let by = grouped.as_ref().map(by);
-        over_column(values, threads, |column, run| {
-            flatleader::Summary::new(model.0.clone(), by.as_ref(), column, run).map(Self)
+        over_column(values, threads, |rows, run| {
+            flatleader::Summary::new(model.0.clone(), by.as_ref(), rows, run).map(Self)
         })
     }
 
@@ -100,9 +100,7 @@ impl Continuation {
     ) -> PyResult<()> {
         let (by, outputs) = (grouped.as_ref().map(by), outputs(&mut arrays));
         self.0.with(values.py(), |later| {
-            over_column(values, threads, |column, run| {
-                later.feed(by.as_ref(), column, outputs, run)
-            })
+            over_column(values, threads, |rows, run| later.feed(by.as_ref(), rows, outputs, run))
         })
     }
 

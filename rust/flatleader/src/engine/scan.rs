@@ -7,12 +7,13 @@ use std::sync::{Mutex, PoisonError};
 
 use super::state::{self, COUNT, MISSING, TOTALS, WARMUP};
 use super::turnstile::Turnstile;
-use super::{Coder, Pass, Settings, missing};
-use crate::column::Column;
+use super::{Forecaster, Merge, Pass, Workspace};
+use crate::data::missing;
+use crate::data::outputs::Outputs;
+use crate::data::rows::Rows;
+use crate::data::run::{Run, each_in_parallel, in_parallel};
 use crate::error::{Error, Result};
-use crate::outputs::Outputs;
-use crate::run::{Run, each_in_parallel, in_parallel};
-use crate::univariate::{Block, Blocks, Scratch};
+use crate::family::{Block, Blocks, Scratch, Settings};
 
 /// The numbers in a block: few enough to stay in cache between summarising and scoring.
 const BLOCK: usize = 8192;
@@ -22,10 +23,10 @@ const BLOCKS_PER_THREAD: usize = 4;
 const LEAST_FOR_VECTORS: usize = 4;
 
 /// What the scan needs from a single family. Rows hold no missing value.
-pub(super) trait Stepwise: Coder {
+pub(super) trait Stepwise: Forecaster + Merge {
     fn settings(&self) -> &Settings;
 
-    /// The constant that the regret subtracts from the ledger.
+    /// The constant that the regret subtracts from the running sum.
     fn opening(&self) -> f64;
 
     fn blocks(&self) -> Option<&dyn Blocks>;
@@ -44,50 +45,37 @@ pub(super) trait Stepwise: Coder {
     ) -> Result<usize>;
 }
 
-/// One thread's buffers, kept from block to block and from series to series.
-#[derive(Default)]
-pub(crate) struct Workspace {
-    converted: Vec<f64>,
-    present: Vec<f64>,
-    summary: Vec<f64>,
-    before: Vec<f64>,
-    scratch: Scratch,
-    /// Whether the last block had missing rows, so that this one probably has too.
-    expects_missing: bool,
-}
-
 /// The shared parts of one pass.
 struct Scan<'a> {
-    coder: &'a dyn Stepwise,
-    column: &'a dyn Column,
+    forecaster: &'a dyn Stepwise,
+    rows: Rows<'a>,
     run: Run<'a>,
     workers: usize,
     is_scoring: bool,
     /// What has been learnt from the blocks so far.
     learnt: Turnstile<&'a mut [f64]>,
     /// What scoring them has found, or the first error.
-    books: Turnstile<&'a mut Result<[f64; TOTALS]>>,
+    totals: Turnstile<&'a mut Result<[f64; TOTALS]>>,
 }
 
-pub(super) fn feed(coder: &dyn Stepwise, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
-    let Pass { column, outputs, run, workspace } = pass;
-    let width = coder.description().width;
-    let rows = column.size() / width;
+pub(super) fn feed(forecaster: &dyn Stepwise, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
+    let Pass { rows: all, outputs, run, workspace } = pass;
+    let (rows, width) = (all.len(), all.width());
     // Merging costs as much as the state is long, so a long state gets long blocks.
     let block_rows = (BLOCK.max(2 * state.len()) / width).max(1);
     let blocks = rows.div_ceil(block_rows);
 
-    let mut books = Ok(std::array::from_fn(|index| state[index]));
-    state::clear_books(state);
+    let mut totals = Ok(std::array::from_fn(|index| state[index]));
+    state::clear_totals(state);
     let workers = run.workers(blocks / BLOCKS_PER_THREAD);
     let scan = Scan {
         workers,
-        coder,
-        column,
+        forecaster,
+        rows: all,
         run,
         is_scoring: outputs.is_some(),
         learnt: Turnstile::new(state),
-        books: Turnstile::new(&mut books),
+        totals: Turnstile::new(&mut totals),
     };
     let mut outputs = outputs.unwrap_or_default();
     if workers > 1 {
@@ -109,7 +97,7 @@ pub(super) fn feed(coder: &dyn Stepwise, state: &mut [f64], pass: Pass<'_>) -> R
             }
         }
     });
-    state::add_books(state, &books?);
+    state::add_totals(state, &totals?);
     Ok(())
 }
 
@@ -142,7 +130,7 @@ impl Drop for CloseOnPanic<'_, '_> {
 impl Scan<'_> {
     fn close(&self) {
         self.learnt.close();
-        self.books.close();
+        self.totals.close();
     }
 
     /// Takes a block through both turnstiles. `None` ends the pass.
@@ -157,17 +145,17 @@ impl Scan<'_> {
         let scored =
             self.run.check().and_then(|()| self.score(ticket, range, &mut outputs, workspace));
         // Errors wait their turn too, so the one reported is always that of the earliest block.
-        let earlier = self.books.pass(ticket, |books| {
-            let totals = books.as_mut().ok()?;
-            let earlier = state::ledger(totals);
+        let earlier = self.totals.pass(ticket, |found| {
+            let totals = found.as_mut().ok()?;
+            let earlier = state::sum(totals);
             if let Err(error) = scored {
-                **books = Err(error.at_row(|row| first_row + row));
+                **found = Err(error.at_row(|row| first_row + row));
                 self.close();
                 return None;
             }
-            state::add_books(totals, &workspace.before);
+            state::add_totals(totals, &workspace.before);
             if !state::is_finite(totals) {
-                **books = Err(Error::Range(self.coder.description().name.into()));
+                **found = Err(Error::Range(self.forecaster.description().name.into()));
                 self.close();
                 return None;
             }
@@ -186,14 +174,14 @@ impl Scan<'_> {
         workspace: &mut Workspace,
     ) -> Result<()> {
         let Workspace { converted, present, summary, before, scratch, expects_missing } = workspace;
-        let width = self.coder.description().width;
-        let all = self.column.read(range.start * width..range.end * width, converted);
-        let all = all.map_err(|error| error.at_row(|position| position / width - range.start))?;
+        let width = self.forecaster.description().width;
+        let all = self.rows.read(range.clone(), converted);
+        let all = all.map_err(|error| error.at_row(|row| row - range.start))?;
 
         scratch.keeps_carriers = self.is_scoring
             && (outputs.losses.is_some()
                 || outputs.hindsights.is_some()
-                || self.coder.settings().books_losses());
+                || self.forecaster.settings().sums_losses());
         let mut rows = all;
         let mut kernels =
             if *expects_missing { None } else { self.summarise(rows, summary, scratch) };
@@ -203,7 +191,7 @@ impl Scan<'_> {
         }
         let in_block = |error: Error| error.at_row(|row| missing::original_row(all, width, row));
         if kernels.is_none() {
-            self.coder.learn_rows(summary, rows).map_err(in_block)?;
+            self.forecaster.learn_rows(summary, rows).map_err(in_block)?;
         }
         let count = rows.len() / width;
         (summary[COUNT], summary[MISSING]) = (count as f64, (range.len() - count) as f64);
@@ -212,9 +200,10 @@ impl Scan<'_> {
         let merged = self.learnt.pass(ticket, |learnt| {
             before.clear();
             before.extend_from_slice(learnt);
-            self.coder.merge(learnt, summary)?;
+            self.forecaster.merge(learnt, summary)?;
             // Only a block that has no forecast in it needs to know.
-            Ok(self.is_scoring && (self.coder.is_ready(before) || self.coder.is_ready(learnt)))
+            Ok(self.is_scoring
+                && (self.forecaster.is_ready(before) || self.forecaster.is_ready(learnt)))
         });
         let ends_ready = merged.unwrap_or(Err(Error::Interrupted))?;
 
@@ -239,8 +228,8 @@ impl Scan<'_> {
         scratch: &mut Scratch,
     ) -> Option<&dyn Blocks> {
         summary.clear();
-        summary.resize(self.coder.state_len(), 0.0);
-        let kernels = self.coder.blocks().filter(|_| rows.len() >= LEAST_FOR_VECTORS)?;
+        summary.resize(self.forecaster.state_len(), 0.0);
+        let kernels = self.forecaster.blocks().filter(|_| rows.len() >= LEAST_FOR_VECTORS)?;
         kernels
             .summarise(self.describe(rows, 0), scratch, &mut summary[TOTALS..])
             .then_some(kernels)
@@ -251,7 +240,7 @@ impl Scan<'_> {
             rows,
             first,
             stride: self.workers * BLOCK,
-            settings: self.coder.settings(),
+            settings: self.forecaster.settings(),
             instructions: self.run.instructions,
         }
     }
@@ -264,22 +253,22 @@ impl Scan<'_> {
         scratch: &mut Scratch,
         outputs: &mut Outputs<'_>,
     ) -> Result<()> {
-        let first = self.coder.score_rows(state, rows, outputs, kernels.is_some())?;
-        let width = self.coder.description().width;
+        let first = self.forecaster.score_rows(state, rows, outputs, kernels.is_some())?;
+        let width = self.forecaster.description().width;
         let Some(kernels) = kernels.filter(|_| first * width < rows.len()) else { return Ok(()) };
         let mut outputs = outputs.rows(first..rows.len() / width);
-        let ledger = state::ledger(state) - self.coder.opening();
+        let sum = state::sum(state) - self.forecaster.opening();
         match kernels.score(
             self.describe(rows, first),
             scratch,
             &state[TOTALS..],
-            ledger,
+            sum,
             &mut outputs,
         ) {
-            Some(entries) => state::book(state, entries),
+            Some(entries) => state::add(state, entries),
             None => {
                 let scored =
-                    self.coder.score_rows(state, &rows[first * width..], &mut outputs, false);
+                    self.forecaster.score_rows(state, &rows[first * width..], &mut outputs, false);
                 scored.map_err(|error| error.at_row(|row| first + row))?;
             }
         }

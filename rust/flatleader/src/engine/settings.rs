@@ -1,29 +1,15 @@
-//! Options, checked against a family and with the defaults filled in.
+//! Checks options against a family, and fills in the defaults.
 
 use crate::error::{Error, Result, positive, show};
-use crate::family::{Description, Family, Past};
-use crate::options::{Options, Start};
-use crate::strategy::Strategy;
-
-/// With a half-life, a constant stretch would shrink a variance to zero. So where there is no
-/// fake outcome, the estimate from all outcomes stands in for one, with this weight.
-pub(crate) const FLOOR: f64 = 1e-100;
+use crate::family::{Description, Family, Past, Settings};
+use crate::method::options::{Options, Start};
+use crate::method::strategy::Strategy;
 
 /// The weight that stands for n₀ = 0. It changes no digit, and keeps the estimate off the boundary.
 const VANISHING: f64 = 1e-100;
 
 /// A regret that is found from the least total loss, fake outcome included, loses n₀·10⁻¹⁶.
 const HEAVY_START: f64 = 1e3;
-
-pub(crate) struct Settings {
-    pub strategy: Strategy,
-    /// The summary of the fake outcome.
-    pub start: Option<Vec<f64>>,
-    pub warmup: f64,
-    /// The factor by which each new outcome discounts the earlier ones. A heavy start sets it to
-    /// 1, which forgets nothing, so that [losses are booked](Self::books_losses).
-    pub decay: Option<f64>,
-}
 
 impl Settings {
     pub fn new(family: &impl Family, about: &Description, options: &Options) -> Result<Self> {
@@ -62,32 +48,6 @@ impl Settings {
         let has_proper_prior = strategy.is_exact() && start.as_ref().is_some_and(|s| s[0] > 0.0);
         let warmup = if has_proper_prior { 0.0 } else { about.warmup as f64 };
         Self { strategy, start, warmup, decay: None }
-    }
-
-    /// Whether the ledger sums the losses themselves. Otherwise it sums the regret's increments,
-    /// which hold only for an estimate that forgets nothing.
-    #[inline]
-    pub fn books_losses(&self) -> bool {
-        self.decay.is_some()
-    }
-
-    /// `summary` together with the fake outcome.
-    #[inline]
-    pub fn with_start<'a>(&'a self, summary: &'a [f64]) -> Past<'a> {
-        self.start.as_deref().map_or(Past::of(summary), |start| Past { summary, start, share: 1.0 })
-    }
-
-    /// What the next forecast is made from, given a state's one or two summaries.
-    #[inline]
-    pub fn past<'a>(&'a self, summaries: &'a [f64]) -> Past<'a> {
-        if self.decay.is_none() {
-            return self.with_start(summaries);
-        }
-        let (seen, recent) = summaries.split_at(summaries.len() / 2);
-        match self.start {
-            Some(_) => self.with_start(recent),
-            None => Past { summary: recent, start: seen, share: FLOOR / seen[0].max(1.0) },
-        }
     }
 }
 

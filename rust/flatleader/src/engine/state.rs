@@ -7,10 +7,10 @@ pub const COUNT: usize = 0;
 pub const MISSING: usize = 1;
 /// The number of outcomes that were not predicted.
 pub const WARMUP: usize = 2;
-/// The running sum of the regret's increments, or of the losses if the settings book those.
-const LEDGER: usize = 3;
+/// The running sum of the regret's increments, or of the losses if the settings say so.
+const SUM: usize = 3;
 /// The rounding error of that sum.
-const LEDGER_ERROR: usize = 4;
+const SUM_ERROR: usize = 4;
 /// Where the summaries start.
 pub const TOTALS: usize = 5;
 
@@ -27,36 +27,36 @@ pub fn rows(state: &[f64]) -> u64 {
     (state[COUNT] + state[MISSING]) as u64
 }
 
-pub fn ledger(state: &[f64]) -> f64 {
-    state[LEDGER] + state[LEDGER_ERROR]
+pub fn sum(state: &[f64]) -> f64 {
+    state[SUM] + state[SUM_ERROR]
 }
 
-/// Adds to the ledger by Knuth's two-sum, so that 10¹⁰ small entries lose nothing.
+/// Adds to the running sum by Knuth's two-sum, so that 10¹⁰ small entries lose nothing.
 #[inline]
-pub fn book(state: &mut [f64], entry: f64) {
-    let (old, new) = (state[LEDGER], state[LEDGER] + entry);
+pub fn add(state: &mut [f64], entry: f64) {
+    let (old, new) = (state[SUM], state[SUM] + entry);
     let taken = new - old;
-    state[LEDGER_ERROR] += (old - (new - taken)) + (entry - taken);
-    state[LEDGER] = new;
+    state[SUM_ERROR] += (old - (new - taken)) + (entry - taken);
+    state[SUM] = new;
 }
 
 /// Forgets what scoring found, and keeps what was learnt.
-pub fn clear_books(state: &mut [f64]) {
+pub fn clear_totals(state: &mut [f64]) {
     state[WARMUP..TOTALS].fill(0.0);
 }
 
 /// Adds what scoring found in another stretch of the series.
-pub fn add_books(state: &mut [f64], other: &[f64]) {
+pub fn add_totals(state: &mut [f64], other: &[f64]) {
     state[WARMUP] += other[WARMUP];
-    book(state, other[LEDGER]);
-    state[LEDGER_ERROR] += other[LEDGER_ERROR];
+    add(state, other[SUM]);
+    state[SUM_ERROR] += other[SUM_ERROR];
 }
 
 /// Takes what `later` has learnt, and adds what it found.
 pub fn append(state: &mut [f64], later: &[f64]) {
     state[..WARMUP].copy_from_slice(&later[..WARMUP]);
     state[TOTALS..].copy_from_slice(&later[TOTALS..]);
-    add_books(state, later);
+    add_totals(state, later);
 }
 
 pub fn is_finite(state: &[f64]) -> bool {

@@ -1,5 +1,5 @@
 use super::binomial::Successes;
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
 
 /// Outcomes 0 and 1: the binomial with one trial. The first outcome is already predicted.
 #[derive(Clone, Copy, Debug, Default)]
@@ -11,12 +11,8 @@ impl Univariate for Bernoulli {
 
     fn description(&self) -> Description {
         let about = Description::new("bernoulli", 1, Outcomes::Counts, "0 and 1");
-        Description { warmup: 0, needs_no_start: true, ..about }.with_exact(&[
-            Strategy::Bayes,
-            Strategy::Snml,
-            Strategy::Kt,
-            Strategy::Laplace,
-        ])
+        Description { space: Space::Binary, warmup: 0, needs_no_start: true, ..about }
+            .with_exact(&[Strategy::Bayes, Strategy::Snml, Strategy::Kt, Strategy::Laplace])
     }
 
     fn likelihood(&self) -> Successes {
@@ -34,6 +30,10 @@ impl Univariate for Bernoulli {
 
     fn smoothing(&self, strategy: Strategy) -> Option<(f64, f64)> {
         Some(self.likelihood().smoothing(strategy))
+    }
+
+    fn nml_form(&self) -> Option<NmlForm> {
+        Some(NmlForm::Binomial { trials: 1.0 })
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -1,6 +1,6 @@
-use crate::special::newton::{LAST_STEP, MOST_STEPS};
-use crate::special::{Expansion, Ratio, Stirling, exp_m1, ln};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::newton::{LAST_STEP, MOST_STEPS};
+use crate::math::special::{Expansion, Ratio, Stirling, exp_m1, ln};
 
 /// Numbers between 0 and 1 with density x^(a−1)·(1 − x)^(b−1) / B(a, b). The statistic is
 /// (log x, log(1 − x)).
@@ -204,9 +204,9 @@ impl Likelihood for Beta {
         fit.loss(fit.mean_deviances(estimate))
     }
 
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        let ([a, b, _], [x, _]) = (outlook.fit.shapes(), outlook.fit.ratios(outcome));
-        Some(tails::beta(a, b, x.top, x.excess, outlook.flattening()))
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let ([a, b, _], [x, _]) = (predictive.fit.shapes(), predictive.fit.ratios(outcome));
+        Some(tails::beta(a, b, x.top, x.excess, predictive.flattening()))
     }
 
     fn has_mean(&self, mean: Point<f64>) -> bool {
@@ -252,9 +252,9 @@ impl Univariate for Beta {
         ln(x * (-x + 1.0))
     }
 
-    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
-        let [a, b, _] = outlook.fit.shapes();
-        Some(dirichlet_mean(&[a, b], outlook.flattening())[0])
+    fn mean_of(&self, predictive: &Predictive<Self>) -> Option<f64> {
+        let [a, b, _] = predictive.fit.shapes();
+        Some(dirichlet_mean(&[a, b], predictive.flattening())[0])
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -1,5 +1,5 @@
-use crate::special::{Ratio, exp, ln, log_beta_rest, log_factorial_rest};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::{Ratio, exp, ln, log_beta_rest, log_factorial_rest};
 
 /// The successes in a known number of trials. The statistic is x.
 #[derive(Clone, Debug)]
@@ -25,8 +25,6 @@ pub struct Successes {
 }
 
 impl Likelihood for Successes {
-    const HAS_EVIDENCE: bool = true;
-    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     #[inline(always)]
@@ -48,15 +46,38 @@ impl Likelihood for Successes {
     }
 
     #[inline(always)]
-    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
+    fn conjugate(&self) -> Option<impl Conjugate> {
+        Some(*self)
+    }
+
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let Estimate { weight, mean, .. } = predictive.estimate;
+        (predictive.strategy != Strategy::Snml).then(|| {
+            tails::binomial_bayes(self.trials, outcome.ratio(), mean.short_of(self.trials), weight)
+        })
+    }
+
+    fn has_mean(&self, mean: Point<f64>) -> bool {
+        mean.value() > 0.0 && mean.short_of(self.trials) > 0.0
+    }
+}
+
+impl Conjugate for Successes {
+    #[inline(always)]
+    fn log_marginal<T: Real>(&self, estimate: &Estimate<T>) -> T {
         let Estimate { weight, mean, .. } = *estimate;
         log_beta_rest(weight * mean.value(), weight * mean.short_of(self.trials))
     }
 
     #[inline(always)]
-    fn exact<T: Real>(&self, strategy: Strategy, step: &Step<T>) -> Exact<T> {
+    fn exact<T: Real>(
+        &self,
+        own: &impl Likelihood,
+        strategy: Strategy,
+        step: &Step<T>,
+    ) -> Exact<T> {
         if strategy != Strategy::Snml {
-            return self.bayes(step);
+            return bayes(own, self, step);
         }
         // One trial: each symbol's share is the maximum likelihood that it would lead to.
         let Estimate { weight, mean, .. } = step.before;
@@ -81,17 +102,6 @@ impl Likelihood for Successes {
             estimate.mean.short_of(self.trials),
             flattening,
         )
-    }
-
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        let Estimate { weight, mean, .. } = outlook.estimate;
-        (outlook.strategy != Strategy::Snml).then(|| {
-            tails::binomial_bayes(self.trials, outcome.ratio(), mean.short_of(self.trials), weight)
-        })
-    }
-
-    fn has_mean(&self, mean: Point<f64>) -> bool {
-        mean.value() > 0.0 && mean.short_of(self.trials) > 0.0
     }
 }
 
@@ -148,9 +158,13 @@ impl Univariate for Binomial {
         Some(self.successes.smoothing(strategy))
     }
 
-    fn mean_of(&self, outlook: &Outlook<Successes>) -> Option<f64> {
-        let mean = outlook.estimate.mean.value();
-        Some(mean + outlook.flattening() * (1.0 - 2.0 * mean / self.successes.trials))
+    fn mean_of(&self, predictive: &Predictive<Successes>) -> Option<f64> {
+        let mean = predictive.estimate.mean.value();
+        Some(mean + predictive.flattening() * (1.0 - 2.0 * mean / self.successes.trials))
+    }
+
+    fn nml_form(&self) -> Option<NmlForm> {
+        Some(NmlForm::Binomial { trials: self.successes.trials })
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

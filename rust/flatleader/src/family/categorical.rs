@@ -3,16 +3,15 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::binomial::likelihood_growth;
-use super::{Description, Family, Outcomes, Past};
+use super::{Blocks, Description, Family, NmlForm, Outcomes, Past};
+use crate::data::score::{Parameter, Parameters};
 use crate::error::{Error, Result, between};
-use crate::lanes::Real;
-use crate::multivariate::simplex::{prior_count, proportions};
-use crate::options::{Options, Start};
-use crate::regret::{Exact, Surprise};
-use crate::score::{Parameter, Parameters};
-use crate::special::{Ratio, exp_m1};
-use crate::strategy::Strategy;
-use crate::univariate::Blocks;
+use crate::family::multivariate::simplex::{prior_count, proportions};
+use crate::math::lanes::Real;
+use crate::math::special::{Ratio, exp_m1};
+use crate::method::options::{Options, Start};
+use crate::method::regret::{Exact, Surprise};
+use crate::method::strategy::Strategy;
 
 // A summary is the weight, these two, and a count for each symbol.
 /// What one stored count is worth, so that discounting them all is one product. 0 stands for 1.
@@ -37,7 +36,7 @@ const SMALLEST_UNIT: f64 = 1e-280;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Categorical {
-    pub(super) symbols: usize,
+    pub(crate) symbols: usize,
     labels: Option<Vec<Value>>,
     keeps_bonuses: bool,
 }
@@ -70,14 +69,14 @@ impl Categorical {
         Ok(Self { labels: Some(labels), ..family })
     }
 
-    pub(super) fn summary_of(weight: f64, counts: impl Iterator<Item = f64>) -> Vec<f64> {
+    pub(crate) fn summary_of(weight: f64, counts: impl Iterator<Item = f64>) -> Vec<f64> {
         [weight, 0.0, 0.0].into_iter().chain(counts).collect()
     }
 
     /// Learns these codes, showing `note` each one's row and symbol, and the weight and that
     /// symbol's count before it.
     #[inline(always)]
-    pub(super) fn follow(
+    pub(crate) fn follow(
         &self,
         summary: &mut [f64],
         codes: &[f64],
@@ -123,7 +122,7 @@ fn counts(summary: &[f64]) -> impl Iterator<Item = f64> {
 }
 
 #[inline]
-pub(super) fn count_of(summary: &[f64], symbol: usize) -> f64 {
+pub(crate) fn count_of(summary: &[f64], symbol: usize) -> f64 {
     summary[COUNTS + symbol] * unit(summary)
 }
 
@@ -135,20 +134,20 @@ pub(crate) fn pooled_count(past: Past<'_>, symbol: usize) -> f64 {
 
 /// The code of a supported outcome. Floats convert to 32 bits faster than to 64.
 #[inline]
-pub(super) fn symbol(x: &[f64]) -> usize {
+pub(crate) fn symbol(x: &[f64]) -> usize {
     x[0] as u32 as usize
 }
 
 /// (c + 1)·log(1 + 1/c) − 1, which is about 1/2c.
 #[inline(always)]
-pub(super) fn step_deviance<T: Real>(count: T) -> T {
+pub(crate) fn step_deviance<T: Real>(count: T) -> T {
     let excess = count.splat(1.0);
     Ratio { top: count + 1.0, bottom: count, excess, likely_one: true }.poisson_deviance()
 }
 
 /// The loss of a symbol with probability p = count/weight, and its Q = 1/p − 1.
 #[inline(always)]
-pub(super) fn surprise_of<T: Real>(weight: T, count: T) -> Surprise<T> {
+pub(crate) fn surprise_of<T: Real>(weight: T, count: T) -> Surprise<T> {
     Surprise { loss: Ratio::of(weight, count).ln(), quadratic: (weight - count) / count }
 }
 
@@ -314,6 +313,10 @@ impl Family for Categorical {
 
     fn parameters(&self, summary: &[f64]) -> Parameters {
         vec![("p", Parameter::Vector(counts(summary).map(|count| count / summary[0]).collect()))]
+    }
+
+    fn nml(&self) -> Option<NmlForm> {
+        Some(NmlForm::Symbols { trials: 1.0 })
     }
 
     fn blocks(&self) -> Option<&dyn Blocks> {

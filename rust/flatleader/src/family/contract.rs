@@ -3,142 +3,16 @@
 use std::borrow::Cow;
 
 use rand::RngCore;
-use serde_json::{Map, Value};
 
-use crate::error::{Error, Result};
-use crate::options::{Options, Start};
-use crate::regret::{Exact, Surprise};
-use crate::score::Parameters;
-use crate::strategy::Strategy;
-use crate::tails::Tails;
-use crate::univariate::Blocks;
-
-/// What kind of thing an outcome is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcomes {
-    /// Real numbers or vectors: a forecast is a density.
-    Continuous,
-    /// Whole numbers or vectors of them: a forecast is a probability mass.
-    Counts,
-    /// Codes 0, 1, … for symbols that have no order.
-    Symbols,
-}
-
-/// The plain facts about a family.
-#[derive(Clone, Debug)]
-pub struct Description {
-    /// Its name in messages and in saved state.
-    pub name: &'static str,
-    /// The arguments that it was made with.
-    pub arguments: Map<String, Value>,
-    /// The number of free parameters, k.
-    pub parameters: usize,
-    /// The numbers in one outcome.
-    pub width: usize,
-    /// What kind of thing an outcome is.
-    pub outcomes: Outcomes,
-    /// The valid outcomes in words, such as "positive numbers".
-    pub support: String,
-    /// The default length of the warm-up.
-    pub warmup: u64,
-    /// The strategies that have a closed form here, besides flattened and plug-in.
-    pub exact: &'static [Strategy],
-    /// Whether the flattened forecast has a limit as the default start's weight goes to zero.
-    pub needs_no_start: bool,
-}
-
-impl Description {
-    /// A family of single numbers, with no arguments and the usual warm-up.
-    pub fn new(
-        name: &'static str,
-        parameters: usize,
-        outcomes: Outcomes,
-        support: impl Into<String>,
-    ) -> Self {
-        Self {
-            name,
-            arguments: Map::new(),
-            parameters,
-            width: 1,
-            outcomes,
-            support: support.into(),
-            warmup: 8,
-            exact: &[],
-            needs_no_start: false,
-        }
-    }
-
-    /// Records an argument of the family's constructor.
-    #[must_use]
-    pub fn argument(mut self, name: &str, value: impl Into<Value>) -> Self {
-        self.arguments.insert(name.into(), value.into());
-        self
-    }
-
-    /// Lists the strategies that have a closed form.
-    #[must_use]
-    pub fn with_exact(self, exact: &'static [Strategy]) -> Self {
-        Self { exact, ..self }
-    }
-
-    /// An error unless outcomes have an order, which tails and quantiles need.
-    pub fn check_ordered(&self) -> Result<()> {
-        let is_ordered = self.width == 1 && self.outcomes != Outcomes::Symbols;
-        if is_ordered { Ok(()) } else { Err(self.unordered()) }
-    }
-
-    #[cold]
-    pub(crate) fn unordered(&self) -> Error {
-        Error::argument(format!(
-            "outcomes of {} have no order, so no tails, cdf or quantiles",
-            self.name
-        ))
-    }
-
-    #[cold]
-    pub(crate) fn outside_support(&self, x: &[f64]) -> Error {
-        let Self { name, support, .. } = self;
-        Error::value(x, format!("is outside the support of {name} ({support})"), true)
-    }
-
-    #[cold]
-    pub(crate) fn wrong_width(&self, given: usize) -> Error {
-        let Self { name, width, .. } = self;
-        Error::argument(format!(
-            "each outcome of {name} is {width} numbers, but {given} were given"
-        ))
-    }
-}
-
-/// What a forecast is made from: the outcomes so far, and the fake outcome.
-#[derive(Clone, Copy, Debug)]
-pub struct Past<'a> {
-    /// The summary of the outcomes.
-    pub summary: &'a [f64],
-    /// The summary of the fake outcome.
-    pub start: &'a [f64],
-    /// The factor that `start` counts with: 0 where there is no fake outcome.
-    pub share: f64,
-}
+use super::{Blocks, Description, NmlForm, Past};
+use crate::data::score::Parameters;
+use crate::error::Result;
+use crate::math::tails::Tails;
+use crate::method::options::{Options, Start};
+use crate::method::regret::{Exact, Surprise};
+use crate::method::strategy::Strategy;
 
 impl<'a> Past<'a> {
-    /// The outcomes alone.
-    pub fn of(summary: &'a [f64]) -> Self {
-        Self { summary, start: summary, share: 0.0 }
-    }
-
-    /// One entry of the pooled summary, for a family whose summaries are plain sums.
-    #[inline]
-    pub fn sum(&self, index: usize) -> f64 {
-        self.summary[index] + self.share * self.start[index]
-    }
-
-    /// The weight of the estimate, N = n₀ + n.
-    #[inline]
-    pub fn weight(&self) -> f64 {
-        self.sum(0)
-    }
-
     /// The outcomes and the fake outcome as one summary.
     pub fn pooled(&self, family: &(impl Family + ?Sized)) -> Cow<'a, [f64]> {
         if self.share == 0.0 {
@@ -283,13 +157,34 @@ pub trait Family: Send + Sync + 'static {
 
     /// The least and the greatest mean of the statistic among the members whose total loss on a
     /// summary, which may be empty, is within `slack` of the least. For one parameter only.
-    fn likely_means(&self, _summary: &[f64], _slack: f64) -> Option<[f64; 2]> {
+    fn mean_bounds(&self, _summary: &[f64], _slack: f64) -> Option<[f64; 2]> {
         None
     }
 
-    /// The vector kernels, which every [`Univariate`](crate::univariate::Univariate) has.
+    /// Which closed form its normalised maximum likelihood has, if any.
+    fn nml(&self) -> Option<NmlForm> {
+        None
+    }
+
+    /// The vector kernels, which every [`Univariate`](crate::family::univariate::Univariate) has.
     #[doc(hidden)]
     fn blocks(&self) -> Option<&dyn Blocks> {
         None
     }
+}
+
+/// The loss of `x` less its carrier, for a family with `k` parameters.
+pub(crate) fn loss<F: Family>(
+    family: &F,
+    k: usize,
+    strategy: Strategy,
+    past: Past<'_>,
+    fit: &F::Fit,
+    x: &[f64],
+) -> f64 {
+    if strategy.is_exact() {
+        return family.exact(strategy, past, fit, x).map_or(f64::NAN, |exact| exact.loss);
+    }
+    let surprise = family.surprise(past, fit, x);
+    surprise.loss - strategy.log_factor(surprise.quadratic, past.weight(), k)
 }

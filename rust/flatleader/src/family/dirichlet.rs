@@ -1,17 +1,17 @@
 use rand::{Rng, RngCore};
 
 use super::beta::dirichlet_mean;
-use super::{Description, Family, Outcomes, Past};
+use super::{Description, Family, Outcomes, Past, Space};
+use crate::data::score::{Parameter, Parameters};
 use crate::error::{Error, Result, between};
-use crate::multivariate::draw;
-use crate::multivariate::mean::{Mean, Shares, means, points, slots};
-use crate::multivariate::shapes::Shapes;
-use crate::multivariate::simplex::{MAX_PARTS, SLACK};
-use crate::options::Start;
-use crate::regret::Surprise;
-use crate::score::{Parameter, Parameters};
-use crate::special::{Ratio, ln};
-use crate::strategy::Strategy;
+use crate::family::multivariate::draw;
+use crate::family::multivariate::mean::{Mean, Shares, means, points, slots};
+use crate::family::multivariate::shapes::Shapes;
+use crate::family::multivariate::simplex::{MAX_PARTS, SLACK};
+use crate::math::special::{Ratio, ln};
+use crate::method::options::Start;
+use crate::method::regret::Surprise;
+use crate::method::strategy::Strategy;
 
 /// Rows of positive proportions, with a density in proportion to Π xᵢ^(αᵢ−1). The statistic is
 /// log x. A row must add up to 1 within 10⁻⁶, and is divided by its sum.
@@ -82,8 +82,8 @@ impl Family for Dirichlet {
         let dim = self.dim;
         let support = format!("rows of {dim} positive numbers that add up to 1");
         let about = Description::new("dirichlet", dim, Outcomes::Continuous, support);
-        Description { width: dim, warmup: about.warmup.max(2 * dim as u64), ..about }
-            .argument("dim", dim)
+        let warmup = about.warmup.max(2 * dim as u64);
+        Description { width: dim, space: Space::Simplex, warmup, ..about }.argument("dim", dim)
     }
 
     fn summary_len(&self) -> usize {

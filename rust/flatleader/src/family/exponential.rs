@@ -1,6 +1,6 @@
 use super::gamma_scale::scale_mean;
-use crate::special::{SlowLog, Stirling};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::{SlowLog, Stirling};
 
 /// Numbers from zero up with density e^(−x/μ) / μ. The statistic is x.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,8 +27,6 @@ pub(super) fn nonzero_with<T: Real>(y: T, cause: T) -> T {
 impl Likelihood for Scale {
     // The deviance of zero is infinite, but the least total loss needs only the mean.
     const SPREADS: usize = 0;
-    const HAS_EVIDENCE: bool = true;
-    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = SlowLog<T>;
 
     #[inline(always)]
@@ -62,21 +60,28 @@ impl Likelihood for Scale {
     }
 
     #[inline(always)]
-    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
+    fn conjugate(&self) -> Option<impl Conjugate> {
+        Some(*self)
+    }
+
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        Some(tails::gamma_bayes(self.shape, outcome.ratio(), predictive.estimate.weight))
+    }
+
+    fn has_mean(&self, mean: Point<f64>) -> bool {
+        mean.value() > 0.0
+    }
+}
+
+impl Conjugate for Scale {
+    #[inline(always)]
+    fn log_marginal<T: Real>(&self, estimate: &Estimate<T>) -> T {
         Stirling::at(estimate.weight * self.shape).value
     }
 
     #[inline(always)]
     fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
         tails::gamma_known_shape(flattening.splat(self.shape), outcome.ratio(), flattening)
-    }
-
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        Some(tails::gamma_bayes(self.shape, outcome.ratio(), outlook.estimate.weight))
-    }
-
-    fn has_mean(&self, mean: Point<f64>) -> bool {
-        mean.value() > 0.0
     }
 }
 
@@ -102,8 +107,12 @@ impl Univariate for Exponential {
         x.splat(0.0)
     }
 
-    fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
-        Some(scale_mean(1.0, outlook))
+    fn mean_of(&self, predictive: &Predictive<Scale>) -> Option<f64> {
+        Some(scale_mean(1.0, predictive))
+    }
+
+    fn nml_form(&self) -> Option<NmlForm> {
+        Some(NmlForm::Exponential)
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

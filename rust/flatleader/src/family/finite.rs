@@ -2,12 +2,12 @@ use serde_json::Value;
 
 use super::categorical::pooled_count;
 use super::{Categorical, Description, Family, Outcomes, Past};
+use crate::data::score::{Parameter, Parameters};
 use crate::error::{Error, Result, between};
-use crate::multivariate::tilt::Tilt;
-use crate::options::Start;
-use crate::regret::Surprise;
-use crate::score::{Parameter, Parameters};
-use crate::strategy::Strategy;
+use crate::family::multivariate::tilt::Tilt;
+use crate::method::options::Start;
+use crate::method::regret::Surprise;
+use crate::method::strategy::Strategy;
 
 /// The maximum-entropy family on the outcomes 0 to m − 1 with any k statistics:
 /// P(x) ∝ carrier\[x\]·exp(θ·features\[x\]). An outcome costs O(m·k²).

@@ -1,7 +1,7 @@
 use super::gamma_scale::scale_mean;
-use crate::special::newton::{LAST_STEP, MOST_STEPS};
-use crate::special::{Expansion, Stirling, ln};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::newton::{LAST_STEP, MOST_STEPS};
+use crate::math::special::{Expansion, Stirling, ln};
 
 /// The gamma family with unknown shape and scale. The statistic is (x, log x).
 ///
@@ -72,8 +72,8 @@ impl Likelihood for Gamma {
         fit.shape.fma(estimate.spread[0], fit.stirling.value)
     }
 
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        Some(tails::gamma(outlook.fit.shape, outcome.ratio(), outlook.flattening()))
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        Some(tails::gamma(predictive.fit.shape, outcome.ratio(), predictive.flattening()))
     }
 
     fn has_mean(&self, mean: Point<f64>) -> bool {
@@ -115,8 +115,8 @@ impl Univariate for Gamma {
         ln(x)
     }
 
-    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
-        Some(scale_mean(outlook.fit.shape, outlook))
+    fn mean_of(&self, predictive: &Predictive<Self>) -> Option<f64> {
+        Some(scale_mean(predictive.fit.shape, predictive))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

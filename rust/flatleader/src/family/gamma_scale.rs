@@ -1,7 +1,7 @@
 use super::{Exponential, Gamma};
 use crate::error::positive;
-use crate::special::{Stirling, ln};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::{Stirling, ln};
 
 /// The gamma family with a known shape. The statistic is x.
 #[derive(Clone, Copy, Debug)]
@@ -18,17 +18,16 @@ impl GammaScale {
 }
 
 /// The mean of the forecast of a gamma statistic with this shape.
-pub(super) fn scale_mean<L: Likelihood>(shape: f64, outlook: &Outlook<L>) -> f64 {
-    let (mean, total_shape) = (outlook.estimate.mean.value(), outlook.estimate.weight * shape);
-    match outlook.strategy.is_exact() {
+pub(super) fn scale_mean<L: Likelihood>(shape: f64, predictive: &Predictive<L>) -> f64 {
+    let (mean, total_shape) =
+        (predictive.estimate.mean.value(), predictive.estimate.weight * shape);
+    match predictive.strategy.is_exact() {
         true => mean * total_shape / (total_shape - 1.0).max(0.0),
-        false => mean * (1.0 + outlook.flattening() * 2.0 / shape),
+        false => mean * (1.0 + predictive.flattening() * 2.0 / shape),
     }
 }
 
 impl Likelihood for GammaScale {
-    const HAS_EVIDENCE: bool = true;
-    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     #[inline(always)]
@@ -46,21 +45,28 @@ impl Likelihood for GammaScale {
     }
 
     #[inline(always)]
-    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
+    fn conjugate(&self) -> Option<impl Conjugate> {
+        Some(*self)
+    }
+
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        Some(tails::gamma_bayes(self.shape, outcome.ratio(), predictive.estimate.weight))
+    }
+
+    fn has_mean(&self, mean: Point<f64>) -> bool {
+        mean.value() > 0.0
+    }
+}
+
+impl Conjugate for GammaScale {
+    #[inline(always)]
+    fn log_marginal<T: Real>(&self, estimate: &Estimate<T>) -> T {
         Stirling::at(estimate.weight * self.shape).value
     }
 
     #[inline(always)]
     fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
         tails::gamma_known_shape(flattening.splat(self.shape), outcome.ratio(), flattening)
-    }
-
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        Some(tails::gamma_bayes(self.shape, outcome.ratio(), outlook.estimate.weight))
-    }
-
-    fn has_mean(&self, mean: Point<f64>) -> bool {
-        mean.value() > 0.0
     }
 }
 
@@ -86,8 +92,12 @@ impl Univariate for GammaScale {
         ln(x) + self.log_normaliser
     }
 
-    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
-        Some(scale_mean(self.shape, outlook))
+    fn mean_of(&self, predictive: &Predictive<Self>) -> Option<f64> {
+        Some(scale_mean(self.shape, predictive))
+    }
+
+    fn nml_form(&self) -> Option<NmlForm> {
+        Some(NmlForm::Gamma { shape: self.shape })
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -1,6 +1,6 @@
 use super::Poisson;
 use super::negative_binomial::Failures;
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
 
 /// Counts 0, 1, … with P(x) = μ^x / (μ + 1)^(x + 1): the negative binomial with r = 1.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,8 +36,12 @@ impl Univariate for Geometric {
         Poisson.smoothing(strategy)
     }
 
-    fn mean_of(&self, outlook: &Outlook<Failures>) -> Option<f64> {
-        Some(self.likelihood().expected(outlook))
+    fn mean_of(&self, predictive: &Predictive<Failures>) -> Option<f64> {
+        Some(self.likelihood().expected(predictive))
+    }
+
+    fn nml_form(&self) -> Option<NmlForm> {
+        Some(NmlForm::NegativeBinomial { r: 1.0 })
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

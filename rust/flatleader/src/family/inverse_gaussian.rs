@@ -1,6 +1,5 @@
-use super::normal::chi_squared_divergence;
-use crate::special::{LN_TAU, SlowLog, ln};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::{LN_TAU, SlowLog, ln};
 
 /// The inverse Gaussian (Wald) family with mean μ and shape λ. The statistic is (x, 1/x), and the
 /// spread is 1/λ.
@@ -9,7 +8,7 @@ pub struct InverseGaussian;
 
 impl Likelihood for InverseGaussian {
     const PARAMETERS: usize = 2;
-    const HAS_DIVERGENCE: bool = true;
+    const GAIN: Gain = Gain::ChiSquared;
     type Fit<T: Real> = SlowLog<T>;
 
     #[inline(always)]
@@ -42,14 +41,9 @@ impl Likelihood for InverseGaussian {
         (log.value + 1.0) * 0.5
     }
 
-    #[inline(always)]
-    fn divergence<T: Real>(&self, shift: Shift<T>) -> T {
-        chi_squared_divergence(self.deviance(shift.mean), shift)
-    }
-
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        let shape = (outlook.estimate.mean.value() * outlook.estimate.spread[0]).recip();
-        Some(tails::inverse_gaussian(shape, outcome.ratio(), outlook.flattening()))
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let shape = (predictive.estimate.mean.value() * predictive.estimate.spread[0]).recip();
+        Some(tails::inverse_gaussian(shape, outcome.ratio(), predictive.flattening()))
     }
 
     fn has_mean(&self, mean: Point<f64>) -> bool {
@@ -82,9 +76,9 @@ impl Univariate for InverseGaussian {
         ln(x) * 1.5 + 0.5 * LN_TAU
     }
 
-    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
-        let mean = outlook.estimate.mean.value();
-        Some(mean * (1.0 + outlook.flattening() * 3.0 * mean * outlook.estimate.spread[0]))
+    fn mean_of(&self, predictive: &Predictive<Self>) -> Option<f64> {
+        let mean = predictive.estimate.mean.value();
+        Some(mean * (1.0 + predictive.flattening() * 3.0 * mean * predictive.estimate.spread[0]))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

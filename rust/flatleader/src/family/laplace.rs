@@ -3,7 +3,7 @@ use std::f64::consts::LN_2;
 use super::normal::symmetric_mean;
 use super::{Exponential, Scale};
 use crate::error::finite;
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
 
 /// The Laplace family about a known centre. The statistic |x − loc| is exponential.
 #[derive(Clone, Copy, Debug)]
@@ -53,8 +53,8 @@ impl Univariate for Laplace {
         Order::Symmetric(self.loc)
     }
 
-    fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
-        Some(symmetric_mean(self.loc, outlook))
+    fn mean_of(&self, predictive: &Predictive<Scale>) -> Option<f64> {
+        Some(symmetric_mean(self.loc, predictive))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -1,5 +1,5 @@
 use super::Normal;
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
 
 /// Positive numbers whose logarithm is normal. The statistic is (log x, log² x).
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,11 +30,11 @@ impl Univariate for LogNormal {
         Normal.carrier_of(x)
     }
 
-    fn mean_of(&self, outlook: &Outlook<Normal>) -> Option<f64> {
-        let variance = outlook.estimate.spread[0];
-        let lift = 1.0 + outlook.flattening() * variance * (3.0 + variance / 2.0);
-        let mean = (outlook.estimate.mean.value() + variance / 2.0).exp() * lift;
-        Some(if outlook.strategy.is_exact() { f64::INFINITY } else { mean })
+    fn mean_of(&self, predictive: &Predictive<Normal>) -> Option<f64> {
+        let variance = predictive.estimate.spread[0];
+        let lift = 1.0 + predictive.flattening() * variance * (3.0 + variance / 2.0);
+        let mean = (predictive.estimate.mean.value() + variance / 2.0).exp() * lift;
+        Some(if predictive.strategy.is_exact() { f64::INFINITY } else { mean })
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

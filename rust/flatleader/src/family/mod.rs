@@ -1,15 +1,16 @@
 //! Exponential families: one file for each, holding its mathematics and nothing else.
 //!
-//! To add your own, implement [`Univariate`](crate::univariate::Univariate) if an outcome is one
+//! To add your own, implement [`Univariate`](crate::family::univariate::Univariate) if an outcome is one
 //! number and there are one or two parameters: it then runs on the vector kernels. Implement
 //! [`Family`] for anything else.
 
 mod bernoulli;
 mod beta;
 mod binomial;
-mod categorical;
+mod blocks;
+pub(crate) mod categorical;
 mod contract;
-mod counted_blocks;
+mod description;
 mod dirichlet;
 mod exponential;
 mod finite;
@@ -19,7 +20,8 @@ mod geometric;
 mod inverse_gaussian;
 mod laplace;
 mod lognormal;
-mod multinomial;
+pub(crate) mod multinomial;
+mod multivariate;
 mod multivariate_normal;
 mod multivariate_normal_mean;
 mod negative_binomial;
@@ -27,16 +29,20 @@ mod normal;
 mod normal_mean;
 mod normal_variance;
 mod pareto;
+mod past;
 mod poisson;
-pub(crate) mod registry;
+pub mod univariate;
 mod von_mises;
 mod weibull;
 
 pub use bernoulli::Bernoulli;
 pub use beta::Beta;
 pub use binomial::Binomial;
+pub(crate) use blocks::{Block, Blocks, Scratch};
 pub use categorical::Categorical;
-pub use contract::{Description, Family, Outcomes, Past};
+pub use contract::Family;
+pub(crate) use contract::loss;
+pub use description::{Description, NmlForm, Outcomes, Space};
 pub use dirichlet::Dirichlet;
 pub use exponential::{Exponential, Scale};
 pub use finite::FiniteFamily;
@@ -54,6 +60,8 @@ pub use normal::Normal;
 pub use normal_mean::NormalMean;
 pub use normal_variance::NormalVariance;
 pub use pareto::Pareto;
+pub use past::Past;
+pub(crate) use past::{FLOOR, Settings};
 pub use poisson::Poisson;
 pub use von_mises::VonMises;
 pub use weibull::Weibull;

@@ -4,17 +4,17 @@ use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, RngCore};
 
 use super::{Binomial, Description, Family, Outcomes, Past};
+use super::{Blocks, NmlForm};
+use crate::data::score::{Parameter, Parameters};
 use crate::error::{Result, between};
-use crate::lanes::Real;
-use crate::multivariate::draw;
-use crate::multivariate::mean::{Mean, Shares, means, points, slots};
-use crate::multivariate::simplex::{MAX_PARTS, SLACK, prior_count, proportions};
-use crate::options::Start;
-use crate::regret::{Exact, Surprise};
-use crate::score::{Parameter, Parameters};
-use crate::special::{Ratio, Stirling, log_factorial_rest};
-use crate::strategy::Strategy;
-use crate::univariate::Blocks;
+use crate::family::multivariate::draw;
+use crate::family::multivariate::mean::{Mean, Shares, means, points, slots};
+use crate::family::multivariate::simplex::{MAX_PARTS, SLACK, prior_count, proportions};
+use crate::math::lanes::Real;
+use crate::math::special::{Ratio, Stirling, log_factorial_rest};
+use crate::method::options::Start;
+use crate::method::regret::{Exact, Surprise};
+use crate::method::strategy::Strategy;
 
 // A summary is the weight, the least total loss and the mean count of each symbol.
 const LEAST: usize = 1;
@@ -32,7 +32,7 @@ static RESTS: LazyLock<Vec<f64>> =
 #[derive(Clone, Copy, Debug)]
 pub struct Multinomial {
     pub(crate) trials: f64,
-    pub(super) dim: usize,
+    pub(crate) dim: usize,
     rest_of_trials: f64,
 }
 
@@ -57,26 +57,26 @@ impl Multinomial {
 }
 
 #[inline]
-pub(super) fn mean_counts(summary: &[f64]) -> impl Iterator<Item = Mean> + Clone {
+pub(crate) fn mean_counts(summary: &[f64]) -> impl Iterator<Item = Mean> + Clone {
     means(&summary[MEANS..])
 }
 
 /// One symbol's term of the loss and of Q, which is Pearson's χ², from its count over its mean.
 #[inline(always)]
-pub(super) fn share_of_surprise<T: Real>(count: Ratio<T>) -> Surprise<T> {
+pub(crate) fn share_of_surprise<T: Real>(count: Ratio<T>) -> Surprise<T> {
     let quadratic = count.excess * (count.excess / count.bottom);
     Surprise { loss: count.poisson_deviance(), quadratic }
 }
 
 /// Its term of the gain, where the mean has this weight.
 #[inline(always)]
-pub(super) fn share_of_gain<T: Real>(count: Ratio<T>, weight: T) -> T {
+pub(crate) fn share_of_gain<T: Real>(count: Ratio<T>, weight: T) -> T {
     let share = (weight + 1.0).inverse();
     let (top, excess) = (count.bottom * (weight * share) + count.top * share, count.excess * share);
     (weight + 1.0) * Ratio { top, excess, likely_one: true, ..count }.poisson_deviance()
 }
 
-pub(super) fn summary_of(weight: f64, least: f64, counts: &[f64]) -> Vec<f64> {
+pub(crate) fn summary_of(weight: f64, least: f64, counts: &[f64]) -> Vec<f64> {
     [weight, least].into_iter().chain(points(counts).flat_map(Mean::stored)).collect()
 }
 
@@ -263,6 +263,10 @@ impl Family for Multinomial {
     fn parameters(&self, summary: &[f64]) -> Parameters {
         let p = mean_counts(summary).map(|count| count.value() / self.trials).collect();
         vec![("p", Parameter::Vector(p))]
+    }
+
+    fn nml(&self) -> Option<NmlForm> {
+        Some(NmlForm::Symbols { trials: self.trials })
     }
 
     fn blocks(&self) -> Option<&dyn Blocks> {

@@ -1,17 +1,17 @@
 use rand::{Rng, RngCore};
 
 use super::categorical::step_deviance;
-use super::{Description, Family, Outcomes, Past};
+use super::{Description, Family, Outcomes, Past, Space};
+use crate::data::score::{Parameter, Parameters};
 use crate::error::{Error, Result, between};
-use crate::multivariate::cloud::{Cloud, LARGEST};
-use crate::multivariate::draw;
-use crate::multivariate::mean::{Mean, points};
-use crate::multivariate::{scatter, with_scratch};
-use crate::options::{Options, Start};
-use crate::regret::{Exact, Surprise};
-use crate::score::{Parameter, Parameters};
-use crate::special::{LN_TAU, Ratio, Stirling, ln_1p};
-use crate::strategy::Strategy;
+use crate::family::multivariate::draw;
+use crate::family::multivariate::mean::{Mean, points};
+use crate::family::multivariate::moments::{LARGEST, VectorMoments};
+use crate::family::multivariate::{scatter, with_scratch};
+use crate::math::special::{LN_TAU, Ratio, Stirling, ln_1p};
+use crate::method::options::{Options, Start};
+use crate::method::regret::{Exact, Surprise};
+use crate::method::strategy::Strategy;
 
 /// The normal family in `dim` dimensions, with unknown mean and covariance. The statistic is x
 /// and then xᵢ·xⱼ for i ≤ j, row by row, so k = dim·(dim + 3)/2.
@@ -23,8 +23,8 @@ use crate::strategy::Strategy;
 /// others to within rounding.
 #[derive(Clone, Debug)]
 pub struct MultivariateNormal {
-    cloud: Cloud,
-    /// A fake outcome that never changes its share. A summary is then two clouds: the outcomes,
+    moments: VectorMoments,
+    /// A fake outcome that never changes its share. A summary is then the moments of the outcomes,
     /// and the outcomes with this, which spares pooling them for every forecast.
     prior: Option<Vec<f64>>,
 }
@@ -42,16 +42,19 @@ impl MultivariateNormal {
 
     /// The family in this many dimensions.
     pub fn new(dim: usize) -> Result<Self> {
-        Ok(Self { cloud: Cloud { dim: between("dim", dim, 1, Self::MAX_DIM)? }, prior: None })
+        Ok(Self {
+            moments: VectorMoments { dim: between("dim", dim, 1, Self::MAX_DIM)? },
+            prior: None,
+        })
     }
 
-    /// The cloud that a forecast is made from.
+    /// The set of moments that a forecast is made from.
     #[inline]
     pub(crate) fn estimate<'a>(&self, past: Past<'a>, fit: &'a Ellipsoid) -> &'a [f64] {
         fit.pooled.as_deref().or_else(|| self.held(past)).unwrap_or(past.summary)
     }
 
-    /// That cloud, if it needs no pooling.
+    /// Those moments, if they need no pooling.
     #[inline]
     fn held<'a>(&self, past: Past<'a>) -> Option<&'a [f64]> {
         if past.share == 0.0 {
@@ -59,19 +62,20 @@ impl MultivariateNormal {
         }
         if self.prior.is_some() {
             let is_empty = past.summary[0] == 0.0;
-            return Some(if is_empty { past.start } else { &past.summary[self.cloud.len()..] });
+            return Some(if is_empty { past.start } else { &past.summary[self.moments.len()..] });
         }
         // The floor under a half-life changes no digit until some pivot has sunk towards it.
-        let mut pivots = self.cloud.pivots(past.summary).iter().zip(self.cloud.pivots(past.start));
+        let mut pivots =
+            self.moments.pivots(past.summary).iter().zip(self.moments.pivots(past.start));
         let is_unseen = past.share * past.start[0] < 1e-90 * past.summary[0]
             && pivots.all(|(own, floor)| *own > 1e40 * past.share * floor);
         is_unseen.then_some(past.summary)
     }
 
-    /// Changes each cloud of a summary.
+    /// Changes each set of moments of a summary.
     #[inline]
     fn update(&self, summary: &mut [f64], change: impl Fn(&mut [f64])) {
-        let (own, with_prior) = summary.split_at_mut(self.cloud.len());
+        let (own, with_prior) = summary.split_at_mut(self.moments.len());
         if let Some(prior) = &self.prior {
             if own[0] == 0.0 {
                 with_prior.copy_from_slice(prior);
@@ -81,8 +85,8 @@ impl MultivariateNormal {
         change(own);
     }
 
-    fn cloud_of(&self, start: &Start) -> Result<Vec<f64>> {
-        let (dim, x0) = (self.cloud.dim, &start.x0);
+    fn moments_of(&self, start: &Start) -> Result<Vec<f64>> {
+        let (dim, x0) = (self.moments.dim, &start.x0);
         let (k, given) = (dim + scatter::len(dim), x0.len());
         if given != k {
             return Err(Error::argument(format!(
@@ -102,29 +106,29 @@ impl MultivariateNormal {
 
     /// log det Σ, if no variance has lost digits to underflow.
     #[inline]
-    fn log_determinant(&self, cloud: &[f64]) -> Option<f64> {
-        let pivots = self.cloud.pivots(cloud);
-        let is_sound = pivots.iter().all(|&pivot| pivot >= 1e-305 * cloud[0].max(1.0));
-        is_sound.then(|| scatter::log_determinant(pivots, cloud[0]))
+    fn log_determinant(&self, moments: &[f64]) -> Option<f64> {
+        let pivots = self.moments.pivots(moments);
+        let is_sound = pivots.iter().all(|&pivot| pivot >= 1e-305 * moments[0].max(1.0));
+        is_sound.then(|| scatter::log_determinant(pivots, moments[0]))
     }
 
     /// The squared Mahalanobis distance of `x` from the mean.
     #[inline]
-    fn distance(&self, cloud: &[f64], x: &[f64]) -> f64 {
-        with_scratch(self.cloud.dim, |apart| {
+    fn distance(&self, moments: &[f64], x: &[f64]) -> f64 {
+        with_scratch(self.moments.dim, |apart| {
             for ((apart, point), mean) in
-                apart.iter_mut().zip(points(x)).zip(self.cloud.means(cloud))
+                apart.iter_mut().zip(points(x)).zip(self.moments.means(moments))
             {
                 *apart = point.less(mean);
             }
-            scatter::squared_length(self.cloud.factor(cloud), apart) * cloud[0]
+            scatter::squared_length(self.moments.factor(moments), apart) * moments[0]
         })
     }
 
     /// The weight that the first forecast is made with. No later one has less.
     fn first_weight(&self, options: &Options) -> f64 {
         let warmup = options.warmup.unwrap_or(self.describe().warmup);
-        let outcomes = warmup.max(self.cloud.dim as u64 + 1) as f64;
+        let outcomes = warmup.max(self.moments.dim as u64 + 1) as f64;
         match (&options.start, options.half_life.map(|life| -std::f64::consts::LN_2 / life)) {
             (Some(start), _) => start.n0,
             (None, Some(rate)) => (rate * outcomes).exp_m1() / rate.exp_m1(),
@@ -137,16 +141,17 @@ impl Family for MultivariateNormal {
     type Fit = Ellipsoid;
 
     fn describe(&self) -> Description {
-        let dim = self.cloud.dim;
+        let dim = self.moments.dim;
         let (k, support) = (dim + scatter::len(dim), format!("rows of {dim} finite numbers"));
         let about = Description::new("multivariate_normal", k, Outcomes::Continuous, support);
-        Description { width: dim, warmup: about.warmup.max(2 * k as u64), ..about }
+        let warmup = about.warmup.max(2 * k as u64);
+        Description { width: dim, space: Space::Vectors, warmup, ..about }
             .argument("dim", dim)
             .with_exact(&[Strategy::Bayes, Strategy::Snml])
     }
 
     fn prepare(&mut self, options: &Options) -> Result<()> {
-        let (strategy, least) = (options.strategy.unwrap_or_default(), self.cloud.dim - 1);
+        let (strategy, least) = (options.strategy.unwrap_or_default(), self.moments.dim - 1);
         if self.describe().exact.contains(&strategy) && self.first_weight(options) <= least as f64 {
             let remedy = if options.start.is_some() { "n0" } else { "half_life or warmup" };
             return Err(Error::argument(format!(
@@ -155,12 +160,12 @@ impl Family for MultivariateNormal {
             )));
         }
         let fixed = options.start.as_ref().filter(|_| options.half_life.is_none());
-        self.prior = fixed.and_then(|start| self.cloud_of(start).ok());
+        self.prior = fixed.and_then(|start| self.moments_of(start).ok());
         Ok(())
     }
 
     fn summary_len(&self) -> usize {
-        self.cloud.len() * (1 + usize::from(self.prior.is_some()))
+        self.moments.len() * (1 + usize::from(self.prior.is_some()))
     }
 
     #[inline]
@@ -172,50 +177,54 @@ impl Family for MultivariateNormal {
     fn observe(&self, summary: &mut [f64], x: &[f64]) -> bool {
         let fits = x.iter().all(|value| value.abs() <= LARGEST);
         if fits {
-            self.update(summary, |cloud| self.cloud.add(cloud, points(x), 1.0));
+            self.update(summary, |moments| self.moments.add(moments, points(x), 1.0));
         }
         fits
     }
 
     fn merge(&self, summary: &mut [f64], other: &[f64]) {
         if other[0] > 0.0 {
-            self.update(summary, |cloud| self.cloud.merge(cloud, other));
+            self.update(summary, |moments| self.moments.merge(moments, other));
         }
     }
 
     #[inline]
     fn discount(&self, summary: &mut [f64], factor: f64) {
-        self.cloud.discount(summary, factor);
+        self.moments.discount(summary, factor);
     }
 
     fn is_summary(&self, summary: &[f64]) -> bool {
-        let (own, with_prior) = summary.split_at(self.cloud.len());
+        let (own, with_prior) = summary.split_at(self.moments.len());
         if own[0] <= 0.0 {
             return summary.iter().all(|&value| value == 0.0);
         }
-        self.cloud.is_valid(own)
+        self.moments.is_valid(own)
             && self.prior.as_ref().is_none_or(|prior| {
                 (with_prior[0] - own[0] - prior[0]).abs() <= 1e-6 * with_prior[0]
-                    && self.cloud.is_valid(with_prior)
-                    && !self.cloud.is_flat(with_prior)
+                    && self.moments.is_valid(with_prior)
+                    && !self.moments.is_flat(with_prior)
             })
     }
 
     fn fake_outcome(&self, start: &Start) -> Result<Vec<f64>> {
         let mut summary = vec![0.0; self.summary_len()];
-        self.merge(&mut summary, &self.cloud_of(start)?);
+        self.merge(&mut summary, &self.moments_of(start)?);
         Ok(summary)
     }
 
     #[inline]
     fn is_degenerate(&self, past: Past<'_>) -> bool {
-        self.cloud.is_flat(past.summary) && (past.share == 0.0 || self.cloud.is_flat(past.start))
+        self.moments.is_flat(past.summary)
+            && (past.share == 0.0 || self.moments.is_flat(past.start))
     }
 
     #[inline]
     fn fit(&self, past: Past<'_>, _: Option<&Ellipsoid>) -> Option<Ellipsoid> {
-        if let Some(cloud) = self.held(past) {
-            return Some(Ellipsoid { log_determinant: self.log_determinant(cloud)?, pooled: None });
+        if let Some(moments) = self.held(past) {
+            return Some(Ellipsoid {
+                log_determinant: self.log_determinant(moments)?,
+                pooled: None,
+            });
         }
         let pooled = past.pooled(self).into_owned();
         Some(Ellipsoid { log_determinant: self.log_determinant(&pooled)?, pooled: Some(pooled) })
@@ -223,7 +232,7 @@ impl Family for MultivariateNormal {
 
     #[inline]
     fn carrier(&self, _: &[f64]) -> f64 {
-        0.5 * LN_TAU * self.cloud.dim as f64
+        0.5 * LN_TAU * self.moments.dim as f64
     }
 
     /// For the whitened outcome z, Q = |z|² + |z·zᵀ − I|²/2 = (|z|⁴ + dim)/2.
@@ -232,7 +241,7 @@ impl Family for MultivariateNormal {
         let z2 = self.distance(self.estimate(past, fit), x);
         Surprise {
             loss: 0.5 * (z2 + fit.log_determinant),
-            quadratic: 0.5 * (z2 * z2 + self.cloud.dim as f64),
+            quadratic: 0.5 * (z2 * z2 + self.moments.dim as f64),
         }
     }
 
@@ -244,15 +253,15 @@ impl Family for MultivariateNormal {
         let growth = z2 * (n * per_weight);
         let across = Ratio { top: n, bottom, excess: -1.0, likely_one: true };
         let along = Ratio { top: n + growth, excess: growth - 1.0, ..across };
-        let others = (self.cloud.dim - 1) as f64 * across.gamma_deviance();
+        let others = (self.moments.dim - 1) as f64 * across.gamma_deviance();
         Some(0.5 * (bottom * (others + along.gamma_deviance()) + z2 * per_weight))
     }
 
     /// Student's t with N + 1 − dim degrees of freedom, which is both Bayes and SNML.
     fn exact(&self, _: Strategy, past: Past<'_>, fit: &Ellipsoid, x: &[f64]) -> Option<Exact> {
-        let (n, half_dim) = (past.weight(), 0.5 * self.cloud.dim as f64);
+        let (n, half_dim) = (past.weight(), 0.5 * self.moments.dim as f64);
         let z2 = self.distance(self.estimate(past, fit), x);
-        let (top, bottom) = (0.5 * (n - (self.cloud.dim - 1) as f64), 0.5 * (n + 1.0));
+        let (top, bottom) = (0.5 * (n - (self.moments.dim - 1) as f64), 0.5 * (n + 1.0));
         let regret = (Stirling::at(top).value - Stirling::at(bottom).value)
             + Ratio { top, bottom, excess: -half_dim, likely_one: true }.poisson_deviance()
             + half_dim * step_deviance(n);
@@ -262,8 +271,8 @@ impl Family for MultivariateNormal {
     }
 
     fn mean(&self, strategy: Strategy, past: Past<'_>, fit: &Ellipsoid) -> Option<Vec<f64>> {
-        let has_mean = !strategy.is_exact() || past.weight() > self.cloud.dim as f64;
-        let means = self.cloud.means(self.estimate(past, fit));
+        let has_mean = !strategy.is_exact() || past.weight() > self.moments.dim as f64;
+        let means = self.moments.means(self.estimate(past, fit));
         Some(means.map(|mean| if has_mean { mean.value() } else { f64::NAN }).collect())
     }
 
@@ -274,7 +283,7 @@ impl Family for MultivariateNormal {
         fit: &Ellipsoid,
         rng: &mut dyn RngCore,
     ) -> Option<Vec<f64>> {
-        let (cloud, dim, n) = (self.estimate(past, fit), self.cloud.dim, past.weight());
+        let (moments, dim, n) = (self.estimate(past, fit), self.moments.dim, past.weight());
         // The flattening weighs a share of the forecast by |z|⁴/2, whose mean is dim·(dim + 2)/2.
         let share =
             (dim * (dim + 2)) as f64 / 2.0 * strategy.flattening(n, dim + scatter::len(dim));
@@ -283,17 +292,19 @@ impl Family for MultivariateNormal {
             true => (n + 1.0) / draw::chi_squared(n - (dim - 1) as f64, rng)?,
             false => 1.0,
         };
-        let (mean, z) =
-            (self.cloud.means(cloud).map(Mean::value).collect(), draw::spherical(dim, power, rng));
-        Some(draw::coloured(mean, self.cloud.factor(cloud), widening / cloud[0], &z))
+        let (mean, z) = (
+            self.moments.means(moments).map(Mean::value).collect(),
+            draw::spherical(dim, power, rng),
+        );
+        Some(draw::coloured(mean, self.moments.factor(moments), widening / moments[0], &z))
     }
 
     fn hindsight(&self, summary: &[f64]) -> f64 {
-        if self.cloud.is_flat(summary) {
+        if self.moments.is_flat(summary) {
             return f64::NEG_INFINITY;
         }
         let log_determinant = self.log_determinant(summary).unwrap_or(f64::NAN);
-        0.5 * summary[0] * (self.cloud.dim as f64 * (1.0 + LN_TAU) + log_determinant)
+        0.5 * summary[0] * (self.moments.dim as f64 * (1.0 + LN_TAU) + log_determinant)
     }
 
     fn start_cost(&self, past: Past<'_>) -> Option<f64> {
@@ -302,8 +313,8 @@ impl Family for MultivariateNormal {
     }
 
     fn parameters(&self, summary: &[f64]) -> Parameters {
-        let cov = scatter::matrix(self.cloud.factor(summary), self.cloud.dim, summary[0]);
-        let mean = self.cloud.means(summary).map(Mean::value).collect();
+        let cov = scatter::matrix(self.moments.factor(summary), self.moments.dim, summary[0]);
+        let mean = self.moments.means(summary).map(Mean::value).collect();
         vec![("mean", Parameter::Vector(mean)), ("cov", Parameter::Matrix(cov))]
     }
 }

@@ -1,15 +1,15 @@
 use rand::{Rng, RngCore};
 
 use super::{Description, Family, MultivariateNormal, Past};
+use crate::data::score::{Parameter, Parameters};
 use crate::error::{Error, Result};
-use crate::multivariate::draw;
-use crate::multivariate::mean::{self, Mean, Shares, means, points};
-use crate::multivariate::{scatter, with_scratch};
-use crate::options::Start;
-use crate::regret::{Exact, Surprise};
-use crate::score::{Parameter, Parameters};
-use crate::special::{LN_TAU, ln_1p};
-use crate::strategy::Strategy;
+use crate::family::multivariate::draw;
+use crate::family::multivariate::mean::{self, Mean, Shares, means, points};
+use crate::family::multivariate::{scatter, with_scratch};
+use crate::math::special::{LN_TAU, ln_1p};
+use crate::method::options::Start;
+use crate::method::regret::{Exact, Surprise};
+use crate::method::strategy::Strategy;
 
 // A summary is the weight, the spread and the means.
 /// The sum of the squared Mahalanobis distances from the mean.

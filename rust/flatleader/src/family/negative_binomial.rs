@@ -1,8 +1,8 @@
 use super::Poisson;
 use super::gamma_scale::scale_mean;
 use crate::error::positive;
-use crate::special::{Ratio, Stirling, log_beta_rest, log_factorial_rest};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::{Ratio, Stirling, log_beta_rest, log_factorial_rest};
 
 /// Counts with mean μ and variance μ + μ²/r, for a known r. The statistic is x.
 ///
@@ -27,8 +27,6 @@ pub struct Failures {
 }
 
 impl Likelihood for Failures {
-    const HAS_EVIDENCE: bool = true;
-    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     // The textbook form is a difference that cancels for μ ≫ r. This is the binomial deviance of
@@ -56,22 +54,17 @@ impl Likelihood for Failures {
     }
 
     #[inline(always)]
-    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
-        log_beta_rest(estimate.weight * estimate.mean.value(), estimate.weight * self.r)
-    }
-
-    #[inline(always)]
     fn natural<T: Real>(&self, mean: Point<T>) -> T {
         Ratio::of(mean.value(), mean.value() + self.r).ln()
     }
 
     #[inline(always)]
-    fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
-        tails::negative_binomial(flattening.splat(self.r), outcome.ratio(), flattening)
+    fn conjugate(&self) -> Option<impl Conjugate> {
+        Some(*self)
     }
 
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        Some(tails::negative_binomial_bayes(self.r, outcome.ratio(), outlook.estimate.weight))
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        Some(tails::negative_binomial_bayes(self.r, outcome.ratio(), predictive.estimate.weight))
     }
 
     fn has_mean(&self, mean: Point<f64>) -> bool {
@@ -79,10 +72,22 @@ impl Likelihood for Failures {
     }
 }
 
+impl Conjugate for Failures {
+    #[inline(always)]
+    fn log_marginal<T: Real>(&self, estimate: &Estimate<T>) -> T {
+        log_beta_rest(estimate.weight * estimate.mean.value(), estimate.weight * self.r)
+    }
+
+    #[inline(always)]
+    fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
+        tails::negative_binomial(flattening.splat(self.r), outcome.ratio(), flattening)
+    }
+}
+
 impl Failures {
     /// The mean of a forecast.
-    pub(super) fn expected(self, outlook: &Outlook<Self>) -> f64 {
-        scale_mean(self.r, outlook) + outlook.flattening()
+    pub(super) fn expected(self, predictive: &Predictive<Self>) -> f64 {
+        scale_mean(self.r, predictive) + predictive.flattening()
     }
 
     /// −log P(x) under the member whose mean is x.
@@ -123,8 +128,12 @@ impl Univariate for NegativeBinomial {
         Poisson.smoothing(strategy)
     }
 
-    fn mean_of(&self, outlook: &Outlook<Failures>) -> Option<f64> {
-        Some(self.failures.expected(outlook))
+    fn mean_of(&self, predictive: &Predictive<Failures>) -> Option<f64> {
+        Some(self.failures.expected(predictive))
+    }
+
+    fn nml_form(&self) -> Option<NmlForm> {
+        Some(NmlForm::NegativeBinomial { r: self.failures.r })
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -1,5 +1,5 @@
-use crate::special::{LN_TAU, SlowLog, Stirling, ln};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::{LN_TAU, SlowLog, Stirling, ln};
 
 /// The normal family with unknown mean and variance. The statistic is (x, x²).
 ///
@@ -7,24 +7,19 @@ use crate::univariate::prelude::*;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Normal;
 
-/// The divergence within a family whose deviance/spread is χ² with one degree of freedom, as for
-/// the normal and the inverse Gaussian, given the deviance between the means.
-#[inline(always)]
-pub(super) fn chi_squared_divergence<T: Real>(deviance: T, shift: Shift<T>) -> T {
-    deviance.fma(shift.spread.bottom.inverse(), shift.spread.gamma_deviance()) * 0.5
-}
-
 /// The mean of a forecast that is symmetric about `centre`. The Bayes forecast of an unknown scale
 /// has tails like Student's with N degrees of freedom, and so no mean until N exceeds 1.
-pub(super) fn symmetric_mean<L: Likelihood>(centre: f64, outlook: &Outlook<L>) -> f64 {
-    if outlook.strategy.is_exact() && outlook.estimate.weight <= 1.0 { f64::NAN } else { centre }
+pub(super) fn symmetric_mean<L: Likelihood>(centre: f64, predictive: &Predictive<L>) -> f64 {
+    if predictive.strategy.is_exact() && predictive.estimate.weight <= 1.0 {
+        f64::NAN
+    } else {
+        centre
+    }
 }
 
 impl Likelihood for Normal {
     const PARAMETERS: usize = 2;
-    const HAS_DIVERGENCE: bool = true;
-    const HAS_EVIDENCE: bool = true;
-    const HAS_LANE_TAILS: bool = true;
+    const GAIN: Gain = Gain::ChiSquared;
     type Fit<T: Real> = SlowLog<T>;
 
     #[inline(always)]
@@ -62,12 +57,27 @@ impl Likelihood for Normal {
     }
 
     #[inline(always)]
-    fn divergence<T: Real>(&self, shift: Shift<T>) -> T {
-        chi_squared_divergence(self.deviance(shift.mean), shift)
+    fn conjugate(&self) -> Option<impl Conjugate> {
+        Some(*self)
     }
 
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let Estimate { weight, spread, .. } = predictive.estimate;
+        Some(tails::student(weight, outcome.delta[0] / (spread[0] * (weight + 1.0)).sqrt()))
+    }
+
+    fn has_mean(&self, _: Point<f64>) -> bool {
+        true
+    }
+
+    fn centred(&self, x0: &[f64]) -> ([f64; 2], [f64; 2]) {
+        ([x0[0], 0.0], [(-x0[0]).mul_add(x0[0], x0[1]), 0.0])
+    }
+}
+
+impl Conjugate for Normal {
     #[inline(always)]
-    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
+    fn log_marginal<T: Real>(&self, estimate: &Estimate<T>) -> T {
         Stirling::at(estimate.weight * 0.5).value - ln(estimate.weight) * 0.5
     }
 
@@ -79,19 +89,6 @@ impl Likelihood for Normal {
         flattening: T,
     ) -> Tails<T> {
         tails::normal(outcome.delta[0] / estimate.spread[0].sqrt(), flattening)
-    }
-
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        let Estimate { weight, spread, .. } = outlook.estimate;
-        Some(tails::student(weight, outcome.delta[0] / (spread[0] * (weight + 1.0)).sqrt()))
-    }
-
-    fn has_mean(&self, _: Point<f64>) -> bool {
-        true
-    }
-
-    fn centred(&self, x0: &[f64]) -> ([f64; 2], [f64; 2]) {
-        ([x0[0], 0.0], [(-x0[0]).mul_add(x0[0], x0[1]), 0.0])
     }
 }
 
@@ -117,8 +114,8 @@ impl Univariate for Normal {
         x.splat(0.5 * LN_TAU)
     }
 
-    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
-        Some(symmetric_mean(outlook.estimate.mean.value(), outlook))
+    fn mean_of(&self, predictive: &Predictive<Self>) -> Option<f64> {
+        Some(symmetric_mean(predictive.estimate.mean.value(), predictive))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -1,7 +1,7 @@
 use super::Normal;
 use crate::error::positive;
-use crate::special::{LN_TAU, ln};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::{LN_TAU, ln};
 
 /// The normal family with a known standard deviation. The statistic is x.
 #[derive(Clone, Copy, Debug)]
@@ -18,8 +18,6 @@ impl NormalMean {
 }
 
 impl Likelihood for NormalMean {
-    const HAS_EVIDENCE: bool = true;
-    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     #[inline(always)]
@@ -37,22 +35,29 @@ impl Likelihood for NormalMean {
     }
 
     #[inline(always)]
-    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
+    fn conjugate(&self) -> Option<impl Conjugate> {
+        Some(*self)
+    }
+
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let sd = self.sd * (1.0 + predictive.estimate.weight.recip()).sqrt();
+        Some(tails::normal_known_sd(outcome.delta[0] / sd, 0.0))
+    }
+
+    fn has_mean(&self, _: Point<f64>) -> bool {
+        true
+    }
+}
+
+impl Conjugate for NormalMean {
+    #[inline(always)]
+    fn log_marginal<T: Real>(&self, estimate: &Estimate<T>) -> T {
         ln(estimate.weight) * -0.5
     }
 
     #[inline(always)]
     fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
         tails::normal_known_sd(outcome.delta[0] / self.sd, flattening)
-    }
-
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        let sd = self.sd * (1.0 + outlook.estimate.weight.recip()).sqrt();
-        Some(tails::normal_known_sd(outcome.delta[0] / sd, 0.0))
-    }
-
-    fn has_mean(&self, _: Point<f64>) -> bool {
-        true
     }
 }
 
@@ -77,8 +82,12 @@ impl Univariate for NormalMean {
         x.splat(self.log_normaliser)
     }
 
-    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
-        Some(outlook.estimate.mean.value())
+    fn mean_of(&self, predictive: &Predictive<Self>) -> Option<f64> {
+        Some(predictive.estimate.mean.value())
+    }
+
+    fn nml_form(&self) -> Option<NmlForm> {
+        Some(NmlForm::Normal { sd: self.sd })
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -2,7 +2,7 @@ use super::exponential::nonzero_with;
 use super::normal::symmetric_mean;
 use super::{Normal, Scale};
 use crate::error::finite;
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
 
 /// The normal family with a known mean. The statistic (x − mean)² is gamma with shape ½.
 #[derive(Clone, Copy, Debug)]
@@ -47,8 +47,8 @@ impl Univariate for NormalVariance {
         Order::Symmetric(self.mean)
     }
 
-    fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
-        Some(symmetric_mean(self.mean, outlook))
+    fn mean_of(&self, predictive: &Predictive<Scale>) -> Option<f64> {
+        Some(symmetric_mean(self.mean, predictive))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

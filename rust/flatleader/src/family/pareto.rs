@@ -1,7 +1,7 @@
 use super::{Exponential, Scale};
 use crate::error::{positive, show};
-use crate::special::{Ratio, ln};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::{Ratio, ln};
 
 /// A power law above a known scale. The statistic log(x/scale) is exponential.
 #[derive(Clone, Copy, Debug)]
@@ -48,12 +48,12 @@ impl Univariate for Pareto {
         Order::Rising
     }
 
-    fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
-        let mean = outlook.estimate.mean.value();
-        if outlook.strategy.is_exact() || mean >= 1.0 {
+    fn mean_of(&self, predictive: &Predictive<Scale>) -> Option<f64> {
+        let mean = predictive.estimate.mean.value();
+        if predictive.strategy.is_exact() || mean >= 1.0 {
             return Some(f64::INFINITY);
         }
-        let lift = 1.0 + outlook.flattening() * 2.0 * mean / (1.0 - mean).powi(2);
+        let lift = 1.0 + predictive.flattening() * 2.0 * mean / (1.0 - mean).powi(2);
         Some(self.scale / (1.0 - mean) * lift)
     }
 

@@ -1,5 +1,5 @@
-use crate::special::{Stirling, ln, log_factorial_rest};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::{Stirling, ln, log_factorial_rest};
 
 /// Counts with P(x) = e^−μ·μ^x / x!. The statistic is x.
 ///
@@ -8,8 +8,6 @@ use crate::univariate::prelude::*;
 pub struct Poisson;
 
 impl Likelihood for Poisson {
-    const HAS_EVIDENCE: bool = true;
-    const HAS_LANE_TAILS: bool = true;
     type Fit<T: Real> = ();
 
     #[inline(always)]
@@ -27,26 +25,33 @@ impl Likelihood for Poisson {
     }
 
     #[inline(always)]
-    fn log_evidence<T: Real>(&self, estimate: &Estimate<T>) -> T {
-        Stirling::at(estimate.weight * estimate.mean.value()).value
-    }
-
-    #[inline(always)]
     fn natural<T: Real>(&self, mean: Point<T>) -> T {
         ln(mean.value())
     }
 
     #[inline(always)]
-    fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
-        tails::poisson(outcome.ratio(), flattening)
+    fn conjugate(&self) -> Option<impl Conjugate> {
+        Some(*self)
     }
 
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        Some(tails::poisson_bayes(outcome.ratio(), outlook.estimate.weight))
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        Some(tails::poisson_bayes(outcome.ratio(), predictive.estimate.weight))
     }
 
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
+    }
+}
+
+impl Conjugate for Poisson {
+    #[inline(always)]
+    fn log_marginal<T: Real>(&self, estimate: &Estimate<T>) -> T {
+        Stirling::at(estimate.weight * estimate.mean.value()).value
+    }
+
+    #[inline(always)]
+    fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
+        tails::poisson(outcome.ratio(), flattening)
     }
 }
 
@@ -82,8 +87,12 @@ impl Univariate for Poisson {
         Some((0.5, 0.0))
     }
 
-    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
-        Some(outlook.estimate.mean.value() + outlook.flattening())
+    fn mean_of(&self, predictive: &Predictive<Self>) -> Option<f64> {
+        Some(predictive.estimate.mean.value() + predictive.flattening())
+    }
+
+    fn nml_form(&self) -> Option<NmlForm> {
+        Some(NmlForm::Poisson)
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

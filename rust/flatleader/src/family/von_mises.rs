@@ -1,8 +1,8 @@
 use std::f64::consts::PI;
 
-use crate::special::newton::{LAST_STEP, MOST_STEPS};
-use crate::special::{Bessel, sin_cos};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::newton::{LAST_STEP, MOST_STEPS};
+use crate::math::special::{Bessel, sin_cos};
 
 /// Angles in radians with density e^(κ·cos(x − μ)) / (2π·I₀(κ)). The statistic is (cos x, sin x).
 ///
@@ -107,11 +107,11 @@ impl Likelihood for VonMises {
         fit.kappa.fma(fit.gap, fit.bessel.value)
     }
 
-    fn other_tails(&self, outlook: &Outlook<Self>, outcome: Gap<f64>) -> Option<Tails> {
-        let (fit, [dx, dy]) = (outlook.fit, outcome.delta);
+    fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
+        let (fit, [dx, dy]) = (predictive.fit, outcome.delta);
         let [cos, sin] = fit.direction;
         let angle = (dy * cos - dx * sin).atan2(dx * cos + dy * sin + 1.0 - fit.gap);
-        Some(tails::von_mises(fit.kappa, angle, outlook.flattening()))
+        Some(tails::von_mises(fit.kappa, angle, predictive.flattening()))
     }
 
     fn has_mean(&self, _: Point<f64>) -> bool {
@@ -132,7 +132,9 @@ impl Univariate for VonMises {
     const STATISTIC: Statistic = Statistic::Custom;
 
     fn description(&self) -> Description {
-        Description::new("von_mises", 2, Outcomes::Continuous, "finite angles in radians")
+        let about =
+            Description::new("von_mises", 2, Outcomes::Continuous, "finite angles in radians");
+        Description { space: Space::Circle, ..about }
     }
 
     fn likelihood(&self) -> Self {
@@ -163,8 +165,8 @@ impl Univariate for VonMises {
         Order::Rising
     }
 
-    fn mean_of(&self, outlook: &Outlook<Self>) -> Option<f64> {
-        Some(direction(&outlook.estimate))
+    fn mean_of(&self, predictive: &Predictive<Self>) -> Option<f64> {
+        Some(direction(&predictive.estimate))
     }
 
     fn named(&self, estimate: &Estimate<f64>) -> Parameters {

@@ -1,8 +1,8 @@
 use super::exponential::nonzero_with;
 use super::{Exponential, Scale};
 use crate::error::positive;
-use crate::special::{Ratio, Stirling, exp, ln};
-use crate::univariate::prelude::*;
+use crate::family::univariate::prelude::*;
+use crate::math::special::{Ratio, Stirling, exp, ln};
 
 /// The Weibull family with a known shape. The statistic x^shape is exponential, and must lie
 /// within the range of `f64`.
@@ -54,11 +54,11 @@ impl Univariate for Weibull {
         Order::Rising
     }
 
-    fn mean_of(&self, outlook: &Outlook<Scale>) -> Option<f64> {
-        let (power, weight) = (self.shape.recip(), outlook.estimate.weight);
+    fn mean_of(&self, predictive: &Predictive<Scale>) -> Option<f64> {
+        let (power, weight) = (self.shape.recip(), predictive.estimate.weight);
         let log_lift = match weight - power {
-            _ if !outlook.strategy.is_exact() => {
-                (outlook.flattening() * power * (power + 1.0)).ln_1p()
+            _ if !predictive.strategy.is_exact() => {
+                (predictive.flattening() * power * (power + 1.0)).ln_1p()
             }
             ..=0.0 => f64::INFINITY,
             // log(N^p·Γ(N − p)/Γ(N)).
@@ -69,7 +69,7 @@ impl Univariate for Weibull {
             }
         };
         Some(
-            (power * outlook.estimate.mean.value().ln() + libm::lgamma(power + 1.0) + log_lift)
+            (power * predictive.estimate.mean.value().ln() + libm::lgamma(power + 1.0) + log_lift)
                 .exp(),
         )
     }

@@ -1,20 +1,20 @@
 //! One family under one strategy, an outcome at a time. This is the reference that the vector
 //! kernels must agree with, and the path for whatever they leave.
 //!
-//! `step` forecasts, scores and learns one outcome. `books` turns the ledger into a score. `coder`
+//! `step` forecasts, scores and learns one outcome. `totals` turns the running sum into a score. `forecaster`
 //! and `rows` offer both to the rest of the engine.
 
-mod books;
-mod coder;
+mod forecaster;
 mod rows;
 mod step;
+mod totals;
 
+use super::Forecaster;
 use super::state::TOTALS;
-use super::{Coder, Settings};
 use crate::error::Result;
-use crate::family::{Description, Family};
-use crate::options::Options;
-use crate::strategy::Strategy;
+use crate::family::{Description, Family, Settings};
+use crate::method::options::Options;
+use crate::method::strategy::Strategy;
 
 pub(crate) struct Leader<F> {
     family: F,
@@ -42,7 +42,7 @@ impl<F: Family> Leader<F> {
     /// This compiles the family's kernels. Rust shares a generic function between crates only if it
     /// is never inlined, so users' crates do not compile those of the built-in families again.
     #[inline(never)]
-    pub fn into_coder(self) -> std::sync::Arc<dyn super::Coder> {
+    pub fn into_forecaster(self) -> std::sync::Arc<dyn Forecaster> {
         std::sync::Arc::new(self)
     }
 
@@ -50,7 +50,7 @@ impl<F: Family> Leader<F> {
         let summary_len = family.summary_len();
         let mut leader = Self { family, about, settings, summary_len, opening: 0.0 };
         let fresh = vec![0.0; leader.state_len()];
-        if !leader.settings.books_losses() && leader.is_ready(&fresh) {
+        if !leader.settings.sums_losses() && leader.is_ready(&fresh) {
             leader.opening = leader.least_pooled(&fresh);
         }
         leader

@@ -2,14 +2,13 @@
 
 use super::Leader;
 use super::step::Latest;
+use crate::data::outputs::{Outputs, put};
+use crate::data::score::Score;
+use crate::engine::Forecaster;
 use crate::engine::scan::Stepwise;
 use crate::engine::state::COUNT;
-use crate::engine::{Coder, Settings};
 use crate::error::{Error, Result};
-use crate::family::Family;
-use crate::outputs::{Outputs, put};
-use crate::score::Score;
-use crate::univariate::Blocks;
+use crate::family::{Blocks, Family, Settings};
 
 impl<F: Family> Stepwise for Leader<F> {
     fn settings(&self) -> &Settings {

@@ -1,14 +1,13 @@
 //! The single step: forecast an outcome, score it, and learn it.
 
 use super::Leader;
-use crate::engine::Coder;
+use crate::engine::Forecaster;
+use crate::engine::forecast::listed_tails;
 use crate::engine::state::{self, COUNT, TOTALS, WARMUP};
 use crate::error::{Error, Result};
 use crate::family::{Family, Past};
-use crate::forecast::listed_tails;
-use crate::regret::{Exact, Surprise, View, gain_between};
-use crate::strategy::{Strategy, flattening};
-use crate::tails::Tails;
+use crate::math::tails::Tails;
+use crate::method::regret::{Exact, Surprise, View, gain_between};
 
 /// The latest fit, and whether it is that of the current estimate.
 pub(super) struct Latest<Fit> {
@@ -45,8 +44,8 @@ impl<F: Family> Leader<F> {
             return Err(self.out_of_range(x));
         };
         let loss = loss + self.family.carrier(x);
-        let entry = if self.settings.books_losses() { loss } else { regret };
-        if !(loss + entry + state::ledger(state)).is_finite() {
+        let entry = if self.settings.sums_losses() { loss } else { regret };
+        if !(loss + entry + state::sum(state)).is_finite() {
             return Err(self.out_of_range(x));
         }
         if latest.is_current {
@@ -55,7 +54,7 @@ impl<F: Family> Leader<F> {
         } else {
             self.observe(state, x)?;
         }
-        state::book(state, entry);
+        state::add(state, entry);
         Ok(loss)
     }
 
@@ -69,11 +68,9 @@ impl<F: Family> Leader<F> {
             return self.family.exact(strategy, past, fit, x);
         }
         let surprise = self.family.surprise(past, fit, x);
-        let flattened = match strategy {
-            Strategy::Plugin => 0.0,
-            _ => flattening(surprise.quadratic, past.weight(), self.about.parameters as f64),
-        };
-        let closed_form = if self.settings.books_losses() {
+        let flattened =
+            strategy.log_factor(surprise.quadratic, past.weight(), self.about.parameters);
+        let closed_form = if self.settings.sums_losses() {
             Some(0.0)
         } else {
             self.family.gain(past, fit, x, surprise)
@@ -142,7 +139,7 @@ impl<F: Family> Leader<F> {
         Ok(())
     }
 
-    /// Learns an outcome of the warm-up, and books the two-part code if that is the last one.
+    /// Learns an outcome of the warm-up, and adds the two-part code if that is the last one.
     pub(super) fn warm_up(&self, state: &mut [f64], x: &[f64]) -> Result<()> {
         self.observe(state, x)?;
         state[WARMUP] += 1.0;
@@ -151,7 +148,7 @@ impl<F: Family> Leader<F> {
             if !charge.is_finite() {
                 return Err(self.out_of_range(x));
             }
-            state::book(state, charge);
+            state::add(state, charge);
         }
         Ok(())
     }

@@ -1,6 +1,0 @@
-"""The `by` keyword: which rows belong to one series, and what each series is called."""
-
-from flatleader._keys.grouping import Grouping, group, lasting
-from flatleader._keys.types import as_column
-
-__all__ = ["Grouping", "as_column", "group", "lasting"]

@@ -1,0 +1,99 @@
+"""The candidates of a selection, built once for each set of arguments. The crate has the rules."""
+
+import functools
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from flatleader import _native
+from flatleader._model import Options, check, plain_options
+from flatleader.families import Family, FamilyLike, from_spec, resolve, to_json
+
+Criterion = Literal["mdl", "flattened", "plugin", "bayes", "nml", "ml", "aic", "bic"]
+_CRITERIA = get_args(Criterion)
+
+TALLIED = ("binomial", "categorical")
+"""By name alone, these take their argument from the data."""
+
+
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    """Who competes, in the crate's order.
+
+    Attributes:
+        families: Each candidate by its label, with None for one of `TALLIED`.
+        criterion: The name of what is minimised.
+        is_automatic: Whether they are the defaults.
+        has_p_values: Whether each is tested as the data are read.
+    """
+
+    families: dict[str, Family | None]
+    criterion: str
+    is_automatic: bool
+    has_p_values: bool
+
+
+@functools.lru_cache(maxsize=32)
+def described(spec: str) -> Candidates:
+    """The candidates of a native selector with this `spec`."""
+    arguments = json.loads(spec)["arguments"]
+    families: dict[str, Family | None] = {}
+    for own in arguments["families"]:
+        family = None if own["family"] in TALLIED and "arguments" not in own else from_spec(own)
+        label = family.label if family else own["family"]
+        # A long argument is cut short in a label, so that two families can share one.
+        families[f"{label} #{len(families) + 1}" if label in families else label] = family
+    return Candidates(families, *map(arguments.get, ("criterion", "automatic", "p_values")))
+
+
+def fresh(
+    families: Iterable[FamilyLike] | FamilyLike | None,
+    criterion: Criterion,
+    means: Iterable[float] | None,
+    options: Options,
+    *,
+    p_values: bool = False,
+    automatic: bool = False,
+) -> _native.Selector:
+    """A native selector for these arguments of `select`."""
+    if criterion not in _CRITERIA:
+        choices = ", ".join(_CRITERIA)
+        raise ValueError(f"there is no criterion named {criterion!r}; choose from {choices}")
+    if means is not None:
+        means = tuple(map(float, means))
+        if criterion != "nml" or len(means) != 2 or not means[0] < means[1]:
+            raise ValueError('means is (low, high) with low < high, for criterion="nml" only')
+    if isinstance(families, str | Family):
+        families = [families]
+    if families is not None:
+        families = tuple(one.lower() if isinstance(one, str) else resolve(one) for one in families)
+        if not families:
+            raise ValueError("give at least one family, or None to choose them from the data")
+    check(options)
+    return _cached(families, criterion, means, bool(p_values), automatic, **options).copy()
+
+
+@functools.lru_cache(maxsize=32)
+def _cached(
+    families: tuple[FamilyLike, ...] | None,
+    criterion: Criterion,
+    means: Any,
+    p_values: bool,
+    automatic: bool,
+    /,
+    **options: Any,
+) -> _native.Selector:
+    arguments = {
+        "criterion": criterion,
+        "means": means,
+        "p_values": p_values,
+        "automatic": automatic,
+    }
+    if families:
+        distinct = dict.fromkeys(one if one in TALLIED else resolve(one) for one in families)
+        arguments["families"] = [
+            {"family": one} if isinstance(one, str) else one.spec() for one in distinct
+        ]
+    spec = {"family": "selection", "arguments": arguments, "options": plain_options(options)}
+    return _native.Selector(to_json(spec))

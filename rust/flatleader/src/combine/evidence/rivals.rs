@@ -1,0 +1,104 @@
+//! Which forecasts may be set against a family, and which are by default.
+
+use super::reshape::reshaped;
+use crate::combine::fixed_share::Member;
+use crate::engine::model::{Build, Model, Spec};
+use crate::error::{Error, Result};
+use crate::family::{
+    Gamma, InverseGaussian, LogNormal, MultivariateNormal, NegativeBinomial, Normal, Outcomes,
+    Poisson, Space,
+};
+use crate::method::options::Options;
+use crate::method::strategy::Strategy;
+
+/// The half-lives of the family's drifting forecasts, for one or two parameters.
+const HALF_LIVES: [f64; 4] = [4.0, 16.0, 128.0, 1024.0];
+/// With this half-life the normal's Bayes forecast is Student's t with 2.4 degrees of freedom.
+const HEAVY_TAILED: f64 = 2.0;
+/// The values of r among the negative binomial rivals.
+const DISPERSIONS: [f64; 7] = [0.125, 0.5, 2.0, 4.0, 8.0, 32.0, 256.0];
+
+pub(super) fn plain(model: Model) -> Member {
+    (model.forecaster, &["losses"])
+}
+
+/// The forecasts of `using` must add up to at most 1 by the measure of `family`'s densities.
+pub(super) fn check_comparable(family: &Model, using: &Model) -> Result<()> {
+    let (null, rival) = (family.description(), using.description());
+    family.hindsight().and(family.predicting()).and(using.predicting())?;
+    let has = |own: &Space, space: Space| own.any(&|part| *part == space);
+    let is_only = |own: &Space, space: Space| !own.any(&|part| *part != space);
+    let reason = if null.width != rival.width {
+        "their outcomes differ in length"
+    } else if null.is_density() != rival.is_density() {
+        "one gives a density and the other a probability mass"
+    } else if has(&rival.space, Space::Circle) && !is_only(&null.space, Space::Circle) {
+        "a density on the circle repeats for ever along the line"
+    } else if has(&null.space, Space::Simplex) && !is_only(&rival.space, Space::Simplex) {
+        "a density on the simplex has one dimension fewer"
+    } else {
+        return Ok(());
+    };
+    Err(Error::argument(format!("{} is no evidence against {}: {reason}", rival.name, null.name)))
+}
+
+/// The default rivals of `family`: itself, drifting and reshaped, and other families.
+pub(super) fn against(family: &Model, build: Build) -> Result<Vec<Member>> {
+    check_comparable(family, family)?;
+    let (about, spec) = (family.description(), family.spec());
+    // Bayes allows for the doubt in the estimate, which matters most when the memory is short.
+    let bayes = about.exact.contains(&Strategy::Bayes).then_some(Strategy::Bayes);
+    let warmup = spec.options.start.is_none().then_some(about.warmup);
+    let own = spec.options.clone().or(&Options { strategy: bayes, warmup, ..Options::default() });
+    let itself = |options| {
+        build(Spec { options, ..spec.clone() })
+            .map_err(|error| Error::argument(format!("there are no default rivals: {error}")))
+    };
+
+    let is_ordered = about.check_ordered().is_ok() && about.space != Space::Vectors;
+    let steady = Options { half_life: None, ..own.clone() };
+    // A mixture's tails leave out the components that an outcome ends, so they are not uniform.
+    let mut rivals =
+        vec![if !is_ordered || matches!(about.space, Space::Binary | Space::Union(_)) {
+            plain(itself(steady)?)
+        } else if about.outcomes == Outcomes::Counts {
+            // The tails of a Bayes forecast of counts are long sums.
+            reshaped(itself(Options { strategy: spec.options.strategy, ..steady })?)
+        } else {
+            reshaped(itself(steady)?)
+        }];
+    let stretch = (about.parameters as f64 / 2.0).max(1.0);
+    let half_lives = own.half_life.map_or(HALF_LIVES.map(|h| h * stretch).to_vec(), |h| vec![h]);
+    for half_life in half_lives {
+        rivals.push(plain(itself(Options { half_life: Some(half_life), ..own.clone() })?));
+    }
+
+    let usual = Options { warmup: spec.options.warmup, ..Options::default() };
+    let student = Options { strategy: Some(Strategy::Bayes), ..usual.clone() };
+    let heavy = Options { half_life: Some(HEAVY_TAILED), ..student.clone() };
+    let mut others = Vec::new();
+    if is_ordered && about.is_density() {
+        others.extend([
+            Model::with(Normal, student.clone())?,
+            Model::with(Normal, heavy.clone())?,
+            Model::with(LogNormal, student)?,
+            Model::with(LogNormal, heavy)?,
+            Model::with(Gamma, usual.clone())?,
+            Model::with(InverseGaussian, usual)?,
+        ]);
+    } else if is_ordered && about.space != Space::Binary {
+        others.push(Model::with(Poisson, usual.clone())?);
+        for r in DISPERSIONS {
+            others.push(Model::with(NegativeBinomial::new(r)?, usual.clone())?);
+        }
+    } else if about.space == Space::Vectors {
+        // Its state grows with the square of the dimension, so it may be past the limit.
+        others
+            .extend(MultivariateNormal::new(about.width).and_then(|free| Model::with(free, usual)));
+    }
+    others.retain(|other| {
+        (other.description().name, &other.description().arguments) != (about.name, &about.arguments)
+    });
+    rivals.extend(others.into_iter().map(plain));
+    Ok(rivals)
+}

@@ -1,0 +1,65 @@
+//! How the components stand: what each weighs in the next forecast, and which is best in hindsight.
+
+use crate::combine::grid::{Grid, refine};
+use crate::data::score::Score;
+use crate::math::lanes::{MAX_LANES, Real};
+use crate::math::log_space::log_sum_exp_in_lanes;
+
+/// `loss − least`, which is 0 also where both are infinite.
+pub(super) fn behind(loss: f64, least: f64) -> f64 {
+    if loss == least { 0.0 } else { loss - least }
+}
+
+/// The components' weights, relative to that of the one with the shortest codelength.
+pub(super) struct Weights {
+    shortest: f64,
+    logs: Vec<f64>,
+}
+
+impl Weights {
+    pub fn of(scores: &[Score]) -> Self {
+        let codelengths = scores.iter().map(|score| score.codelength);
+        let shortest = codelengths.clone().fold(f64::INFINITY, f64::min);
+        Self { shortest, logs: codelengths.map(|own| 0.0 - behind(own, shortest)).collect() }
+    }
+
+    /// Each component's share of the next forecast.
+    pub fn shares(&self) -> Vec<f64> {
+        let total: f64 = self.logs.iter().map(|log| log.exp()).sum();
+        self.logs.iter().map(|log| log.exp() / total).collect()
+    }
+
+    /// The logarithms of those shares, padded with −∞ to whole vectors, and the codelength of the
+    /// mixture.
+    #[inline(always)]
+    pub fn log_shares<T: Real>(self, zero: T) -> (Vec<f64>, f64) {
+        let Self { shortest, mut logs } = self;
+        let count = logs.len();
+        logs.resize(count.next_multiple_of(MAX_LANES), f64::NEG_INFINITY);
+        let total = log_sum_exp_in_lanes(zero, &logs);
+        logs.iter_mut().for_each(|log| *log -= total);
+        (logs, shortest - total + (count as f64).ln())
+    }
+}
+
+/// The component that is best in hindsight.
+pub(super) struct Best {
+    pub index: usize,
+    /// Where on the grid the best member lies.
+    pub position: f64,
+    /// How much better that member is than the component.
+    pub fall: f64,
+}
+
+impl Best {
+    pub fn among(hindsights: &[f64], grid: Option<Grid>) -> Self {
+        let index = (0..hindsights.len()).min_by(|&a, &b| hindsights[a].total_cmp(&hindsights[b]));
+        let index = index.unwrap_or_default();
+        let (position, fall) = grid.map_or((0.0, 0.0), |_| refine(hindsights, index));
+        Self { index, position, fall }
+    }
+
+    pub fn of(scores: &[Score], grid: Option<Grid>) -> Self {
+        Self::among(&scores.iter().map(|score| score.hindsight).collect::<Vec<_>>(), grid)
+    }
+}

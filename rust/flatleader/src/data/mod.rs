@@ -1,0 +1,12 @@
+//! What goes into a pass and what comes out of it.
+
+pub mod buffer;
+pub mod column;
+pub mod groups;
+pub mod key;
+pub mod key_index;
+pub mod missing;
+pub mod outputs;
+pub mod rows;
+pub mod run;
+pub mod score;

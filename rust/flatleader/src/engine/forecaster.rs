@@ -1,0 +1,125 @@
+//! What every model is, and what only some can do.
+
+use super::forecast::Laws;
+use super::{Pass, Workspace};
+use crate::data::outputs::Outputs;
+use crate::data::rows::{Input, Rows};
+use crate::data::run::Run;
+use crate::data::score::{Parameters, Score};
+use crate::error::Result;
+use crate::family::{Description, NmlForm};
+
+/// Scores and learns the rows of one series. Keys, threads and checkpoints need no more than this.
+///
+/// The state of a series is a fixed number of cells, each its default at the start. Nearly always
+/// they are floats, so a table of series is one array, an ensemble's state is its members' states
+/// end to end, and a checkpoint is a list of numbers. A state that must grow is one larger cell.
+pub(crate) trait Forecaster<Cell: Clone = f64>: Send + Sync {
+    fn description(&self) -> &Description;
+
+    /// The number of cells in a state.
+    fn state_len(&self) -> usize;
+
+    /// The memory that a state takes, to which the number of keys is limited.
+    fn state_bytes(&self) -> usize {
+        self.state_len() * size_of::<Cell>()
+    }
+
+    /// Whether these cells, read from outside, can be a state.
+    fn is_state(&self, state: &[Cell]) -> bool;
+
+    /// Takes a state of format 1 off the front of `saved`, and writes it to a fresh `state`.
+    fn migrate(&self, saved: &mut &[Cell], state: &mut [Cell]) -> Option<()> {
+        saved.split_off(..state.len()).map(|own| state.clone_from_slice(own))
+    }
+
+    /// Whether it reads this input. Rows that have any other are refused.
+    fn takes(&self, _: Input) -> bool {
+        false
+    }
+
+    /// The names of the per-row results that it can write.
+    fn outputs(&self) -> &[&'static str] {
+        &Outputs::STANDARD
+    }
+
+    /// The number of rows that have been learnt, missing ones included.
+    fn rows(&self, state: &[Cell]) -> u64;
+
+    /// Whether the warm-up is over, so that the next outcome is predicted.
+    fn is_ready(&self, state: &[Cell]) -> bool;
+
+    /// Scores and learns rows. After an error the state is of no use.
+    fn feed(&self, state: &mut [Cell], pass: Pass<'_>) -> Result<()>;
+
+    /// Scores and learns one outcome, and returns its loss. An error leaves the state as it was.
+    fn step(&self, state: &mut [Cell], x: &[f64]) -> Result<f64> {
+        if x.len() != self.description().width {
+            return Err(self.description().wrong_width(x.len()));
+        }
+        let (mut later, mut loss) = (state.to_vec(), [f64::NAN]);
+        let (rows, outputs) = (Rows::from(&x).shaped(&x, x.len(), 1), Outputs::losses(&mut loss));
+        let (run, workspace) = (Run::on_threads(1), &mut Workspace::default());
+        self.feed(&mut later, Pass { rows, outputs: Some(outputs), run, workspace })?;
+        state.clone_from_slice(&later);
+        Ok(loss[0])
+    }
+
+    fn score(&self, state: &[Cell]) -> Result<Score>;
+
+    fn parameters(&self, state: &[Cell]) -> Parameters;
+
+    /// Without this, the parts of a series run in turn.
+    fn merging(&self) -> Option<&dyn Merge<Cell>> {
+        None
+    }
+
+    fn hindsight(&self) -> Option<&dyn Hindsight> {
+        None
+    }
+
+    fn predicting(&self) -> Option<&dyn Predict> {
+        None
+    }
+}
+
+/// A forecast depends on the past through a summary that merges, so parts can run side by side.
+pub(crate) trait Merge<Cell = f64> {
+    /// Learns the outcomes that `later` has learnt, without scoring them.
+    fn merge(&self, state: &mut [Cell], later: &[Cell]) -> Result<()>;
+
+    /// Takes over from `later`, which began at this state's summary and scored what followed.
+    fn append(&self, state: &mut [Cell], later: &[Cell]);
+
+    /// Whether a forecast also depends on how the past scored, as a mixture's does.
+    fn needs_totals(&self) -> bool {
+        false
+    }
+}
+
+/// It is −∞ outside the support.
+pub(crate) type LogDensity<'a> = Box<dyn Fn(&[f64]) -> f64 + 'a>;
+
+/// The model is a set of distributions, and its hindsight is exactly the least loss of any.
+pub(crate) trait Hindsight {
+    /// The log density of the member that is best in hindsight, if there is one such member.
+    fn best_member<'a>(&'a self, state: &'a [f64]) -> Option<LogDensity<'a>>;
+
+    /// As [`Family::mean_bounds`](crate::Family::mean_bounds), for the outcomes so far.
+    fn mean_bounds(&self, _state: &[f64], _slack: f64) -> Option<[f64; 2]> {
+        None
+    }
+
+    fn nml(&self) -> Option<NmlForm> {
+        None
+    }
+}
+
+/// The model gives its next outcome a distribution.
+pub(crate) trait Predict {
+    /// Whether `x`, which holds no NaN, is a possible outcome.
+    fn supports(&self, x: &[f64]) -> bool;
+
+    /// The forecast of the next outcome, once the warm-up is over.
+    fn laws<'a>(&'a self, state: &'a [f64]) -> Result<Laws<'a>>;
+}

@@ -1,0 +1,270 @@
+//! The vector kernels that score a stretch of outcomes.
+
+use super::scanner::{Forgetting, Stretch, load};
+use crate::family::univariate::contract::divergence;
+use crate::family::univariate::moments::{Moments, size, start_cost};
+use crate::family::univariate::{Conjugate, Gain, Likelihood, Step};
+use crate::math::lanes::{Cursor, Kernel, Real, Sum, cursors};
+use crate::method::regret::{Exact, Surprise, View, gain_between};
+use crate::method::strategy::Strategy;
+
+/// Where a scoring pass writes.
+pub(super) struct Sink<'a> {
+    /// The carriers, if losses are wanted or summed.
+    pub carriers: &'a [f64],
+    pub losses: Option<&'a mut [f64]>,
+    /// What each outcome adds to the running sum.
+    pub entries: Option<&'a mut [f64]>,
+}
+
+impl Sink<'_> {
+    #[inline(always)]
+    fn write<T: Real>(&mut self, cursor: Cursor<T>, entry: T, loss: Option<T>, total: &mut Sum<T>) {
+        total.add(cursor.live(entry));
+        if let (Some(losses), Some(loss)) = (&mut self.losses, loss) {
+            cursor.store(loss, losses);
+            // An infinite loss spoils the total, which sends the block to the scalar path.
+            total.add(loss * 0.0);
+        }
+        if let Some(entries) = &mut self.entries {
+            cursor.store(entry, entries);
+        }
+    }
+}
+
+/// The flattened or plug-in strategy, where the gain has a closed form. Returns the regret.
+pub(super) struct Follow<'a, L, const LOSSES: bool>(pub Stretch<'a, L>, pub Strategy, pub Sink<'a>);
+
+impl<L: Likelihood, const LOSSES: bool> Kernel for Follow<'_, L, LOSSES> {
+    type Output = f64;
+    const REGISTERS: usize = 4;
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> f64 {
+        let (Self(stretch, strategy, mut sink), mut total) = (self, Sum::new(zero));
+        let (likelihood, mut near) = (stretch.likelihood, None);
+        stretch.scan(
+            zero,
+            None,
+            L::PARAMETERS == 2,
+            #[inline(always)]
+            |cursor, step| {
+                let fit = likelihood.fit(&step.before, near.as_ref());
+                near = Some(fit);
+                let Surprise { loss, quadratic } =
+                    likelihood.surprise(&step.before, &fit, step.outcome);
+                let flattened = strategy.log_factor(quadratic, step.before.weight, L::PARAMETERS);
+                let regret =
+                    step.after.weight.fma(divergence(&likelihood, step.forward()), -flattened);
+                let loss =
+                    if LOSSES { Some(loss - flattened + cursor.load(sink.carriers)) } else { None };
+                sink.write(cursor, regret, loss, &mut total);
+            },
+        );
+        total.total()
+    }
+}
+
+/// The same where the gain comes from the fits before and after. Each estimate is solved once: it
+/// looks back at its last outcome and ahead to its next. The view of the first outcome is given.
+pub(super) struct Refit<'a, L>(pub Stretch<'a, L>, pub Strategy, pub Sink<'a>, pub View<f64>);
+
+impl<L: Likelihood> Kernel for Refit<'_, L> {
+    type Output = f64;
+    const REGISTERS: usize = 2;
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> f64 {
+        let (Self(stretch, strategy, mut sink, View { surprise, entropy }), mut total) =
+            (self, Sum::new(zero));
+        let (likelihood, mut near) = (stretch.likelihood, None);
+        let mut earlier =
+            [zero.splat(surprise.loss), zero.splat(surprise.quadratic), zero.splat(entropy)];
+        stretch.scan(
+            zero,
+            None,
+            true,
+            #[inline(always)]
+            |cursor, step| {
+                let fit = likelihood.fit(&step.after, near.as_ref());
+                near = Some(fit);
+                let entropy = likelihood.entropy(&step.after, &fit);
+                let after = View {
+                    surprise: likelihood.surprise(&step.after, &fit, step.outcome_after()),
+                    entropy,
+                };
+                let next = load::<L, T>(cursor.ahead(), stretch.statistics).from(step.after.mean);
+                let ahead = likelihood.surprise(&step.after, &fit, next);
+
+                let (loss, quadratic) =
+                    (ahead.loss.after(earlier[0]), ahead.quadratic.after(earlier[1]));
+                let before = View {
+                    surprise: Surprise { loss, quadratic },
+                    entropy: entropy.after(earlier[2]),
+                };
+                earlier = [ahead.loss, ahead.quadratic, entropy];
+
+                let flattened = strategy.log_factor(quadratic, step.before.weight, L::PARAMETERS);
+                let regret = gain_between(before, after, step.before.weight) - flattened;
+                let loss = if sink.losses.is_some() {
+                    Some(loss - flattened + cursor.load(sink.carriers))
+                } else {
+                    None
+                };
+                sink.write(cursor, regret, loss, &mut total);
+            },
+        );
+        total.total()
+    }
+}
+
+/// The flattened or plug-in strategy with forgetting. Returns the total loss, or NaN if an
+/// estimate shrinks to the given size, where the floor may matter.
+pub(super) struct Forget<'a, L>(
+    pub Stretch<'a, L>,
+    pub Strategy,
+    pub Sink<'a>,
+    pub Forgetting,
+    pub f64,
+);
+
+impl<L: Likelihood> Kernel for Forget<'_, L> {
+    type Output = f64;
+    const REGISTERS: usize = if matches!(L::GAIN, Gain::Refit) { 1 } else { 4 };
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> f64 {
+        let (Self(stretch, strategy, mut sink, forgetting, least_size), mut total) =
+            (self, Sum::new(zero));
+        let (likelihood, mut near, mut is_large) = (stretch.likelihood, None, zero.equals(zero));
+        stretch.scan(
+            zero,
+            Some(forgetting),
+            L::PARAMETERS == 2,
+            #[inline(always)]
+            |cursor, step| {
+                is_large = is_large & zero.splat(least_size).below(size::<L, T>(&step.before));
+                let fit = likelihood.fit(&step.before, near.as_ref());
+                near = Some(fit);
+                let Surprise { loss, quadratic } =
+                    likelihood.surprise(&step.before, &fit, step.outcome);
+                let loss = loss - strategy.log_factor(quadratic, step.before.weight, L::PARAMETERS)
+                    + cursor.load(sink.carriers);
+                sink.write(cursor, loss, Some(loss), &mut total);
+            },
+        );
+        if T::all(is_large) { total.total() } else { f64::NAN }
+    }
+}
+
+/// A strategy with a closed form of its own. Returns the regret, or with forgetting as [`Forget`].
+pub(super) struct Exactly<'a, L, C>(
+    pub Stretch<'a, L>,
+    pub C,
+    pub Strategy,
+    pub Sink<'a>,
+    pub Option<Forgetting>,
+    pub f64,
+);
+
+impl<L: Likelihood, C: Conjugate> Kernel for Exactly<'_, L, C> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> f64 {
+        let (Self(stretch, conjugate, strategy, mut sink, forgetting, least_size), mut total) =
+            (self, Sum::new(zero));
+        let (likelihood, mut is_large) = (stretch.likelihood, zero.equals(zero));
+        let has_carriers = sink.losses.is_some() || forgetting.is_some();
+        stretch.scan(
+            zero,
+            forgetting,
+            L::PARAMETERS == 2,
+            #[inline(always)]
+            |cursor, step| {
+                is_large = is_large & zero.splat(least_size).below(size::<L, T>(&step.before));
+                let step = Step::new(&likelihood, step.before, step.outcome);
+                let Exact { loss, regret } = conjugate.exact(&likelihood, strategy, &step);
+                let loss = if has_carriers { loss + cursor.load(sink.carriers) } else { loss };
+                sink.write(
+                    cursor,
+                    if forgetting.is_some() { loss } else { regret },
+                    Some(loss),
+                    &mut total,
+                );
+            },
+        );
+        if T::all(is_large) { total.total() } else { f64::NAN }
+    }
+}
+
+/// Turns entries into their running sums, starting from a balance.
+pub(super) struct Accumulate<'a>(pub &'a mut [f64], pub f64);
+
+impl Kernel for Accumulate<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) {
+        let (Self(entries, balance), mut sum) = (self, Sum::new(zero));
+        for cursor in cursors(zero, 0..entries.len(), entries.len()) {
+            cursor.store(sum.running(cursor.load(entries)) + balance, entries);
+        }
+    }
+}
+
+/// Adds what the fake outcome costs after each outcome, and returns the sum. The stretch has no
+/// fake outcome in it.
+pub(super) struct StartCosts<'a, L>(pub Stretch<'a, L>, pub Moments, pub &'a mut [f64]);
+
+impl<L: Likelihood> Kernel for StartCosts<'_, L> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> f64 {
+        let (Self(stretch, start, regrets), mut total) = (self, zero);
+        stretch.scan(
+            zero,
+            None,
+            false,
+            #[inline(always)]
+            |cursor, step| {
+                let cost = start_cost(&stretch.likelihood, &step.after, &start);
+                cursor.store(cursor.load(regrets) + cost, regrets);
+                total = total + cost;
+            },
+        );
+        total.total()
+    }
+}
+
+/// Writes the least total loss after each outcome, given the carriers. Returns their sum.
+pub(super) struct Hindsights<'a, L>(pub Stretch<'a, L>, pub &'a [f64], pub &'a mut [f64]);
+
+impl<L: Likelihood> Kernel for Hindsights<'_, L> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> f64 {
+        let Self(stretch, carriers, hindsights) = self;
+        let (likelihood, mut near, mut carried, mut total) =
+            (stretch.likelihood, None, Sum::new(zero), zero);
+        stretch.scan(
+            zero,
+            None,
+            true,
+            #[inline(always)]
+            |cursor, step| {
+                let fit = likelihood.fit(&step.after, near.as_ref());
+                near = Some(fit);
+
+                let hindsight = step.after.weight * likelihood.entropy(&step.after, &fit)
+                    + carried.running(cursor.load(carriers))
+                    + stretch.moments.carriers();
+                cursor.store(hindsight, hindsights);
+                total = total + hindsight;
+            },
+        );
+        total.total()
+    }
+}

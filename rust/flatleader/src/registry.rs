@@ -1,0 +1,159 @@
+//! Every model by name: the one registration that Python and saved state need.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::combine::evidence;
+use crate::data::column::Column;
+use crate::data::run::Run;
+use crate::engine::model::{MAX_STATE_LEN, Model, Spec};
+use crate::error::{Error, Result};
+use crate::family::*;
+use crate::tasks::select::{self, Selection, Selector};
+
+impl Model {
+    /// The model that `spec` describes, among the families of this crate.
+    pub fn from_spec(spec: Spec) -> Result<Self> {
+        Ok(build(&spec)?.named(spec))
+    }
+
+    /// The evidence against this model's family, from the forecasts of `using`.
+    ///
+    /// The result has the [output](crate::Outputs::with) `log_e`. Its
+    /// parameters are `log_e`, the greatest `peak` of that so far, and `p_value`.
+    ///
+    /// Without `using`, a panel of rivals that depends on the family alone makes the forecasts,
+    /// and this model's options go to the rivals from its own family.
+    pub fn evidence(&self, using: Option<&Self>) -> Result<Self> {
+        evidence::test(self, using, Self::from_spec)
+    }
+}
+
+impl<K> Selector<K> {
+    /// A selector among the default candidates, of which those compete that suit the data.
+    pub fn automatic() -> Result<Self> {
+        Self::from_spec(Spec::default())
+    }
+
+    /// The selector that `spec` describes. Its arguments are `families`, a list of specs (the
+    /// defaults if it is absent), `criterion`, `means` and `p_values`, as in Python.
+    pub fn from_spec(spec: Spec) -> Result<Self> {
+        select::from_spec(spec, Model::from_spec).map(Self::of)
+    }
+}
+
+impl Selection {
+    /// Ranks the default candidates on a column.
+    ///
+    /// ```
+    /// let heights = [171, 168, 175, 180, 166, 173, 177, 170, 169, 174, 172, 178];
+    /// let selection = flatleader::Selection::of(&heights)?;
+    /// assert!(selection.best().is_some_and(|best| selection.name(best) != "poisson"));
+    /// # Ok::<(), flatleader::Error>(())
+    /// ```
+    pub fn of(values: &(impl Column + ?Sized)) -> Result<Self> {
+        let mut selector: Selector = Selector::automatic()?;
+        selector.feed(None, &values, Run::default())?;
+        selector.selection(0, |_| true)
+    }
+}
+
+fn build(spec: &Spec) -> Result<Model> {
+    let options = spec.options.clone();
+    let has = |name: &str| spec.arguments.get(name).is_some_and(|value| !value.is_null());
+    match spec.family.as_str() {
+        "bernoulli" => Model::with(Bernoulli, options),
+        "beta" => Model::with(Beta, options),
+        "binomial" => Model::with(Binomial::new(get(spec, "trials")?)?, options),
+        "categorical" => match spec.arguments.get("categories").and_then(|list| list.as_array()) {
+            Some(labels) => Model::with(Categorical::labelled(labels.clone())?, options),
+            None => Model::with(Categorical::new(get(spec, "categories")?)?, options),
+        },
+        "confidence_sequence" => {
+            Model::from_spec(get(spec, "family")?)?.confidence_sequence(get(spec, "level")?)
+        }
+        "evidence" => {
+            let using = has("using").then(|| Model::from_spec(get(spec, "using")?)).transpose()?;
+            Model::from_spec(get(spec, "against")?)?.evidence(using.as_ref())
+        }
+        "dirichlet" => Model::with(Dirichlet::new(get(spec, "dim")?)?, options),
+        "exponential" => Model::with(Exponential, options),
+        "finite" => {
+            let carrier = has("carrier").then(|| get(spec, "carrier")).transpose()?;
+            Model::with(FiniteFamily::new(get(spec, "features")?, carrier)?, options)
+        }
+        "gamma" if has("shape") => match get(spec, "shape")? {
+            // Only at shape 1 is the density finite and positive at zero.
+            1.0 => Model::with(Exponential, options),
+            shape => Model::with(GammaScale::new(shape)?, options),
+        },
+        "gamma" => Model::with(Gamma, options),
+        "geometric" => Model::with(Geometric, options),
+        "inverse_gaussian" => Model::with(InverseGaussian, options),
+        "laplace" => Model::with(Laplace::new(get(spec, "loc")?)?, options),
+        "lognormal" => Model::with(LogNormal, options),
+        "mixture" => mixture(spec),
+        "multinomial" => {
+            Model::with(Multinomial::new(get(spec, "trials")?, get(spec, "dim")?)?, options)
+        }
+        "multivariate_normal" if has("cov") => {
+            let (dim, cov): (usize, Vec<Vec<f64>>) = (get(spec, "dim")?, get(spec, "cov")?);
+            if cov.len() != dim {
+                return Err(Error::argument(format!("cov needs {dim} rows, not {}", cov.len())));
+            }
+            Model::with(MultivariateNormalMean::new(cov)?, options)
+        }
+        "multivariate_normal" => Model::with(MultivariateNormal::new(get(spec, "dim")?)?, options),
+        "negative_binomial" if has("r") => {
+            Model::with(NegativeBinomial::new(get(spec, "r")?)?, options)
+        }
+        "negative_binomial" => Model::negative_binomial(options),
+        "normal" => match (has("mean"), has("sd")) {
+            (false, false) => Model::with(Normal, options),
+            (false, true) => Model::with(NormalMean::new(get(spec, "sd")?)?, options),
+            (true, false) => Model::with(NormalVariance::new(get(spec, "mean")?)?, options),
+            (true, true) => Err(Error::argument(
+                "give the normal's mean or its sd: with both, nothing is left to learn",
+            )),
+        },
+        "pareto" => Model::with(Pareto::new(get(spec, "scale")?)?, options),
+        "poisson" => Model::with(Poisson, options),
+        "von_mises" => Model::with(VonMises, options),
+        "weibull" => Model::with(Weibull::new(get(spec, "shape")?)?, options),
+        other => Err(Error::argument(format!("there is no family named {other:?}"))),
+    }
+}
+
+fn get<'a, T: Deserialize<'a>>(spec: &'a Spec, name: &str) -> Result<T> {
+    let family = &spec.family;
+    let value = spec
+        .arguments
+        .get(name)
+        .ok_or_else(|| Error::argument(format!("{family} needs {name}")))?;
+    // A count may come as a float, such as a column's maximum.
+    let count =
+        value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..9e15).contains(number));
+    let as_count = || T::deserialize(Value::from(count? as u64)).ok();
+    T::deserialize(value).or_else(|error| {
+        as_count().ok_or_else(|| match value {
+            Value::Array(_) | Value::Object(_) => {
+                Error::argument(format!("{name} of {family}: {error}"))
+            }
+            _ => Error::argument(format!("{name} of {family} cannot be {value}")),
+        })
+    })
+}
+
+fn mixture(spec: &Spec) -> Result<Model> {
+    let (mut models, mut state_len) = (Vec::new(), 0);
+    for component in get::<Vec<Spec>>(spec, "components")? {
+        let model =
+            Model::from_spec(Spec { options: component.options.or(&spec.options), ..component })?;
+        state_len += model.forecaster.state_len();
+        models.push(model);
+        if state_len > MAX_STATE_LEN {
+            break; // `Model::mixture` refuses, so the rest need not be built.
+        }
+    }
+    Model::mixture(&models)
+}

@@ -1,0 +1,147 @@
+//! One series, in constant memory.
+
+use crate::data::column::Column;
+use crate::data::outputs::Outputs;
+use crate::data::rows::Rows;
+use crate::data::run::Run;
+use crate::data::score::{Parameters, Score};
+use crate::engine::forecast::Forecast;
+use crate::engine::model::Model;
+use crate::engine::{Pass, Workspace};
+use crate::error::{Error, Result};
+
+/// Forecasts, scores and learns a series, one outcome or one chunk at a time.
+///
+/// NaN is a missing outcome: it is counted and skipped. Any error leaves the predictor as it was.
+///
+/// ```
+/// use flatleader::{Model, family::Normal};
+///
+/// let mut predictor = Model::new(Normal).predictor();
+/// predictor.extend(&[4.9, 5.2, 5.0, 4.8, 5.1, 5.3, 4.7, 5.0])?;
+/// let usual = predictor.update(5.1)?;
+/// let wild = predictor.update(9.0)?;
+/// assert!(wild > usual + 100.0);
+/// # Ok::<(), flatleader::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Predictor {
+    pub(crate) model: Model,
+    pub(crate) state: Vec<f64>,
+}
+
+impl Predictor {
+    /// A predictor that has seen nothing.
+    pub fn new(model: Model) -> Self {
+        Self { state: vec![0.0; model.forecaster.state_len()], model }
+    }
+
+    /// The model that it forecasts with.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The number of rows that it has seen, missing ones included.
+    pub fn rows(&self) -> u64 {
+        self.model.forecaster.rows(&self.state)
+    }
+
+    /// Whether the warm-up is over, so that the next outcome is predicted.
+    pub fn is_ready(&self) -> bool {
+        self.model.forecaster.is_ready(&self.state)
+    }
+
+    /// Learns `x` and returns its loss, which is NaN in the warm-up.
+    #[inline]
+    pub fn update(&mut self, x: f64) -> Result<f64> {
+        self.update_row(&[x])
+    }
+
+    /// As [`update`](Self::update), for a family whose outcomes are vectors.
+    #[inline]
+    pub fn update_row(&mut self, x: &[f64]) -> Result<f64> {
+        self.model.forecaster.step(&mut self.state, x)
+    }
+
+    /// Scores and learns a chunk of outcomes.
+    pub fn extend(&mut self, values: &(impl Column + ?Sized)) -> Result<()> {
+        self.feed(&values, Outputs::default(), Run::default())
+    }
+
+    /// Learns a chunk of outcomes and returns their losses.
+    pub fn losses(&mut self, values: &(impl Column + ?Sized)) -> Result<Vec<f64>> {
+        let mut losses = vec![0.0; self.model.rows(values.size())?];
+        self.feed(&values, Outputs::losses(&mut losses), Run::default())?;
+        Ok(losses)
+    }
+
+    /// Learns a chunk of outcomes and returns the regret after each.
+    pub fn regrets(&mut self, values: &(impl Column + ?Sized)) -> Result<Vec<f64>> {
+        let mut regrets = vec![0.0; self.model.rows(values.size())?];
+        self.feed(&values, Outputs::regrets(&mut regrets), Run::default())?;
+        Ok(regrets)
+    }
+
+    /// Scores and learns a chunk in one pass, writing any per-row results to your own buffers.
+    pub fn feed<'a>(
+        &mut self,
+        rows: impl Into<Rows<'a>>,
+        mut outputs: Outputs<'_>,
+        run: Run<'_>,
+    ) -> Result<()> {
+        let rows = self.model.check(rows.into(), Some(&mut outputs))?;
+        let (mut later, workspace) = (self.state.clone(), &mut Workspace::default());
+        self.model
+            .forecaster
+            .feed(&mut later, Pass { rows, outputs: Some(outputs), run, workspace })?;
+        self.state = later;
+        Ok(())
+    }
+
+    /// The distribution of the next outcome. There is none during the warm-up.
+    pub fn forecast(&self) -> Result<Forecast<'_>> {
+        let (about, predict) = (self.model.description(), self.model.predicting()?);
+        if !self.is_ready() {
+            return Err(Error::argument(format!(
+                "there is no forecast yet: {} is still in its warm-up, and needs more outcomes \
+                 (or more varied ones) or a start",
+                about.name
+            )));
+        }
+        Ok(Forecast::new(about, predict.laws(&self.state)?))
+    }
+
+    /// The totals so far.
+    pub fn score(&self) -> Result<Score> {
+        self.model.forecaster.score(&self.state)
+    }
+
+    /// The maximum-likelihood parameters of all the outcomes so far, by name.
+    pub fn parameters(&self) -> Parameters {
+        self.model.forecaster.parameters(&self.state)
+    }
+}
+
+impl Model {
+    /// A predictor that has seen nothing.
+    pub fn predictor(&self) -> Predictor {
+        Predictor::new(self.clone())
+    }
+
+    /// The totals of a whole series.
+    pub fn score(&self, values: &(impl Column + ?Sized)) -> Result<Score> {
+        let mut predictor = self.predictor();
+        predictor.extend(values)?;
+        predictor.score()
+    }
+
+    /// Each outcome's loss, predicted from earlier outcomes only.
+    pub fn losses(&self, values: &(impl Column + ?Sized)) -> Result<Vec<f64>> {
+        self.predictor().losses(values)
+    }
+
+    /// The regret after each outcome.
+    pub fn regrets(&self, values: &(impl Column + ?Sized)) -> Result<Vec<f64>> {
+        self.predictor().regrets(values)
+    }
+}

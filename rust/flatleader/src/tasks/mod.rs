@@ -1,0 +1,4 @@
+//! The questions that users ask.
+
+pub mod nml;
+pub mod select;

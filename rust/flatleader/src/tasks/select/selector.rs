@@ -1,0 +1,329 @@
+//! Selection on a stream, in memory that does not grow with its length.
+
+use std::fmt::{self, Debug};
+use std::hash::Hash;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::forecaster::Candidates;
+use super::state::State;
+use super::{Candidate, Criterion, Profile, Selection, spec, version1};
+use crate::data::key::Key;
+use crate::data::outputs::Outputs;
+use crate::data::rows::{Input, Positions, Rows};
+use crate::data::run::{Run, each_in_parallel};
+use crate::engine::model::{Model, Spec};
+use crate::engine::state::MOST_COUNTED;
+use crate::error::{Error, Result};
+use crate::method::options::Options;
+use crate::store::document::{self, Contents, Kind};
+use crate::store::{Bank, By, Store};
+
+/// The series that one task ranks.
+const SERIES_PER_TASK: usize = 128;
+
+/// Runs every candidate over one series, or over one for each key of type `K`.
+///
+/// Any split into batches gives the same selection, and any error leaves the selector as it was.
+/// Series are numbered in order of first appearance; without keys there is only series 0.
+///
+/// To share a stream among machines, [`summarise`](Self::summarise) each part in a selector of its
+/// own and [`merge`](Self::merge) those in order. Then [`feed`](Self::feed) each part to a copy of
+/// the summary before it, and [`append`](Self::append) the copies in order to a fresh selector.
+///
+/// ```
+/// use flatleader::family::{Geometric, Poisson};
+/// use flatleader::selection::Candidate;
+/// use flatleader::{Criterion, Model, Run, Selector};
+///
+/// let models = [Model::new(Poisson), Model::new(Geometric)];
+/// let mut selector: Selector = Selector::new(models.map(Candidate::Model), Criterion::Mdl)?;
+/// selector.feed(None, &[0, 9, 1, 0, 14], Run::default())?;
+/// selector.feed(None, &[2, 0, 6, 1, 23], Run::default())?;
+/// assert_eq!(selector.selection(0, |_| true)?.best(), Some(1));
+/// # Ok::<(), flatleader::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Selector<K = ()> {
+    candidates: Arc<Candidates>,
+    pub(crate) store: Store<K, Arc<State>>,
+    pub(crate) rows: usize,
+    /// How many of the first rows were only summarised.
+    pub(crate) unscored: usize,
+}
+
+impl<K> Selector<K> {
+    /// A selector that has seen nothing. Its first batch decides whether it has keys.
+    pub fn new(
+        candidates: impl IntoIterator<Item = Candidate>,
+        criterion: Criterion,
+    ) -> Result<Self> {
+        spec::from_candidates(candidates.into_iter().collect(), criterion).map(Self::of)
+    }
+
+    pub(crate) fn of(candidates: Candidates) -> Self {
+        let candidates = Arc::new(candidates);
+        let store = Store::new(Model::of(candidates.clone(), Options::default()), false);
+        Self { candidates, store, rows: 0, unscored: 0 }
+    }
+
+    /// A selector with the same candidates that has seen nothing.
+    pub fn fresh(&self) -> Self {
+        let store = Store::new(self.store.bank.model.clone(), false);
+        Self { rows: 0, unscored: 0, ..self.with(store) }
+    }
+
+    /// Its candidates and criterion as data.
+    pub fn spec(&self) -> &Spec {
+        self.store.bank.model.spec()
+    }
+
+    /// What it minimises.
+    pub fn criterion(&self) -> Criterion {
+        self.candidates.criterion
+    }
+
+    /// The numbers in one outcome.
+    pub fn width(&self) -> usize {
+        self.candidates.about.width
+    }
+
+    /// The keys in order of first appearance, if the rows have keys.
+    pub fn keys(&self) -> Option<&[K]> {
+        self.store.keys()
+    }
+
+    /// The facts about each series.
+    pub fn profiles(&self) -> impl ExactSizeIterator<Item = &Profile> {
+        self.store.bank.states.iter().map(|state| &state.profile)
+    }
+
+    /// How often each label of a series occurs, in order of first appearance, unless there are too
+    /// many.
+    pub fn labels(&self, series: usize) -> Option<&[(Key, u64)]> {
+        self.get(series).ok()?.labels.0.as_deref()
+    }
+
+    /// The standings so far, among the candidates at the positions that `is_entered` accepts.
+    pub fn selection(
+        &self,
+        series: usize,
+        is_entered: impl Fn(usize) -> bool,
+    ) -> Result<Selection> {
+        self.check_scored()?;
+        Ok(self.candidates.rank(self.get(series)?, is_entered))
+    }
+
+    /// What `keep` makes of each series' selection. `is_entered` is asked of a series and a
+    /// candidate.
+    pub fn selections<R: Send>(
+        &self,
+        is_entered: impl Fn(usize, usize) -> bool + Sync,
+        keep: impl Fn(Selection) -> R + Sync,
+        run: Run<'_>,
+    ) -> Result<Vec<R>> {
+        self.check_scored()?;
+        let candidates = &*self.candidates;
+        let tasks = self.store.bank.states.chunks(SERIES_PER_TASK).enumerate();
+        let kept = each_in_parallel(run, tasks, |(task, all)| {
+            let each = (task * SERIES_PER_TASK..).zip(all).map(|(number, series)| {
+                keep(candidates.rank(series, |one| is_entered(number, one)))
+            });
+            Ok(each.collect::<Vec<R>>())
+        })?;
+        Ok(kept.into_iter().flatten().collect())
+    }
+
+    /// The density or probability at each of `points` of a candidate's best member, if it has one
+    /// such. With `on_integers` a density is renormalised there.
+    pub fn fitted(
+        &self,
+        series: usize,
+        candidate: usize,
+        points: &[f64],
+        on_integers: bool,
+    ) -> Option<Vec<f64>> {
+        self.candidates.fitted(candidate, self.get(series).ok()?, points, on_integers)
+    }
+
+    /// One series alone, without its key.
+    pub fn only(&self, series: usize) -> Result<Self> {
+        let (model, states) = (self.store.bank.model.clone(), vec![self.get(series)?.clone()]);
+        Ok(self.with(Store { index: None, bank: Bank { model, states } }))
+    }
+
+    /// This selector with state that has been read.
+    pub(crate) fn holding(
+        &self,
+        Contents { series, origins }: Contents<K, Arc<State>>,
+    ) -> Result<Self> {
+        match origins[..] {
+            [unscored, rows] if unscored <= rows && rows as f64 <= MOST_COUNTED => {
+                Ok(Self { rows: rows as usize, unscored: unscored as usize, ..self.with(series) })
+            }
+            _ => Err(document::damaged("its counts of rows are wrong")),
+        }
+    }
+
+    fn with(&self, store: Store<K, Arc<State>>) -> Self {
+        Self { candidates: self.candidates.clone(), store, ..*self }
+    }
+
+    fn get(&self, series: usize) -> Result<&Arc<State>> {
+        self.store
+            .bank
+            .states
+            .get(series)
+            .ok_or_else(|| Error::argument(format!("there is no series {series}")))
+    }
+
+    fn check_scored(&self) -> Result<()> {
+        let message =
+            "the first rows were only summarised: append this to the selector that scored them";
+        if self.unscored == 0 { Ok(()) } else { Err(Error::argument(message)) }
+    }
+
+    fn check_summary(&self) -> Result<()> {
+        let message = "rows that have been scored cannot be part of a summary";
+        if self.unscored == self.rows { Ok(()) } else { Err(Error::argument(message)) }
+    }
+}
+
+impl<K: Hash + Eq + Clone> Selector<K> {
+    /// The number of the series of `key`.
+    pub fn find(&self, key: &K) -> Option<usize> {
+        Some(self.store.index.as_ref()?.get(key)? as usize)
+    }
+
+    /// Scores a batch. A candidate that cannot score a series is out of that one for good.
+    pub fn feed<'a>(
+        &mut self,
+        by: Option<&By<'_, K>>,
+        rows: impl Into<Rows<'a>>,
+        run: Run<'_>,
+    ) -> Result<()> {
+        self.learn(by, rows.into(), Some(Outputs::default()), run)
+    }
+
+    /// Learns a batch without scoring it.
+    pub fn summarise<'a>(
+        &mut self,
+        by: Option<&By<'_, K>>,
+        rows: impl Into<Rows<'a>>,
+        run: Run<'_>,
+    ) -> Result<()> {
+        self.check_summary()?;
+        self.learn(by, rows.into(), None, run)?;
+        self.unscored = self.rows;
+        Ok(())
+    }
+
+    /// Adds the summary of the rows that come next.
+    pub fn merge(&mut self, later: &Self) -> Result<()> {
+        self.check_summary().and(later.check_summary())?;
+        let (merge, offset) = (later.store.bank.model.merging()?, self.rows);
+        self.join(later, |own, other| merge.merge(own, &[Arc::new(other[0].after(offset))]))?;
+        self.rows += later.rows;
+        self.unscored = self.rows;
+        Ok(())
+    }
+
+    /// Adds the findings of `later`, which began at the summary of the rows seen here.
+    pub fn append(&mut self, later: &Self) -> Result<()> {
+        let (model, why) = (
+            self.store.bank.model.clone(),
+            "p-values read a series in order, so parts cannot be appended",
+        );
+        let merge = model.merging().map_err(|error| {
+            if self.candidates.tests.len() > 0 { Error::argument(why) } else { error }
+        })?;
+        if later.unscored != self.rows {
+            return Err(Error::argument(format!(
+                "the later part follows {} rows, but this selector has seen {}: append every part once, in order",
+                later.unscored, self.rows
+            )));
+        }
+        self.join(later, |own, other| {
+            merge.append(own, other);
+            Ok(())
+        })?;
+        self.rows = later.rows;
+        Ok(())
+    }
+
+    /// Those of `keys` that are here, which is all that a part with these keys needs of a summary.
+    pub fn subset(&self, keys: &[K]) -> Self {
+        self.store.subset(keys).map_or_else(|_| self.clone(), |store| self.with(store))
+    }
+
+    fn learn(
+        &mut self,
+        by: Option<&By<'_, K>>,
+        rows: Rows<'_>,
+        outputs: Option<Outputs<'_>>,
+        run: Run<'_>,
+    ) -> Result<()> {
+        let end = self.rows + self.store.bank.model.rows(rows.outcomes().size())?;
+        let positions = Positions(self.rows..end);
+        let rows = rows.with(Input::Position, &positions);
+        self.change(by.is_some(), |store| store.feed(by, rows, outputs, run))?;
+        self.rows = end;
+        Ok(())
+    }
+
+    fn join(
+        &mut self,
+        later: &Self,
+        join: impl Fn(&mut [Arc<State>], &[Arc<State>]) -> Result<()>,
+    ) -> Result<()> {
+        if self.store.bank.model != later.store.bank.model {
+            return Err(Error::argument("the candidates or criteria differ"));
+        }
+        if later.rows == 0 && later.keys().is_none() {
+            return Ok(());
+        }
+        self.change(later.keys().is_some(), |store| {
+            store.join(&later.store, |own, other, _| join(own, other))
+        })
+    }
+
+    /// The first change that succeeds decides whether there are keys.
+    fn change(
+        &mut self,
+        is_keyed: bool,
+        change: impl FnOnce(&mut Store<K, Arc<State>>) -> Result<()>,
+    ) -> Result<()> {
+        if !(is_keyed && self.rows == 0 && self.keys().is_none()) {
+            return change(&mut self.store);
+        }
+        let mut keyed = Store::new(self.store.bank.model.clone(), true);
+        change(&mut keyed).map(|()| self.store = keyed)
+    }
+}
+
+impl<K: Hash + Eq + Serialize + DeserializeOwned> Selector<K> {
+    /// Takes on the saved state of a selector with the same candidates, which may be families of
+    /// your own.
+    pub fn restore(&mut self, text: &str) -> Result<()> {
+        let model = &self.store.bank.model;
+        let contents = version1::read(text, &self.candidates, model).unwrap_or_else(|| {
+            document::read(text, Kind::Selector, Some(model), |_| Err(Error::Interrupted))
+        });
+        *self = self.holding(contents?)?;
+        Ok(())
+    }
+}
+
+impl<K: PartialEq> PartialEq for Selector<K> {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.store, self.rows, self.unscored) == (&other.store, other.rows, other.unscored)
+    }
+}
+
+impl<K: Debug> Debug for Selector<K> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Selector").field(&self.store).finish()
+    }
+}
