@@ -41,6 +41,7 @@ mod checkpoint;
 pub mod evidence;
 
 pub use checkpoint::{AnyPredictor, Checkpoint};
+pub use data::calendar;
 pub use data::column::{self, Column};
 pub use data::outputs::Outputs;
 pub use data::rows::{Input, Rows};

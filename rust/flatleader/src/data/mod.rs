@@ -1,6 +1,7 @@
 //! What goes into a pass and what comes out of it.
 
 pub mod buffer;
+pub mod calendar;
 pub mod column;
 pub mod groups;
 pub mod key;
