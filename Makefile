@@ -10,7 +10,8 @@ demo: .venv/built
 	$(BIN)/flatleader select examples/nyc_weather.csv --column humid --by hour
 
 test: lint .venv/built .venv/test
-	cargo test --release --locked -p flatleader
+	# With the bindings named, features resolve as for the wheel, and its build is reused.
+	cargo test --release --locked -p flatleader -p flatleader-bindings
 	cargo test --locked -p flatleader --test paths wild # A debug build must fit a thread's stack.
 	$(BIN)/python -m mypy.stubtest flatleader._native
 	$(BIN)/pytest -q -n 2

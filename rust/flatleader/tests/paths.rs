@@ -1,7 +1,9 @@
 //! The vector kernels agree with the scalar step, and no input ends in a panic or a silent NaN.
 
+use std::sync::atomic::AtomicUsize;
+
 use flatleader::family::*;
-use flatleader::{Error, Instructions, Model, Options, Outputs, Run, Strategy};
+use flatleader::{Error, Instructions, Model, Options, Outputs, Run, Start, Strategy};
 use proptest::prelude::*;
 use proptest::strategy::Strategy as _;
 use proptest::test_runner::RngSeed;
@@ -51,40 +53,139 @@ fn is_close(a: f64, b: f64, tolerance: f64) -> bool {
     a == b || (a - b).abs() <= tolerance * b.abs().max(1.0) || (a.is_nan() && b.is_nan())
 }
 
+/// Outcomes over three blocks, of which some are missing.
+fn outcomes(model: &Model, shape: Shape) -> Vec<f64> {
+    let normals = StandardNormal.sample_iter(SmallRng::seed_from_u64(7)).take(20_011);
+    let mut x: Vec<f64> = normals.map(shape).collect();
+    x[8190..8195].fill(f64::NAN);
+    match model.description().width {
+        1 => x,
+        _ => x.iter().flat_map(|&first| [first, 60.0 - first]).collect(),
+    }
+}
+
+/// The named results on each instruction set. With `by_kernels`, nine rows in ten must be theirs.
+fn passes<const N: usize>(
+    model: &Model,
+    x: &[f64],
+    names: [&str; N],
+    by_kernels: bool,
+) -> [[Vec<f64>; N]; 3] {
+    EVERY_SET.map(|instructions| {
+        let (rows, stepped) = (model.rows(x.len()).unwrap(), AtomicUsize::new(0));
+        let mut results = names.map(|_| vec![0.0; rows]);
+        let outputs: Outputs<'_> =
+            names.into_iter().zip(results.each_mut().map(|own| &mut own[..])).collect();
+        let run = Run { instructions, stepped: Some(&stepped), ..Run::default() };
+        model.predictor().feed(&x, outputs, run).unwrap();
+        let stepped = stepped.into_inner();
+        assert!(
+            !by_kernels || stepped < rows / 10,
+            "{model:?}, {names:?}, {instructions:?}: {stepped} steps"
+        );
+        results
+    })
+}
+
+/// Checks the losses, and the totals after each row. The kernels must have done the first, and
+/// with `totals_by_kernels` the second too.
+fn check_against_steps(model: &Model, shape: Shape, totals_by_kernels: bool) {
+    let (x, mut scalar) = (outcomes(model, shape), model.predictor());
+    let rows = || x.chunks(model.description().width);
+    let step = |x| (scalar.update_row(x).unwrap(), scalar.score().unwrap());
+    let steps: Vec<_> = rows().map(step).collect();
+    let alone = passes(model, &x, ["losses"], true);
+    let together = passes(model, &x, ["losses", "regrets", "hindsights"], totals_by_kernels);
+    let Options { start, half_life, .. } = &model.spec().options;
+    for ([alone], [losses, regrets, hindsights]) in alone.iter().zip(&together) {
+        for (row, ((loss, score), _)) in
+            steps.iter().zip(rows()).enumerate().filter(|(_, (_, x))| !x[0].is_nan())
+        {
+            // With a half-life or a start the regret is a difference of totals, and as exact as they.
+            let slack = if half_life.is_some() || start.is_some() {
+                1e-13 * score.hindsight.abs()
+            } else {
+                0.0
+            };
+            let agrees = is_close(alone[row], *loss, 1e-11)
+                && is_close(losses[row], *loss, 1e-11)
+                && (is_close(regrets[row], score.regret, 1e-11)
+                    || (regrets[row] - score.regret).abs() < slack)
+                && is_close(hindsights[row], score.hindsight, 1e-11);
+            assert!(
+                agrees,
+                "{model:?}, row {row}: {:?} for {loss}, {score:?}",
+                [alone[row], losses[row], regrets[row], hindsights[row]]
+            );
+        }
+    }
+}
+
 #[test]
 fn every_instruction_set_agrees_with_the_scalar_step() {
-    let normals: Vec<f64> =
-        StandardNormal.sample_iter(SmallRng::seed_from_u64(7)).take(20_011).collect();
     for (model, shape) in every_option().iter().flat_map(models) {
-        let mut x: Vec<f64> = normals.iter().map(|&z| shape(z)).collect();
-        x[8190..8195].fill(f64::NAN);
-        let mut scalar = model.predictor();
-        let step = |&x: &f64| (scalar.update(x).unwrap(), scalar.score().unwrap());
-        let steps: Vec<_> = x.iter().map(step).collect();
+        check_against_steps(&model, shape, true);
+    }
+}
 
-        for instructions in EVERY_SET {
-            let [mut losses, mut regrets, mut hindsights] = [(); 3].map(|()| vec![0.0; x.len()]);
-            let outputs = Outputs {
-                regrets: Some(&mut regrets),
-                hindsights: Some(&mut hindsights),
-                ..Outputs::losses(&mut losses)
-            };
-            model.predictor().feed(&x, outputs, Run { instructions, ..Run::default() }).unwrap();
-            for (row, (loss, score)) in
-                steps.iter().enumerate().filter(|(row, _)| !x[*row].is_nan())
-            {
-                // With a half-life the regret is a difference of totals, and as exact as they are.
-                let slack =
-                    model.spec().options.half_life.map_or(0.0, |_| 1e-13 * score.hindsight.abs());
-                let agrees = is_close(losses[row], *loss, 1e-11)
-                    && (is_close(regrets[row], score.regret, 1e-11)
-                        || (regrets[row] - score.regret).abs() < slack)
-                    && is_close(hindsights[row], score.hindsight, 1e-11);
-                assert!(
-                    agrees,
-                    "{model:?}, {instructions:?}, row {row}: {:?} for {loss}, {score:?}",
-                    [losses[row], regrets[row], hindsights[row]]
-                );
+#[test]
+fn so_they_do_from_an_explicit_start() {
+    let from = |x0: &[f64]| Start::new(x0, 2.5);
+    let (count, positive): (Shape, Shape) = (|z| (3.0 * z * z).floor(), |z| (0.5 * z).exp());
+    check_against_steps(&Model::with(Poisson, from(&[7.0])).unwrap(), count, true);
+    check_against_steps(&Model::with(Exponential, from(&[7.0])).unwrap(), positive, false);
+    check_against_steps(&Model::with(Normal, from(&[1.0, 5.0])).unwrap(), positive, false);
+    check_against_steps(&Model::with(Gamma, from(&[2.0, 0.1])).unwrap(), positive, false);
+}
+
+#[test]
+fn so_do_the_kernels_that_count() {
+    let code: Shape = |z| (z * z).floor().min(5.0);
+    for options in every_option() {
+        let strategy = options.strategy.unwrap();
+        if strategy != Strategy::Snml {
+            let model = Model::with(Categorical::new(6).unwrap(), options.clone()).unwrap();
+            check_against_steps(&model, code, false);
+        }
+        if !strategy.is_exact() {
+            let model = Model::with(Multinomial::new(60, 2).unwrap(), options).unwrap();
+            check_against_steps(&model, code, false);
+        }
+    }
+}
+
+#[test]
+fn the_kernels_tails_are_those_of_each_forecast() {
+    for options in every_option().into_iter().filter(|own| !own.strategy.unwrap().is_exact()) {
+        let (count, positive): (Shape, Shape) =
+            (|z| (9.0 + 2.0 * z).max(0.0).floor(), |z| 5.0 + z.tanh());
+        let all = [
+            (Model::with(Poisson, options.clone()), count),
+            (Model::with(Geometric, options.clone()), count),
+            (Model::with(Binomial::new(400).unwrap(), options.clone()), count),
+            (Model::with(Normal, options.clone()), positive),
+            (Model::with(NormalMean::new(2.0).unwrap(), options.clone()), positive),
+            (Model::with(LogNormal, options.clone()), positive),
+            (Model::with(Laplace::new(5.0).unwrap(), options.clone()), positive),
+            (Model::with(GammaScale::new(3.0).unwrap(), options.clone()), positive),
+        ];
+        for (model, shape) in all.map(|(model, shape)| (model.unwrap(), shape)) {
+            let (x, mut scalar) = (outcomes(&model, shape), model.predictor());
+            let found = passes(&model, &x, ["lower_tails", "upper_tails"], true);
+            for (row, &x) in x.iter().enumerate() {
+                if row % 7 == 0 && scalar.is_ready() {
+                    let tails = scalar.forecast().unwrap().tails(x).unwrap();
+                    for [lower, upper] in &found {
+                        let agrees = is_close(lower[row], tails.lower, 1e-10)
+                            && is_close(upper[row], tails.upper, 1e-10);
+                        assert!(
+                            agrees,
+                            "{model:?}, row {row}: {:?} for {tails:?}",
+                            [lower[row], upper[row]]
+                        );
+                    }
+                }
+                scalar.update(x).unwrap();
             }
         }
     }

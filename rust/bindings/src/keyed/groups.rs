@@ -7,7 +7,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-use super::text::Text;
+use super::bytes::Text;
 use crate::call::{OutputArrays, outputs, over_column, over_rows};
 use crate::keys::{Keys, key};
 use crate::model::Model;

@@ -1,5 +1,6 @@
 //! Keys, and the state that is kept for each.
 
+mod bytes;
 mod groups;
 mod predictor;
 mod summary;

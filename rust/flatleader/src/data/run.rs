@@ -1,6 +1,7 @@
 //! How a pass over a column uses the machine.
 
 use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::error::{Error, Result};
@@ -15,6 +16,8 @@ pub struct Run<'a> {
     pub instructions: Instructions,
     /// Asked between blocks, from any thread. True ends the pass with [`Error::Interrupted`].
     pub interrupted: Option<&'a (dyn Fn() -> bool + Sync)>,
+    /// Counts the rows that the block scan leaves to the scalar step, which is far slower.
+    pub stepped: Option<&'a AtomicUsize>,
 }
 
 impl Run<'_> {
@@ -31,6 +34,12 @@ impl Run<'_> {
             (0 | 1, _) => 1,
             (_, 0) => shares.min(*CORES),
             (_, threads) => shares.min(threads).min(4 * *CORES),
+        }
+    }
+
+    pub(crate) fn count_stepped(&self, rows: usize) {
+        if let Some(stepped) = self.stepped {
+            stepped.fetch_add(rows, Ordering::Relaxed);
         }
     }
 

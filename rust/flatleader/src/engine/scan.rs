@@ -254,6 +254,7 @@ impl Scan<'_> {
         outputs: &mut Outputs<'_>,
     ) -> Result<()> {
         let first = self.forecaster.score_rows(state, rows, outputs, kernels.is_some())?;
+        self.run.count_stepped(first);
         let width = self.forecaster.description().width;
         let Some(kernels) = kernels.filter(|_| first * width < rows.len()) else { return Ok(()) };
         let mut outputs = outputs.rows(first..rows.len() / width);
@@ -269,7 +270,7 @@ impl Scan<'_> {
             None => {
                 let scored =
                     self.forecaster.score_rows(state, &rows[first * width..], &mut outputs, false);
-                scored.map_err(|error| error.at_row(|row| first + row))?;
+                self.run.count_stepped(scored.map_err(|error| error.at_row(|row| first + row))?);
             }
         }
         Ok(())

@@ -1,4 +1,3 @@
-use super::gamma_scale::scale_mean;
 use crate::family::univariate::prelude::*;
 use crate::math::special::{SlowLog, Stirling};
 
@@ -22,6 +21,16 @@ impl Scale {
 pub(super) fn nonzero_with<T: Real>(y: T, cause: T) -> T {
     let zero = y.splat(0.0);
     T::select(cause.equals(zero), zero, y.at_least(y.splat(f64::MIN_POSITIVE)))
+}
+
+/// The mean of the forecast of a gamma statistic with this shape.
+pub(super) fn scale_mean<L: Likelihood>(shape: f64, predictive: &Predictive<L>) -> f64 {
+    let (mean, total_shape) =
+        (predictive.estimate.mean.value(), predictive.estimate.weight * shape);
+    match predictive.strategy.is_exact() {
+        true => mean * total_shape / (total_shape - 1.0).max(0.0),
+        false => mean * (1.0 + predictive.flattening() * 2.0 / shape),
+    }
 }
 
 impl Likelihood for Scale {

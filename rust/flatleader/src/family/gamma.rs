@@ -1,4 +1,4 @@
-use super::gamma_scale::scale_mean;
+use super::exponential::scale_mean;
 use crate::family::univariate::prelude::*;
 use crate::math::special::newton::{LAST_STEP, MOST_STEPS};
 use crate::math::special::{Expansion, Stirling, ln};

@@ -1,3 +1,4 @@
+use super::exponential::scale_mean;
 use super::{Exponential, Gamma};
 use crate::error::positive;
 use crate::family::univariate::prelude::*;
@@ -14,16 +15,6 @@ impl GammaScale {
     /// The family with this shape.
     pub fn new(shape: f64) -> Result<Self> {
         Ok(Self { shape: positive("shape", shape)?, log_normaliser: Stirling::at(shape).value })
-    }
-}
-
-/// The mean of the forecast of a gamma statistic with this shape.
-pub(super) fn scale_mean<L: Likelihood>(shape: f64, predictive: &Predictive<L>) -> f64 {
-    let (mean, total_shape) =
-        (predictive.estimate.mean.value(), predictive.estimate.weight * shape);
-    match predictive.strategy.is_exact() {
-        true => mean * total_shape / (total_shape - 1.0).max(0.0),
-        false => mean * (1.0 + predictive.flattening() * 2.0 / shape),
     }
 }
 

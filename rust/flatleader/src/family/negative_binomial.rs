@@ -1,5 +1,5 @@
 use super::Poisson;
-use super::gamma_scale::scale_mean;
+use super::exponential::scale_mean;
 use crate::error::positive;
 use crate::family::univariate::prelude::*;
 use crate::math::special::{Ratio, Stirling, log_beta_rest, log_factorial_rest};
