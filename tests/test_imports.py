@@ -9,7 +9,19 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 CRATE = ROOT / "rust/flatleader/src"
-LAYERS = "error math data method family kernels engine combine store tasks registry".split()
+LAYERS = [
+    "error",
+    "math",
+    "data",
+    "method",
+    "family",
+    "kernels",
+    "engine",
+    "combine",
+    "store",
+    "tasks",
+    "registry",
+]
 
 
 def python_imports():
