@@ -7,6 +7,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # For the registry of families.
 
+import command_line
 import interfaces
 import kernels
 import limits
@@ -22,6 +23,7 @@ SECTIONS = {
     "steps": interfaces.STEPS,
     "sizes": interfaces.BY_SIZE,
     "limits": limits.LIMITS,
+    "commands": command_line.COMMANDS,
 }
 
 

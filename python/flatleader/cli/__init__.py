@@ -16,6 +16,8 @@ def main() -> None:
     signals.install()
     gc.freeze()
     gc.set_threshold(100_000)  # Imports make no garbage, and looking for it slows the start.
+    # Having freed one large block, glibc reuses smaller ones, and does not map each afresh.
+    bytes(30_000_000)
     from flatleader.cli.app import run
 
     try:

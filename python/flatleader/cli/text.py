@@ -108,24 +108,25 @@ def first_true(mask: pa.Array) -> int | None:
     return None if index < 0 else index
 
 
-def each_column(
-    convert: Callable[[pa.Array], pa.Array], columns: Sequence[pa.Array]
-) -> list[pa.Array]:
+def each_column(convert: Callable[[pa.Array], pa.Array], rows: pa.RecordBatch) -> list[pa.Array]:
     """`convert` of each column. Many are done a type at a time, since each call has a cost."""
+    columns: list[pa.Array] = rows.columns
     if len(columns) < 32:
         return list(map(convert, columns))
     places: defaultdict[str, list[int]] = defaultdict(list)
     for place, column in enumerate(columns):
+        if type(column) is pa.StringArray:
+            places["string"].append(place)
+            continue
         kind = column.type
         is_plain = not isinstance(kind, pa.DictionaryType | pa.ExtensionType)
         places[str(kind if is_plain and not kind.num_fields else place)].append(place)
-    results, rows = list(columns), len(columns[0])
     for group in places.values():
         whole = pa.concat_arrays([columns[place] for place in group])
         if (converted := convert(whole)) is not whole:
             for number, place in enumerate(group):
-                results[place] = converted.slice(number * rows, rows)
-    return results
+                columns[place] = converted.slice(number * len(rows), len(rows))
+    return columns
 
 
 def _floats(column: pa.Array) -> pa.Array:

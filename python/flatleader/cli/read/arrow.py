@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from flatleader.cli import threads
 from flatleader.cli.errors import Refusal
-from flatleader.cli.read.part import Part
+from flatleader.cli.read.part import MOST_ROWS, Part, slices
 from flatleader.cli.read.source import Request
 
-_BATCH_ROWS, _BATCH_BYTES, _SAMPLE_ROWS = 1 << 17, 1 << 24, 256
+_BATCH_BYTES, _SAMPLE_ROWS = 1 << 24, 256
 
 
 class _Unknown(pa.ExtensionType):  # type: ignore[misc]
@@ -46,7 +46,7 @@ def read_parquet(
         file = pq.ParquetFile(stream, metadata=metadata, buffer_size=buffer, pre_buffer=False)
         schema = file.schema_arrow
         names = _needed(schema, request, constants)
-        size = _BATCH_ROWS
+        size = MOST_ROWS
         if metadata.num_rows > _SAMPLE_ROWS:
             sample = next(file.iter_batches(_SAMPLE_ROWS, columns=names, use_threads=False))
             size = min(size, _BATCH_BYTES * len(sample) // (sample.get_total_buffer_size() + 1) + 1)
@@ -66,11 +66,8 @@ def read_feather(stream: IO[bytes], request: Request) -> Iterator[Part]:
         places = request.needed(schema.names)
         options = pa.ipc.IpcReadOptions(included_fields=places, use_threads=False)
         file = pa.ipc.open_file(stream, options=options)
-        batches = (
-            rows.slice(start, _BATCH_ROWS)
-            for rows in map(file.get_batch, range(file.num_record_batches))
-            for start in range(0, len(rows), _BATCH_ROWS)
-        )
+        stored = map(file.get_batch, range(file.num_record_batches))
+        batches = (some for rows in stored for some in slices(rows))
         yield from _parts(batches, file.schema, {})
     except (pa.ArrowException, OSError) as error:
         raise Refusal(f"the Feather file cannot be read: {error}") from None

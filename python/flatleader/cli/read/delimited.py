@@ -13,11 +13,11 @@ from flatleader.cli import threads
 from flatleader.cli.errors import BadRow, Refusal, quote
 from flatleader.cli.read.blocks import ROW_LIMIT, not_text
 from flatleader.cli.read.header import Header, read_header
-from flatleader.cli.read.part import Part
+from flatleader.cli.read.part import Part, slices
 from flatleader.cli.read.source import Request
 from flatleader.cli.text import each_column
 
-_QUOTE_SECONDS = 1.0
+_QUOTE_SECONDS, _WIDE = 1.0, 4000
 _STAND_IN = "\x1f"  # For a delimiter outside ASCII, which Arrow does not take.
 
 
@@ -36,18 +36,35 @@ def read_delimited(
     header = read_header(blocks, request, delimiter)
     parser = _Parser(header, request)
     texts = _whole_rows(chain([header.below], blocks), header, request, is_live)
-    parsed = (parser.parse(t) for t in texts) if is_live else threads.mapped(parser.parse, texts)
+    if is_live:
+        parsed = (parser.parse(text) for text in texts)
+    elif request.every_column and len(header.names) > _WIDE:
+        parsed = threads.mapped(parser.parse, _in_pairs(texts), workers=1)
+    else:
+        parsed = threads.mapped(parser.parse, texts)
     with closing(parsed):
         for rows, fault in parsed:
             if given and not given.isascii():
                 rows = _restored(rows, given)
-            yield Part(rows, has_semicolons=header.dialect.delimiter == ";")
+            for some in slices(rows):
+                yield Part(some, has_semicolons=header.dialect.delimiter == ";")
             if fault:
                 raise BadRow(fault)
 
 
+def _in_pairs(texts: Iterator[bytes]) -> Iterator[bytes]:
+    """Fewer and larger blocks, since each column of each block has a cost."""
+    for text in texts:
+        try:
+            text += next(texts, b"")
+        except Refusal:
+            yield text
+            raise
+        yield text
+
+
 def _restored(rows: pa.RecordBatch, delimiter: str) -> pa.RecordBatch:
-    columns = each_column(lambda c: pc.replace_substring(c, _STAND_IN, delimiter), rows.columns)
+    columns = each_column(lambda c: pc.replace_substring(c, _STAND_IN, delimiter), rows)
     return pa.record_batch(columns, [n.replace(_STAND_IN, delimiter) for n in rows.schema.names])
 
 

@@ -124,6 +124,8 @@ def _find(rows: Iterator[_Row], request: Request) -> _Row | None:
 
 def _has_data(head: bytes, header: _Row, request: Request, delimiter: str | None) -> bool:
     """Whether enough has come below `header` to show that it is not a title."""
+    if header.filled > 2:
+        return len(head) > header.end + 1
     below = (row for row in _rows(head, request, delimiter) if row.start >= header.end)
     return any(any(row.numeric) or number == _NOTES for number, row in enumerate(below, 1))
 

@@ -1,28 +1,44 @@
 """A notice for keys that may be one key typed in two ways. They are never merged."""
 
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
 import pyarrow as pa
 
 from flatleader.cli.errors import quote, tell
 from flatleader.cli.read.source import folded
 
-# More keys than this are ids that a program wrote.
-_MOST_KEYS = 1000
+# More new keys than this are ids that a program wrote.
+_MOST_KEYS, _MOST_NOTICES = 10_000, 5
+_NUMERAL = re.compile(r"[-+]?[0-9]+(\.0*)?")
 
 
 class Lookalikes:
-    """Watches one key column, and speaks at most once."""
+    """Watches one key column. `saved` are its keys in a saved state."""
 
-    def __init__(self) -> None:
-        self._spellings: dict[str, str] | None = {}
+    def __init__(self, saved: Iterable[str] = ()) -> None:
+        self._saved = set(saved)
+        self._seen = {None, *self._saved}
+        self._spellings: dict[str | Decimal, str] = {}
+        self._keys_left, self._notices_left = _MOST_KEYS, _MOST_NOTICES
 
     def check(self, keys: pa.Array) -> None:
-        """Compare these keys with each other and with the earlier ones."""
-        if self._spellings is None:
+        """Compare the new keys among these with each other and with the earlier ones."""
+        if self._keys_left <= 0 or not self._notices_left:
             return
-        for key in keys.unique().drop_null()[: _MOST_KEYS + 1].to_pylist():
-            earlier = self._spellings.setdefault(folded(key).rstrip("."), key)
-            if earlier != key:
-                tell(f"the keys {quote(earlier)} and {quote(key)} look alike, but are two series")
-            if earlier != key or len(self._spellings) > _MOST_KEYS:
-                self._spellings = None
-                return
+        if not (new := [key for key in keys.unique().to_pylist() if key not in self._seen]):
+            return
+        self._spellings = self._spellings or {_likeness(key): key for key in self._saved}
+        for key in new[: self._keys_left]:
+            self._seen.add(key)
+            earlier = self._spellings.setdefault(_likeness(key), key)
+            if earlier != key and self._notices_left:
+                self._notices_left -= 1
+                which = "the saved key {} and the key" if earlier in self._saved else "the keys {} and"
+                tell(f"{which.format(quote(earlier))} {quote(key)} look alike, but are two series")
+        self._keys_left -= len(new)
+
+
+def _likeness(key: str) -> str | Decimal:
+    return Decimal(key) if _NUMERAL.fullmatch(key) else folded(key).rstrip(".")

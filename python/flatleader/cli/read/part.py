@@ -1,8 +1,11 @@
 """What the reader of each format hands out."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
+
+MOST_ROWS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -12,3 +15,10 @@ class Part:
     rows: pa.RecordBatch
     has_semicolons: bool = False
     """Whether the file is of the kind that spreadsheets save where the decimal mark is a comma."""
+
+
+def slices(rows: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    """The rows in at least one piece, each short enough for its results to take little memory."""
+    if len(rows) <= MOST_ROWS:
+        return iter([rows])
+    return (rows.slice(start, MOST_ROWS) for start in range(0, len(rows), MOST_ROWS))

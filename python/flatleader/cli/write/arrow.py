@@ -11,7 +11,7 @@ from flatleader.cli import threads
 from flatleader.cli.errors import Refusal
 from flatleader.cli.text import as_text
 
-_GROUP_BYTES, _GROUP_ROWS, _GROUP_BATCHES = 1 << 25, 1 << 17, 1000
+_GROUP_BYTES, _GROUP_ROWS, _GROUP_BATCHES, _SAMPLE_ROWS = 1 << 25, 1 << 17, 1000, 1000
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def arrow_writer(stream: IO[bytes], format: str) -> Iterator[Callable[[pa.Record
         rows = _storable(rows, format)
         if writer is None:
             schema = rows.schema
-            writer = stack.enter_context(_opened(stream, schema, format))
+            writer = stack.enter_context(_opened(stream, rows, format))
         if len(rows):
             held.append(rows if rows.schema == schema else _cast(rows, schema))
             size, count = size + rows.get_total_buffer_size(), count + len(rows)
@@ -49,12 +49,23 @@ def arrow_writer(stream: IO[bytes], format: str) -> Iterator[Callable[[pa.Record
         flush()  # Waits for the last group.
 
 
-def _opened(stream: IO[bytes], schema: pa.Schema, format: str) -> Any:
+def _opened(stream: IO[bytes], rows: pa.RecordBatch, format: str) -> Any:
+    schema = rows.schema
     if format == "feather":
         return pa.ipc.new_file(stream, schema, options=pa.ipc.IpcWriteOptions(compression="lz4"))
     import pyarrow.parquet as pq
 
-    return pq.ParquetWriter(stream, schema)
+    if any(kind.num_fields for kind in schema.types):  # Nested columns go by other names.
+        return pq.ParquetWriter(stream, schema)
+    columns = zip(schema.names, rows[-_SAMPLE_ROWS:].columns, strict=True)
+    repeating = [name for name, cells in columns if not _is_distinct(cells)]
+    return pq.ParquetWriter(stream, schema, use_dictionary=repeating)
+
+
+def _is_distinct(cells: pa.Array) -> bool:
+    """Whether a dictionary would only cost time, as for losses and time stamps."""
+    is_measured = pa.types.is_float64(cells.type) or pa.types.is_timestamp(cells.type)
+    return is_measured and len(cells.unique()) > 0.95 * _SAMPLE_ROWS
 
 
 def _storable(rows: pa.RecordBatch, format: str) -> pa.RecordBatch:

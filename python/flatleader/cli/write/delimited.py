@@ -16,7 +16,7 @@ _NEEDS_QUOTES = '",;\t\r\n'
 
 def delimited(rows: pa.RecordBatch, delimiter: str, with_header: bool) -> bytes | memoryview:
     """The lines for these rows."""
-    *cells, last = each_column(_cells, rows.columns)
+    *cells, last = each_column(_cells, rows)
     if not cells:  # An empty line would be no row.
         last = last.fill_null('""')
     last = pc.binary_join_element_wise(last, "", "\n", null_handling="replace")

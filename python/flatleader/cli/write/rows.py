@@ -18,6 +18,8 @@ from flatleader.cli.write.table import TableLayout
 
 Write = Callable[[pa.RecordBatch], None]
 
+_LARGE_BYTES = 10_000_000
+
 
 @contextmanager
 def row_writer(stream: IO[bytes], format: Format, *, at_once: bool = True) -> Iterator[Write]:
@@ -38,7 +40,7 @@ def row_writer(stream: IO[bytes], format: Format, *, at_once: bool = True) -> It
             return "".join(line + "\n" for line in layout.lines(rows)).encode()
         if format in ("csv", "tsv"):
             return delimited(rows, "," if format == "csv" else "\t", with_header=is_first)
-        objects = json_objects(rows.schema.names, each_column(as_json, rows.columns))
+        objects = json_objects(rows.schema.names, each_column(as_json, rows))
         if format == "jsonl":
             return content(joined(objects, "\n"))
         text = content(joined(",\n", objects))
@@ -53,7 +55,7 @@ def row_writer(stream: IO[bytes], format: Format, *, at_once: bool = True) -> It
         else:
             pending.append(executor.submit(encode, rows, not started))
         started = True
-        if len(pending) > workers:
+        while len(pending) > (workers if rows.nbytes < _LARGE_BYTES else 1):
             _put(stream, pending.popleft().result())
 
     workers = 1 if format == "table" else threads.WORKERS  # A table's columns widen in turn.
