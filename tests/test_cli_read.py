@@ -322,6 +322,12 @@ def test_the_advice_leads_to_the_right_numbers(cli, tmp_path, cells, advice, exp
 def test_commas_that_may_be_thousands_are_not_guessed(read):
     with pytest.raises(Refusal, match="--thousands , if it is 1474, or --decimal ,"):
         read("shop;x\na;1,474\nb;950\n")
+    for content in "shop;x\na;1.474\nb;950\n", "shop;x;y\na;1.474;0,5\n":
+        with pytest.raises(Refusal, match=r"--thousands \. if it is 1474"):
+            read(content)
+        assert read(content, thousands=".")[0][0] == 1474
+        assert read(content, decimal=".")[0][0] == 1.474
+    assert read("shop;x\na;1,474\nb;2,500\n")[0] == [1.474, 2.5]
     with pytest.raises(Refusal, match="groups of three"):
         read("shop;x\na;1,47\n", thousands=",")
 

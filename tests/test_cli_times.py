@@ -63,6 +63,12 @@ def test_plain_numbers_stay_numbers(read):
     assert read(["1871", "1871.5"]) == [1871, 1871.5]
 
 
+def test_the_serial_numbers_of_a_spreadsheet(read, capsys):
+    assert read(["45292.5"]) == [45292.5]
+    assert "--time-format excel" in capsys.readouterr().err
+    assert read(["45292.5"], time_format="excel") == [datetime.datetime(2024, 1, 1, 12)]
+
+
 def test_day_and_month_are_not_guessed(read):
     with pytest.raises(Refusal, match=r"row 2, .*swapped: pass --day-first or --month-first"):
         read(["01/01/2024", "01/02/2024"])

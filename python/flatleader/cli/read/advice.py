@@ -6,11 +6,12 @@ import shlex
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from flatleader.cli.text import holds
+from flatleader.cli.read.part import Commas
+from flatleader.cli.text import first_true, holds
 
 NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
 
-_EITHER = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _DECIMAL_COMMA = r"[-+]?\d*,\d+([eE][-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?P<mark>[,.'’\s_])(\d{2,3}(?P=mark))*\d{3}((?P<point>[.,])\d+)?"
 _WITH_UNIT = r"([-+]?)([^\d\s.,+(-]{1,4})?\s*([-+]?[\d.,'’\s]*\d)\s*([^\d\s.,)][^\d]{0,9})?"
@@ -38,7 +39,7 @@ def cure(cells: pa.Array, is_bad: pa.Array, index: int) -> str:
 
 
 def _marks(cell: str) -> str | None:
-    if re.fullmatch(_EITHER, cell):
+    if "," in cell and re.fullmatch(_EITHER, cell):
         return (
             f"pass --thousands , if it is {cell.replace(',', '')}, "
             f"or --decimal , if it is {cell.replace(',', '.')}"
@@ -66,8 +67,23 @@ def has_decimal_commas(text: pa.Array) -> bool:
     with_comma = text.filter(pc.match_substring(text, ","))
     if pc.any(pc.match_substring_regex(with_comma, r",.*[.,]")).as_py():
         return False
-    may_be_thousands = pc.all(pc.match_substring_regex(with_comma, _EITHER)).as_py()
-    return not (may_be_thousands and pc.match_substring_regex(text, r"^[-+]?\d{3}$").true_count)
+    return not (_may_be_thousands(with_comma) and _has_hundreds(text))
+
+
+def doubtful_point(text: pa.Array, commas: Commas) -> int | None:
+    """The first cell such as 1.474 between semicolons, if there is cause to think it 1474."""
+    has_point = pc.match_substring(text, ".")
+    if _may_be_thousands(text.filter(has_point)) and (commas == "seen" or _has_hundreds(text)):
+        return first_true(has_point)
+    return None
+
+
+def _may_be_thousands(marked: pa.Array) -> bool:
+    return not pc.match_substring_regex(marked, _EITHER).false_count
+
+
+def _has_hundreds(text: pa.Array) -> bool:
+    return bool(pc.match_substring_regex(text, r"^[-+]?\d{3}$").true_count)
 
 
 def are_words(cells: pa.Array) -> bool:

@@ -136,7 +136,7 @@ def _batches(
                     if request.every_column and found[1:]:
                         first_names = first_names or rows.schema.names
                         rows = _aligned(rows, first_names, found[0])
-                    cells, bad = converter.until_bad(rows, part.has_semicolons)
+                    cells, bad = converter.until_bad(rows, part.commas)
                     rows = rows[: bad.index] if bad else rows
                     yield batch(rows, cells)
                     done += len(rows)

@@ -14,6 +14,7 @@ from flatleader.cli.read.columns import Columns, Labels, Numbers, Reader, names_
 from flatleader.cli.read.labels import labels, trimmed
 from flatleader.cli.read.lookalikes import Lookalikes
 from flatleader.cli.read.numbers import MISSING, NumberReader
+from flatleader.cli.read.part import Commas
 from flatleader.cli.read.source import Request, position
 
 
@@ -52,18 +53,16 @@ class Converter:
             if role not in self._readers or isinstance(column, Numbers):
                 self._readers[role] = [column.reader(self._source) for _ in names_of(column)]
 
-    def until_bad(
-        self, rows: pa.RecordBatch, has_semicolons: bool
-    ) -> tuple[Cells, BadColumn | None]:
+    def until_bad(self, rows: pa.RecordBatch, commas: Commas) -> tuple[Cells, BadColumn | None]:
         """The cells of the rows before the first bad one, and its fault."""
         bad = None
         while True:
             try:
-                return self._convert(rows, has_semicolons), bad
+                return self._convert(rows, commas), bad
             except BadColumn as error:
                 bad, rows = error, rows[: error.index]
 
-    def _convert(self, rows: pa.RecordBatch, has_semicolons: bool) -> Cells:
+    def _convert(self, rows: pa.RecordBatch, commas: Commas) -> Cells:
         source, header = self._source, rows.schema.names
         places = self._request.outcomes(header)
         names = source.column or [header[places[0]]]
@@ -72,10 +71,10 @@ class Converter:
         outcomes, numerals = [], {}
         for name, place, reader in zip(names, places, self._numbers, strict=True):
             if self._labelled:
-                outcomes.append(Labels(name).reader(source)(rows.column(place), has_semicolons))
+                outcomes.append(Labels(name).reader(source)(rows.column(place), commas))
                 continue
             with _naming(name):
-                values, text = reader.read(rows.column(place), has_semicolons)
+                values, text = reader.read(rows.column(place), commas)
             outcomes.append(values)
             if text is not None:
                 numerals[place] = text
@@ -84,7 +83,7 @@ class Converter:
             parts = []
             for name, read in zip(names_of(column), self._readers[role], strict=True):
                 with _naming(name):
-                    parts.append(read(rows.column(position(name, header)), has_semicolons))
+                    parts.append(read(rows.column(position(name, header)), commas))
             others[role] = parts[0] if isinstance(column.name, str) else np.column_stack(parts)
         keys = [labels(rows.column(position(name, header))) for name in source.by or []]
         for watcher, key in zip(self._lookalikes, keys, strict=True):

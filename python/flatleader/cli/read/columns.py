@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from flatleader.cli.errors import Refusal
 from flatleader.cli.read.labels import labels
 from flatleader.cli.read.numbers import NumberReader
+from flatleader.cli.read.part import Commas
 from flatleader.cli.read.source import Source
 
-Reader: TypeAlias = Callable[[pa.Array, bool], NDArray[Any]]
-"""Reads one column's batches. It is also told whether the file has semicolons."""
+Reader: TypeAlias = Callable[[pa.Array, Commas], NDArray[Any]]
+"""Reads one column's batches."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Numbers:
 
     def reader(self, source: Source) -> Reader:
         reader = NumberReader(source)
-        return lambda column, has_semicolons: reader.read(column, has_semicolons)[0]
+        return lambda column, commas: reader.read(column, commas)[0]
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Times:
         _time("--day-first/--month-first", help="Whether 01/02/2024 is in February or January."),
     ] = None
     time_format: Annotated[
-        str | None, _time(metavar="TEXT", help="An unusual spelling, such as '%d.%m.%Y %H.%M'.")
+        str | None, _time(metavar="TEXT", help="An unusual spelling: '%d.%m.%Y %H.%M', or excel.")
     ] = None
 
     def __post_init__(self) -> None:

@@ -1,5 +1,6 @@
 """CSV and TSV. Arrow parses blocks of rows as text, so that no type is guessed."""
 
+import re
 import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
@@ -13,7 +14,7 @@ from flatleader.cli import threads
 from flatleader.cli.errors import BadRow, Refusal, quote
 from flatleader.cli.read.blocks import ROW_LIMIT, not_text
 from flatleader.cli.read.header import Header, read_header
-from flatleader.cli.read.part import Part, slices
+from flatleader.cli.read.part import Commas, Part, slices
 from flatleader.cli.read.source import Request
 from flatleader.cli.text import each_column
 
@@ -35,6 +36,13 @@ def read_delimited(
             delimiter = _STAND_IN
     header = read_header(blocks, request, delimiter)
     parser = _Parser(header, request)
+    commas: Commas = None
+    if header.dialect.delimiter == ";":
+        commas = (
+            "seen"
+            if re.search(rb"(?m)(^|;)-?\d+,\d+(;|\r?$)", header.below[:100_000])
+            else "likely"
+        )
     texts = _whole_rows(chain([header.below], blocks), header, request, is_live)
     if is_live:
         parsed = (parser.parse(text) for text in texts)
@@ -47,7 +55,7 @@ def read_delimited(
             if given and not given.isascii():
                 rows = _restored(rows, given)
             for some in slices(rows):
-                yield Part(some, has_semicolons=header.dialect.delimiter == ";")
+                yield Part(some, commas)
             if fault:
                 raise BadRow(fault)
 

@@ -35,10 +35,12 @@ class Lookalikes:
             earlier = self._spellings.setdefault(_likeness(key), key)
             if earlier != key and self._notices_left:
                 self._notices_left -= 1
-                which = "the saved key {} and the key" if earlier in self._saved else "the keys {} and"
+                which = (
+                    "the saved key {} and the key" if earlier in self._saved else "the keys {} and"
+                )
                 tell(f"{which.format(quote(earlier))} {quote(key)} look alike, but are two series")
         self._keys_left -= len(new)
 
 
 def _likeness(key: str) -> str | Decimal:
-    return Decimal(key) if _NUMERAL.fullmatch(key) else folded(key).rstrip(".")
+    return Decimal(key) if _NUMERAL.fullmatch(key) else folded(key).rstrip(".\0")

@@ -14,6 +14,7 @@ from flatleader.cli.errors import BadCell, Refusal
 from flatleader.cli.read import advice
 from flatleader.cli.read.advice import NUMBER
 from flatleader.cli.read.labels import trimmed, without
+from flatleader.cli.read.part import Commas
 from flatleader.cli.read.source import Source
 from flatleader.cli.text import NULL, as_text, first_true, holds
 
@@ -32,9 +33,7 @@ class NumberReader:
         texts = (text.replace(source.mark or ".", ".") for text in source.missing or [])
         self._codes = [float(text) for text in texts if re.match(NUMBER, text)]
 
-    def read(
-        self, column: pa.Array, has_semicolons: bool
-    ) -> tuple[NDArray[np.float64], pa.Array | None]:
+    def read(self, column: pa.Array, commas: Commas) -> tuple[NDArray[np.float64], pa.Array | None]:
         """The numbers, NaN where missing, and their plain spelling if the cells were strings."""
         kind, text, values = column.type, None, None
         if pa.types.is_temporal(kind) or getattr(kind, "extension_name", "") == "pandas.period":
@@ -44,7 +43,7 @@ class NumberReader:
                 values = _floats(column)
         if values is None:
             is_written = pa.types.is_string(kind) or pa.types.is_large_string(kind)
-            values, text = self._parsed(as_text(column), is_written, has_semicolons)
+            values, text = self._parsed(as_text(column), is_written, commas)
             text = text if is_written else None
         if self._codes:
             values = np.where(np.isin(values, self._codes), np.nan, values)
@@ -53,7 +52,7 @@ class NumberReader:
         return values, text
 
     def _parsed(
-        self, cells: pa.Array, is_written: bool, has_semicolons: bool
+        self, cells: pa.Array, is_written: bool, commas: Commas
     ) -> tuple[NDArray[np.float64], pa.Array]:
         text, values = cells, None
         if self._is_tidy and self._mark != ",":
@@ -65,20 +64,24 @@ class NumberReader:
             for unit in self._source.unit or []:
                 text = advice.without_unit(text, unit)
             if is_written or self._source.thousands == ",":
-                text = self._with_points(cells, text, has_semicolons)
+                text = self._with_points(cells, text, commas)
             try:
                 values = _floats(text)
             except pa.ArrowInvalid:
                 text = self._respelt(cells, text)
                 values = _floats(text)
-        if has_semicolons and self._mark is None and holds(text, b"."):
+        if commas and self._mark is None and holds(text, b"."):
+            if (index := advice.doubtful_point(text, commas)) is not None:
+                cell = text[index].as_py()
+                cure = f"pass --thousands . if it is {cell.replace('.', '')}, or else --decimal ."
+                _refuse(cells, index, f"could be thousands in a file with semicolons: {cure}")
             self._mark = "."
         _check_unchanged(cells, text, values)
         return values, text
 
-    def _with_points(self, cells: pa.Array, text: pa.Array, has_semicolons: bool) -> pa.Array:
+    def _with_points(self, cells: pa.Array, text: pa.Array, commas: Commas) -> pa.Array:
         """`text` without thousands marks, and with a point for its decimal mark."""
-        if self._mark is None and has_semicolons and advice.has_decimal_commas(text):
+        if self._mark is None and commas and advice.has_decimal_commas(text):
             self._mark = ","
         if thousands := self._source.thousands:
             mark = _SPACES if thousands.isspace() else f"\\x{{{ord(thousands):x}}}"

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import pyarrow as pa
 
 MOST_ROWS = 1 << 17
+
+Commas: TypeAlias = Literal["likely", "seen"] | None
+"""The signs of decimal commas in a file: semicolons between cells, or also such numbers."""
 
 
 @dataclass(frozen=True)
@@ -13,8 +17,7 @@ class Part:
     """Consecutive rows of one file. A file has at least one part, though it may have no rows."""
 
     rows: pa.RecordBatch
-    has_semicolons: bool = False
-    """Whether the file is of the kind that spreadsheets save where the decimal mark is a comma."""
+    commas: Commas = None
 
 
 def slices(rows: pa.RecordBatch) -> Iterator[pa.RecordBatch]:

@@ -9,12 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from flatleader.cli.errors import BadCell, Refusal
+from flatleader.cli.errors import BadCell, Refusal, tell
 from flatleader.cli.read.dates import TIME, BadDate, Dates
 from flatleader.cli.read.labels import trimmed
 from flatleader.cli.read.numbers import MISSING, NumberReader
+from flatleader.cli.read.part import Commas
 from flatleader.cli.read.source import Source
 
+_EXCEL_1970 = 25_569
 _COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?$"
 
 
@@ -27,7 +29,7 @@ class TimeReader:
         self._is_numeric: bool | None = None
         self._microseconds: float | None = None
 
-    def read(self, column: pa.Array, has_semicolons: bool) -> NDArray[Any]:
+    def read(self, column: pa.Array, commas: Commas) -> NDArray[Any]:
         """Dates as `datetime64[us]`, NaT where missing. Plain numbers stay floats."""
         if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
             times: NDArray[Any] = column.to_numpy(zero_copy_only=False).astype(TIME)
@@ -36,6 +38,9 @@ class TimeReader:
         if cells.null_count == len(cells):
             is_plain = self._is_numeric and not self._microseconds
             return np.full(len(cells), np.nan if is_plain else np.datetime64("NaT", "us"))
+        if self._format == "excel":
+            seconds = np.round((self._numbers.read(cells, commas)[0] - _EXCEL_1970) * 86_400, 3)
+            return np.rint(seconds * 1e6).astype(TIME)
         if self._format:
             return self._formatted(cells, self._format)
         if self._is_numeric is None:
@@ -43,10 +48,10 @@ class TimeReader:
         if not self._is_numeric:
             return self._dates(cells)
         if not self._microseconds:
-            return self._numbers.read(cells, has_semicolons)[0]
+            return self._numbers.read(cells, commas)[0]
         if self._microseconds < 1:  # Nanoseconds have more digits than a float.
             cells = pc.utf8_slice_codeunits(cells, 0, -3)
-        counts = self._numbers.read(cells, has_semicolons)[0] * max(self._microseconds, 1)
+        counts = self._numbers.read(cells, commas)[0] * max(self._microseconds, 1)
         return np.rint(counts).astype(TIME)
 
     def _settle(self, cells: pa.Array) -> None:
@@ -56,6 +61,10 @@ class TimeReader:
         number = r"^[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?$"
         is_number = pc.match_substring_regex(cells[:1], number)[0].as_py()
         self._is_numeric = is_number and not all_match(_COMPACT)
+        if all_match(r"^(3[6-9]|4\d|5[0-4])\d{3}([.,]\d+)?$"):  # From 1998 to 2050.
+            tell(
+                "the times are read as plain numbers: if they are a spreadsheet's dates, pass --time-format excel"
+            )
         # Unix time from 2001 to 2096, in seconds or their thousandths, millionths or billionths.
         for digits, microseconds in (9, 1e6), (12, 1e3), (15, 1.0), (18, 1e-3):
             if all_match(rf"^[1-3]\d{{{digits}}}(\.\d+)?$"):
