@@ -7,7 +7,8 @@ from flatleader import _native
 from flatleader._checkpoint import Checkpoint
 from flatleader._forecast import Forecast
 from flatleader._input import Column, single
-from flatleader._input.keys import Grouping, as_column, lasting
+from flatleader._input.keys import Grouping, as_column, group, lasting
+from flatleader._input.keys.spellings import Shared, with_metadata
 from flatleader._learner import Arrays, Learner
 from flatleader._model import Model, Options, model, thread_count
 from flatleader._score import Score
@@ -32,7 +33,7 @@ class Predictor(Learner, Checkpoint):
     """
 
     __module__ = "flatleader"
-    __slots__ = ("_is_keyed", "_keyed", "_native")
+    __slots__ = ("_is_keyed", "_keyed", "_native", "_shared")
     __iter__ = None  # Otherwise Python would iterate by trying the keys 0, 1, …
 
     def __init__(
@@ -45,6 +46,7 @@ class Predictor(Learner, Checkpoint):
     ) -> Self:
         # Both exist from the start, so that threads need not race to make one.
         self._model, self._threads = model, threads
+        self._shared: Shared | None = None
         self._is_keyed = isinstance(state, _native.Keyed)
         self._keyed = state if isinstance(state, _native.Keyed) else _native.Keyed(model.native)
         self._native = (
@@ -53,7 +55,20 @@ class Predictor(Learner, Checkpoint):
         return self
 
     def _like(self, state: _native.Predictor | _native.Keyed) -> Self:
-        return object.__new__(type(self))._hold(self._model, self._threads, state)
+        twin = object.__new__(type(self))._hold(self._model, self._threads, state)
+        twin._shared = self._shared if isinstance(state, _native.Keyed) == self._is_keyed else None
+        return twin
+
+    def _saved_as(self, text: str) -> Self:
+        """Keep what the command line has recorded in the state that this was read from."""
+        self._shared = Shared.of(text)
+        return self
+
+    def _spelt(self, key: Any) -> Any:
+        return self._shared.key(key) if self._shared else key
+
+    def _regrouped(self, groups: Grouping) -> Grouping:
+        return self._shared.groups(groups) if self._shared else groups
 
     def _state(self) -> _native.Predictor | _native.Keyed:
         return self._keyed if self._is_keyed else self._native
@@ -96,13 +111,15 @@ class Predictor(Learner, Checkpoint):
             if by is None and not self._is_keyed:
                 return self._native.step(number)
             if self._is_keyed and isinstance(by, str | int):
-                return self._keyed.step(by, number)
+                return self._keyed.step(self._shared.key(by) if self._shared else by, number)
         return self._per_row(x, "losses", by)
 
     def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
         if groups is None:
             return self._single().feed(outcomes.native, self._threads, arrays)
-        self._by_key().feed(outcomes.native, self._threads, arrays, groups.with_keys())
+        self._by_key().feed(
+            outcomes.native, self._threads, arrays, self._regrouped(groups).with_keys()
+        )
         self._is_keyed = True
 
     def predictive(self) -> Forecast:
@@ -111,17 +128,17 @@ class Predictor(Learner, Checkpoint):
 
     def __getitem__(self, key: Any) -> Self:
         """A copy of the series of one key, as a predictor without keys."""
-        found = self._by_key().get(key)
+        found = self._by_key().get(self._spelt(key))
         if found is None:
             raise KeyError(key)
         return self._like(found)
 
     def __contains__(self, key: Any) -> bool:
-        return self._keyed.get(key) is not None
+        return self._keyed.get(self._spelt(key)) is not None
 
     def subset(self, keys: Any) -> Self:
         """A copy that holds only these keys."""
-        return self._like(self._by_key().subset(lasting(keys)))
+        return self._like(self._by_key().subset(lasting(self._regrouped(group(keys)))))
 
     @staticmethod
     def after(summary: Summary, *, threads: int | None = None) -> Continuation:
@@ -143,12 +160,14 @@ class Predictor(Learner, Checkpoint):
         self._is_keyed = True
 
     def to_json(self) -> str:
-        return self._state().to_json()
+        text = self._state().to_json()
+        return with_metadata(text, self._shared.metadata) if self._shared else text
 
     @classmethod
     def from_json(cls, text: str, *, threads: int | None = None) -> Self:
         native, state = _native.load_predictor(text)
-        return object.__new__(cls)._hold(Model.of(native), thread_count(threads), state)
+        loaded = object.__new__(cls)._hold(Model.of(native), thread_count(threads), state)
+        return loaded._saved_as(text)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return *super().__reduce__(), (None, {"_threads": self._threads})

@@ -90,7 +90,9 @@ class Stream(Checkpoint):
         if spec["family"] != cls._KIND:
             raise ValueError(f"the saved state is of {spec['family']}, not of {cls._KIND}")
         family = from_spec(spec["arguments"][cls._FAMILY])
-        return object.__new__(cls)._hold(Model.of(native, family), threads, state)
+        loaded = object.__new__(cls)._hold(Model.of(native, family), threads, state)
+        loaded._predictor._saved_as(text)
+        return loaded
 
     def __copy__(self) -> Self:
         return self._like(self._predictor.__copy__())

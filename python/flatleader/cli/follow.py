@@ -87,6 +87,7 @@ def follow(
                     labelled=labelled,
                     progress=not destination.on_terminal,
                     idle=save_if_due,
+                    saved_keys=saved.keys.spellings,
                 ) as batches:
                     for batch in batches:
                         advance(batch)

@@ -1,15 +1,21 @@
 """The file named by `--state`: one run at a time, and only with the columns that it has learnt."""
 
+import codecs
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Generic, Protocol, Self, TypeVar
 
 import typer
 
 from flatleader._files import Replacement, locked
-from flatleader.cli.errors import Refusal, blaming
+from flatleader._input.keys.spellings import with_metadata
+from flatleader.cli.errors import Refusal, blaming, listed
 from flatleader.cli.read import Batch, Columns, Source
+from flatleader.cli.read.columns import names_of
+from flatleader.cli.read.source import folded
+from flatleader.cli.saved_keys import SavedKeys
 
 _LOCK_SECONDS = 5.0
 
@@ -28,6 +34,8 @@ class Stream(Protocol):
     def is_keyed(self) -> bool: ...
     def to_json(self) -> str: ...
     @classmethod
+    def from_json(cls, text: str) -> Self: ...
+    @classmethod
     def load(cls, path: Path) -> Self: ...
 
 
@@ -35,25 +43,82 @@ Learner = TypeVar("Learner", bound=Stream)
 
 
 class Saved(Generic[Learner]):
-    """A learner, and the file that it is saved to, if any."""
+    """A learner, and the file that it comes from and is saved to, if any."""
 
-    def __init__(self, learner: Learner, path: Path | None) -> None:
-        self.learner, self._path = learner, path
+    def __init__(
+        self, fresh: Learner, path: Path | None, source: Source, columns: Columns, learn: bool
+    ) -> None:
+        self.learner, self._path, self._learn = fresh, path, learn
+        named = {"by": source.by, **{role: names_of(column) for role, column in columns.items()}}
+        self._columns = {role: names for role, names in named.items() if names}
+        self._metadata: dict[str, Any] = {}
+        self._recorded: dict[str, list[str]] = {}
+        self._is_checked = False
+        self.keys = SavedKeys([])
+        if path and (path.exists() or not learn):
+            self._load(path, source.by or [])
+
+    def _load(self, path: Path, by: list[str]) -> None:
+        import msgspec
+
+        fresh = self.learner
+        try:
+            content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+            members = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+            metadata = msgspec.json.decode(members.pop("metadata", b"{}"))
+            self.learner = type(fresh).from_json(msgspec.json.encode(members).decode())
+        except (ValueError, msgspec.DecodeError, RecursionError):
+            type(fresh).load(path)  # It says what is wrong.
+            raise
+        self._metadata = metadata if isinstance(metadata, dict) else {"note": metadata}
+        try:
+            self._recorded = msgspec.convert(
+                self._metadata.get("columns", {}), dict[str, list[str]]
+            )
+        except msgspec.ValidationError as error:
+            raise Refusal(f"{path}: the columns in its metadata are damaged: {error}") from None
+        if self.learner.spec != fresh.spec:
+            own, wanted = getattr(self.learner, "family", None), getattr(fresh, "family", None)
+            other = "other options" if own == wanted else getattr(own, "label", "another model")
+            raise self._refusal(other)
+        if self.learner.is_keyed != bool(by):
+            raise Refusal(f"{path} was saved {'with' if self.learner.is_keyed else 'without'} --by")
+        self.keys = SavedKeys(msgspec.json.decode(members.get("keys", b"[]")) or [])
+        if self.keys.width not in (0, len(by)):
+            self._check({"by": by})
+            raise self._refusal(f"keys of {self.keys.width} column{'s' * (self.keys.width > 1)}")
+
+    def _refusal(self, other: str) -> Refusal:
+        cure = "repeat that command, or name a new --state"
+        return Refusal(f"{self._path} was saved with {other}: {cure}")
+
+    def _check(self, columns: dict[str, list[str]]) -> None:
+        """Refuse other columns than the recorded ones. The library records none."""
+        for role, names in columns.items() if self._recorded else []:
+            own = self._recorded.get(role, [])
+            if list(map(folded, own)) != list(map(folded, names)):
+                raise self._refusal(f"{listed(own)} for {role}, and this run has {listed(names)}")
 
     def matched(self, batch: Batch) -> Batch:
-        """`batch` as the learner should see it."""
-        return batch
+        """`batch` with its keys as the state spells them. The first shows the outcomes' names."""
+        if not self._is_checked:
+            self._columns = {"column": batch.names, **self._columns}
+            self._check({role: [] for role in self._recorded} | self._columns)
+            self._metadata["columns"], self._is_checked = self._columns, True
+        return replace(batch, respelt_keys=self.keys.match(batch.key_columns))
 
     def save(self, after: Callable[[], None]) -> None:
         """Write the state, call `after` to publish the rows, and only then replace the file.
 
         So a full disk changes neither file, and no row is learnt but not written.
         """
-        if self._path is None:
+        if self._path is None or not self._learn:
             return
         with Replacement(self._path) as replacement:
             with blaming(self._path):
-                replacement.file.write(self.learner.to_json().encode())
+                replacement.file.write(
+                    with_metadata(self.learner.to_json(), self._metadata).encode()
+                )
             replacement.sync()
             after()
             replacement.commit()
@@ -65,17 +130,4 @@ def resumed(
 ) -> Iterator[Saved[Learner]]:
     """The learner saved at `path`, or else `fresh`. No other run can save there meanwhile."""
     with locked(path, _LOCK_SECONDS) if path and learn else nullcontext():
-        learner = fresh
-        if path and (path.exists() or not learn):
-            learner = type(fresh).load(path)
-            _check_options(learner, fresh, path)
-            if learner.is_keyed != bool(source.by):
-                raise Refusal(f"{path} was saved {'with' if learner.is_keyed else 'without'} --by")
-        yield Saved(learner, path if learn else None)
-
-
-def _check_options(saved: Stream, fresh: Stream, path: Path) -> None:
-    if saved.spec != fresh.spec:
-        family, wanted = getattr(saved, "family", None), getattr(fresh, "family", None)
-        other = "other options" if family == wanted else getattr(family, "label", "another model")
-        raise Refusal(f"{path} was saved with {other}: repeat that command, or name a new --state")
+        yield Saved(fresh, path, source, columns, learn)

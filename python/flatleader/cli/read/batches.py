@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -77,6 +77,7 @@ def read_batches(
     labelled: bool | None = False,
     progress: bool = True,
     idle: Callable[[], None] = lambda: None,
+    saved_keys: Sequence[Collection[str]] = (),
 ) -> Iterator[Iterator[Batch]]:
     """The source's batches: at least one, though it may have no rows.
 
@@ -88,12 +89,14 @@ def read_batches(
         labelled: Whether the outcomes are text, and not numbers. With None the cells decide.
         progress: Whether to show a bar, if standard error is a terminal.
         idle: Called again and again while a live pipe is silent.
+        saved_keys: For each key column, the keys that earlier runs have met.
     """
     named = {role: column for role, column in (columns or {}).items() if names_of(column)}
     request = Request(source, [n for c in named.values() for n in names_of(c)], every_column)
+    converter = Converter(request, named, labelled, saved_keys)
     with (
         _progress_bar(progress and sys.stderr.isatty()) as advance,
-        closing(_batches(request, Converter(request, named, labelled), advance, idle)) as batches,
+        closing(_batches(request, converter, advance, idle)) as batches,
     ):
         yield batches
 

@@ -1,6 +1,6 @@
 """Convert the columns that a command uses, batch after batch."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -39,10 +39,16 @@ class BadColumn(Refusal):
 class Converter:
     """Holds what earlier batches have settled, such as the decimal mark and the order of dates."""
 
-    def __init__(self, request: Request, columns: Columns, labelled: bool | None) -> None:
+    def __init__(
+        self,
+        request: Request,
+        columns: Columns,
+        labelled: bool | None,
+        saved_keys: Sequence[Collection[str]],
+    ) -> None:
         self._request, self._columns, self._labelled = request, columns, labelled
         self._source = request.source
-        self._lookalikes = [Lookalikes() for _ in self._source.by or []]
+        self._lookalikes = list(map(Lookalikes, saved_keys or [()] * len(self._source.by or [])))
         self._numbers: list[NumberReader] = []
         self._readers: dict[str, list[Reader]] = {}
 
