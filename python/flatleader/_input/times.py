@@ -147,7 +147,7 @@ def _of_source(source: Source) -> Times:
         return _of_objects(source.objects(0, len(source)))
     if (
         float(first) > 2**53
-    ):  # Nanoseconds have more digits than a float, and the readers refuse them.
+    ):  # The readers refuse nanoseconds, which a float rounds.
         return _of_numbers(np.array(source.objects(0, len(source)), float))
     return _of_numbers(read_floats(source.numbers(), 0, len(source)))
 

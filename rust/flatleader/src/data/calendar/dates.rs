@@ -51,16 +51,11 @@ pub(super) fn show_time(time: f64) -> String {
     format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn dates_are_those_of_the_gregorian_calendar() {
-        // From `date -u -d @SECONDS`.
-        assert_eq!(show_time(951_782_400.0), "2000-02-29 00:00:00");
-        assert_eq!(show_time(4_107_542_399.0), "2100-02-28 23:59:59");
-        assert_eq!(show_time(4_107_542_400.0), "2100-03-01 00:00:00");
-        assert_eq!(show_time(-2_208_988_801.0), "1899-12-31 23:59:59");
-    }
+#[test]
+fn dates_are_those_of_the_gregorian_calendar() {
+    // From `date -u -d @SECONDS`.
+    assert_eq!(show_time(951_782_400.0), "2000-02-29 00:00:00");
+    assert_eq!(show_time(4_107_542_399.0), "2100-02-28 23:59:59");
+    assert_eq!(show_time(4_107_542_400.0), "2100-03-01 00:00:00");
+    assert_eq!(show_time(-2_208_988_801.0), "1899-12-31 23:59:59");
 }
