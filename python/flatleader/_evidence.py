@@ -3,8 +3,9 @@
 import json
 from typing import Any, Unpack
 
+from flatleader._design import Inputs, split
 from flatleader._learner import Learner, Once
-from flatleader._model import Model, Options, model
+from flatleader._model import Keywords, Model, Options, model
 from flatleader._stream import Stream, built_on
 from flatleader.families import FamilyLike
 
@@ -53,9 +54,9 @@ class Evidence(Stream):
     ) -> None:
         self._hold(_evidence_model(against, using, options), threads)
 
-    def update(self, x: Any, by: Any = None) -> Any:
+    def update(self, x: Any, by: Any = None, **inputs: Unpack[Inputs]) -> Any:
         """Learn one outcome or a chunk, and return the log e-value after each outcome."""
-        return self._predictor._per_row(x, "log_e", by)
+        return self._predictor._per_row(x, "log_e", by, inputs)
 
     @property
     def log_e(self) -> Any:
@@ -115,7 +116,7 @@ def evidence(
     *,
     by: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any:
     """The running log e-value against the claim that `x` is independent draws from a family.
 
@@ -135,9 +136,11 @@ def evidence(
         by: A key for each row. Each key is a series of its own.
         threads: The most threads to share the keys among.
         **options: `strategy`, `start`, `warmup` and `half_life` for `using`, or else for those
-            default rivals that are of the family `against`.
+            default rivals that are of the family `against`. `exposure`, `trials` and `covariates`
+            are as in `score`, for every family here.
     """
-    return Once(_evidence_model(against, using, options), threads)._per_row(x, "log_e", by)
+    inputs = split(options)
+    return Once(_evidence_model(against, using, options), threads)._per_row(x, "log_e", by, inputs)
 
 
 def confidence_sequence(

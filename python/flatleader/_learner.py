@@ -1,14 +1,15 @@
 """What every kind of predictor does with outcomes."""
 
 import abc
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flatleader import _native, _tails
-from flatleader._input import Column, column
+from flatleader._design import PLAIN, Inputs
+from flatleader._input import Column, column, read_inputs
 from flatleader._input.keys import Grouping, group
 from flatleader._model import Model, thread_count
 from flatleader.families import Family
@@ -29,34 +30,50 @@ class Learner(abc.ABC):
         """The family that it learns."""
         return self._model.family
 
-    def update(self, x: Any, by: Any = None) -> Any:
+    def update(self, x: Any, by: Any = None, **inputs: Unpack[Inputs]) -> Any:
         """Learn one outcome or a chunk, and return the loss or the losses (NaN in the warm-up).
 
         `by` holds the key of each outcome. Each key has a series of its own, from call to call.
+        `exposure`, `trials` and `covariates` hold a value for each: see `score`.
         """
-        return self._per_row(x, "losses", by)
+        return self._per_row(x, "losses", by, inputs)
 
-    def learn(self, x: Any, by: Any = None) -> None:
+    def learn(self, x: Any, by: Any = None, **inputs: Unpack[Inputs]) -> None:
         """As `update`, but only the totals are kept, which is faster."""
-        outcomes, groups = self._read(x, by)
+        outcomes, groups = self._read(x, by, inputs)
         self._feed(outcomes, (), groups)
 
-    def watch(self, x: Any, by: Any = None, side: _tails.Side = "both") -> tuple[Any, Any]:
+    def watch(
+        self, x: Any, by: Any = None, side: _tails.Side = "both", **inputs: Unpack[Inputs]
+    ) -> tuple[Any, Any]:
         """Learn as `update` does, and return the losses and the log tail probabilities.
 
         Both come from one pass. See `tails` for `side`.
         """
         wanted = _tails.needed(side, self._model)
-        outcomes, groups = self._read(x, by)
+        outcomes, groups = self._read(x, by, inputs)
         results = self._feed(outcomes, ["losses", *wanted], groups)
         return outcomes.wrap(results["losses"]), outcomes.wrap(_tails.combine(results, side))
 
-    def _read(self, x: Any, by: Any) -> tuple[Column, Grouping | None]:
+    def _is_fresh(self) -> bool:
+        """Whether the next rows may still decide which inputs it takes."""
+        return False
+
+    def _read(
+        self, x: Any, by: Any, inputs: Mapping[str, Any] | None = None
+    ) -> tuple[Column, Grouping | None]:
         outcomes = column(x, self._model)
+        if inputs or self._model.design is not PLAIN:
+            known = None if self._is_fresh() else self._model.design
+            design, values = read_inputs(inputs or {}, outcomes.rows, x, known)
+            outcomes.inputs = values or None
+            outcomes.model = None if design == self._model.design else self._model.given(design)
         return outcomes, None if by is None else group(by, outcomes.rows, self._threads, x=x)
 
-    def _per_row(self, x: Any, output: str, by: Any = None) -> Any:
-        outcomes, groups = self._read(x, by)
+    def _per_row(
+        self, x: Any, output: str, by: Any = None, inputs: Mapping[str, Any] | None = None
+    ) -> Any:
+        outcomes, groups = self._read(x, by, inputs)
         return outcomes.wrap(self._feed(outcomes, [output], groups)[output])
 
     def _feed(
@@ -82,8 +99,12 @@ class Once(Learner):
     def __init__(self, model: Model, threads: int | None) -> None:
         self._model, self._threads = model, thread_count(threads)
 
+    def _is_fresh(self) -> bool:
+        return True
+
     def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
+        native = (outcomes.model or self._model).native
         if groups is None:
-            _native.Predictor(self._model.native).feed(outcomes.native, self._threads, arrays)
+            _native.Predictor(native).feed(outcomes.native, self._threads, arrays)
         else:
-            groups.native.feed(self._model.native, outcomes.native, self._threads, arrays)
+            groups.native.feed(native, outcomes.native, self._threads, arrays)

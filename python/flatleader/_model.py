@@ -5,11 +5,12 @@ import json
 import reprlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict, Unpack, get_args
+from typing import Any, Literal, TypedDict, get_args
 
 import numpy as np
 
 from flatleader import _native
+from flatleader._design import PLAIN, Design, Inputs
 from flatleader.families import Family, FamilyLike, from_spec, resolve, to_json
 
 Strategy = Literal["flattened", "plugin", "bayes", "snml", "kt", "laplace"]
@@ -49,6 +50,10 @@ class Options(TypedDict, total=False):
     half_life: float | None
 
 
+class Keywords(Options, Inputs, total=False):
+    """The keywords of a call that takes a whole series."""
+
+
 _TYPES: dict[str, tuple[Any, str]] = {
     "strategy": (str, "a name, such as 'plugin'"),
     "start": (Start, "a Start(x0, n0)"),
@@ -66,12 +71,34 @@ class Model:
     label: str
     width: int
     codes: dict[Hashable, int] | None = field(compare=False)
+    design: Design = PLAIN
 
     @classmethod
     def of(cls, native: _native.Model, family: Family | None = None) -> "Model":
-        family = family or from_spec(json.loads(native.spec))
+        spec = json.loads(native.spec)
+        family, design = family or from_spec(spec), Design.of(spec)
         codes: dict[Hashable, int] = {label: i for i, label in enumerate(family.labels or ())}
-        return cls(family, native, family.label, native.width, codes or None)
+        return cls(
+            family,
+            native,
+            family.label,
+            native.width,
+            codes or None,
+            design if design.keywords else PLAIN,
+        )
+
+    def given(self, design: Design) -> "Model":
+        """This model, for rows that come with these inputs."""
+        return self if design == self.design else _given(self, json.dumps(design.spec()))
+
+
+@functools.lru_cache(maxsize=128)
+def _given(model: Model, inputs: str) -> Model:
+    spec = json.loads(model.native.spec)
+    spec["arguments"] = spec.get("arguments", {}) | {"inputs": json.loads(inputs)}
+    if not spec["arguments"]["inputs"]:
+        del spec["arguments"]["inputs"]
+    return Model.of(_native.Model(json.dumps(spec)), model.family)
 
 
 def check(options: Mapping[str, Any]) -> None:
@@ -107,7 +134,7 @@ def _cached(family: FamilyLike, **options: Any) -> Model:
     )
 
 
-def model(family: FamilyLike, **options: Unpack[Options]) -> Model:
+def model(family: FamilyLike, **options: Any) -> Model:
     """The model for these arguments. Models are kept, since they build tables on first use."""
     if options:
         check(options)

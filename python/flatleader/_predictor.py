@@ -1,10 +1,13 @@
 """The streaming predictor."""
 
 import json
+import threading
+from collections.abc import Callable
 from typing import Any, Self, Unpack
 
 from flatleader import _native
 from flatleader._checkpoint import Checkpoint
+from flatleader._design import PLAIN, Inputs
 from flatleader._forecast import Forecast
 from flatleader._input import Column, single
 from flatleader._input.keys import Grouping, as_column, group, lasting
@@ -18,12 +21,14 @@ from flatleader.families import FamilyLike
 
 _HAS_KEYS = "this predictor has a series for each key"
 _HAS_NO_KEYS = "this predictor has learnt one series without keys"
+_FIRST_ROWS = threading.RLock()
 
 
 class Predictor(Learner, Checkpoint):
     """Forecasts, scores and learns a series in constant memory, a value or a chunk at a time.
 
     If its first update has `by`, it keeps one series for each key, and every update needs `by`.
+    The first update also decides whether it takes `exposure`, `trials` or `covariates`.
     A call that raises leaves the predictor as it was.
 
     Args:
@@ -101,20 +106,36 @@ class Predictor(Learner, Checkpoint):
             return Table({"key": as_column(keys), **totals})
         return Score.of(self._model, self._native)
 
-    def update(self, x: Any, by: Any = None) -> Any:
+    def update(self, x: Any, by: Any = None, **inputs: Unpack[Inputs]) -> Any:
         """Learn one outcome or a chunk, and return the loss or the losses (NaN in the warm-up).
 
         `by` holds the key of each outcome. Each key has a series of its own, from call to call.
+        `exposure`, `trials` and `covariates` hold a value for each: see `score`.
         """
         number = x if type(x) is float and self._model.codes is None else single(x, self._model)
-        if number is not None:
+        if number is not None and not inputs and self._model.design is PLAIN:
             if by is None and not self._is_keyed:
                 return self._native.step(number)
             if self._is_keyed and isinstance(by, str | int):
                 return self._keyed.step(self._shared.key(by) if self._shared else by, number)
-        return self._per_row(x, "losses", by)
+        return self._per_row(x, "losses", by, inputs)
+
+    def _is_fresh(self) -> bool:
+        return not (len(self._keyed) if self._is_keyed else self._native.rows)
+
+    def _begin(self, chosen: Model, learn: Callable[[Self], None]) -> None:
+        """Take the model that the first rows call for, but only if `learn` succeeds."""
+        with _FIRST_ROWS:
+            if not self._is_fresh():
+                return learn(self)
+            twin = object.__new__(type(self))._hold(chosen, self._threads, None)
+            learn(twin)
+            self._hold(chosen, self._threads, twin._state())
 
     def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
+        if chosen := outcomes.model:
+            outcomes.model = None
+            return self._begin(chosen, lambda own: own._pass(outcomes, arrays, groups))
         if groups is None:
             return self._single().feed(outcomes.native, self._threads, arrays)
         self._by_key().feed(
@@ -153,6 +174,10 @@ class Predictor(Learner, Checkpoint):
             raise TypeError(
                 "only a predictor made by Predictor.after can be appended: one that started "
                 "afresh has scored its rows differently"
+            )
+        if later._model.design != self._model.design and self._is_fresh():
+            return self._begin(
+                self._model.given(later._model.design), lambda own: own.append(later)
             )
         if not later._native.is_keyed:
             return self._single("the later part has no keys").append(later._native)

@@ -49,7 +49,7 @@ class Score:
     @classmethod
     def of(cls, model: Model, predictor: _native.Predictor) -> "Score":
         score = cls(model.label, *predictor.score())
-        score.params = model.family.name_params(score.params)
+        score.params = model.design.name_params(model.family.name_params(score.params))
         return score
 
     def __repr__(self) -> str:

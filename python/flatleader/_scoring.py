@@ -5,8 +5,9 @@ from typing import Any, Unpack, overload
 import numpy as np
 
 from flatleader import _native, _tails
+from flatleader._design import split
 from flatleader._learner import Once
-from flatleader._model import Options, model
+from flatleader._model import Keywords, model
 from flatleader._score import Score
 from flatleader._table import Table
 from flatleader.families import FamilyLike
@@ -19,11 +20,11 @@ def score(
     *,
     by: None = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Score: ...
 @overload
 def score(
-    x: Any, family: FamilyLike, *, by: Any, threads: int | None = None, **options: Unpack[Options]
+    x: Any, family: FamilyLike, *, by: Any, threads: int | None = None, **options: Unpack[Keywords]
 ) -> Table: ...
 def score(
     x: Any,
@@ -31,22 +32,28 @@ def score(
     *,
     by: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Score | Table:
     """The codelength, regret and fitted parameters of `x` under `family`, as a `Score`.
 
     With `by`, which holds a key for each row, each key is a series of its own, and the result is
     a `Table` of one row for each. Missing values are skipped and counted. Any other value outside
-    the family's support raises `InvalidValue`. The other keywords are those of `Predictor`.
+    the family's support raises `InvalidValue`.
+
+    `exposure` says what each count is a rate of, and `trials` what it is out of. `covariates` is a
+    matrix, a dataframe or a dict of columns, and makes this a regression, whose `params` hold the
+    `coefficients` and their `stderr`. The other keywords are those of `Predictor`.
     """
+    inputs = split(options)
     once = Once(model(family, **options), threads)
-    outcomes, groups = once._read(x, by)
-    native, count = once._model.native, once._threads
+    outcomes, groups = once._read(x, by, inputs)
+    chosen = outcomes.model or once._model
+    native, count = chosen.native, once._threads
     if groups is not None:
         return groups.table(groups.native.scores(native, outcomes.native, count, True))
     predictor = _native.Predictor(native)
     predictor.feed(outcomes.native, count)
-    return Score.of(once._model, predictor)
+    return Score.of(chosen, predictor)
 
 
 def losses(
@@ -55,13 +62,14 @@ def losses(
     *,
     by: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any:
     """Each outcome's loss in nats, predicted from earlier outcomes only.
 
     It is NaN in the warm-up and for missing values. The keywords are those of `score`.
     """
-    return Once(model(family, **options), threads)._per_row(x, "losses", by)
+    inputs = split(options)
+    return Once(model(family, **options), threads)._per_row(x, "losses", by, inputs)
 
 
 def regrets(
@@ -70,13 +78,14 @@ def regrets(
     *,
     by: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any:
     """The regret after each outcome: the codelength so far, less that of the best fixed member.
 
     It is NaN for missing values. The keywords are those of `score`.
     """
-    return Once(model(family, **options), threads)._per_row(x, "regrets", by)
+    inputs = split(options)
+    return Once(model(family, **options), threads)._per_row(x, "regrets", by, inputs)
 
 
 def tails(
@@ -87,7 +96,7 @@ def tails(
     *,
     by: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any:
     """The probability, under each outcome's forecast, of an outcome at least that extreme.
 
@@ -95,8 +104,9 @@ def tails(
     them, up to 1. With `log` the result is the logarithm, which does not underflow. It is NaN in
     the warm-up and for missing values. The keywords are those of `score`.
     """
+    inputs = split(options)
     once = Once(model(family, **options), threads)
     wanted = _tails.needed(side, once._model)
-    outcomes, groups = once._read(x, by)
+    outcomes, groups = once._read(x, by, inputs)
     logs = _tails.combine(once._feed(outcomes, wanted, groups), side)
     return outcomes.wrap(logs if log else np.exp(logs, out=logs))

@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 
 from flatleader import _native
 from flatleader._checkpoint import Checkpoint
-from flatleader._input import Column, column
-from flatleader._input.keys import Grouping, as_column, group, lasting
-from flatleader._learner import Arrays, Learner
-from flatleader._model import Model, Options, model, thread_count
+from flatleader._design import split
+from flatleader._input import Column
+from flatleader._input.keys import Grouping, as_column, lasting
+from flatleader._learner import Arrays, Learner, Once
+from flatleader._model import Keywords, Model, model, thread_count
 from flatleader.families import Family, FamilyLike
 
 
@@ -78,13 +79,17 @@ def summarise(
     *,
     by: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Summary:
     """Check and learn `x` without scoring it. The keywords are those of `score`."""
-    chosen, count = model(family, **options), thread_count(threads)
-    outcomes = column(x, chosen)
-    keys = None if by is None else group(by, outcomes.rows, count, x=x).with_keys()
-    return Summary(_native.Summary(chosen.native, outcomes.native, count, keys))
+    inputs = split(options)
+    once = Once(model(family, **options), threads)
+    outcomes, groups = once._read(x, by, inputs)
+    native, keys = (
+        (outcomes.model or once._model).native,
+        None if groups is None else groups.with_keys(),
+    )
+    return Summary(_native.Summary(native, outcomes.native, once._threads, keys))
 
 
 class Continuation(Learner, Checkpoint):

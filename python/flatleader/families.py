@@ -155,7 +155,10 @@ def from_spec(spec: dict[str, Any]) -> Family:
     """The inverse of `Family.spec`, for a description that the crate has accepted."""
     if spec["family"] not in _BY_NAME:
         raise ValueError(f"the saved state is of {spec['family']}, which has a class of its own")
-    return _BY_NAME[spec["family"]]._from_arguments(spec.get("arguments", {}))
+    arguments = {
+        name: value for name, value in spec.get("arguments", {}).items() if name != "inputs"
+    }
+    return _BY_NAME[spec["family"]]._from_arguments(arguments)
 
 
 class Bernoulli(Family, name="bernoulli"):

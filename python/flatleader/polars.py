@@ -5,6 +5,7 @@ every engine, and its results are null where an array's would be NaN.
 """
 
 import functools
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -21,6 +22,9 @@ __all__ = ["Namespace"]
 
 Columns: TypeAlias = str | pl.Expr | Iterable[str | pl.Expr] | None
 
+# The keywords that take one column.
+_COLUMNS = ("exposure", "trials", "time")
+
 
 @pl.api.register_expr_namespace("flatleader")
 class Namespace:
@@ -28,6 +32,7 @@ class Namespace:
 
     `by` and `order_by` are column names or expressions, or lists of them. Rows are scored in
     ascending `order_by`, with ties in the frame's order, and results stay with their rows.
+    `exposure` and `trials` are each a name or an expression, and `covariates` is as `by`.
     """
 
     def __init__(self, outcomes: pl.Expr) -> None:
@@ -66,13 +71,18 @@ class Namespace:
     def _map(
         self, function: Callable[..., Any], by: Columns, order_by: Columns, /, **keywords: Any
     ) -> pl.Expr:
+        inputs = {
+            name: _structs(keywords.pop(name), name)
+            for name in (*_COLUMNS, "covariates")
+            if not isinstance(keywords.get(name), int | float | None)
+        }
         per_row = functools.partial(function, **keywords)
         per_row([])  # Refuses bad arguments now, not when the query runs.
-        keys, order = _structs(by, "by"), _structs(order_by, "order_by")
+        inputs |= {"by": _structs(by, "by"), "order_by": _structs(order_by, "order_by")}
         # Not elementwise, so Polars neither splits the column nor moves a filter or slice past it.
         return pl.map_batches(
-            [self._outcomes, *keys, *order],
-            functools.partial(_evaluate, per_row, len(keys)),
+            [self._outcomes, *(struct for structs in inputs.values() for struct in structs)],
+            functools.partial(_evaluate, per_row, [name for name in inputs for _ in inputs[name]]),
             pl.Float64,
             is_elementwise=False,
         )
@@ -88,21 +98,30 @@ def _structs(columns: Columns, keyword: str) -> list[pl.Expr]:
     return [pl.struct(item) for item in items]
 
 
-def _fields(structs: Sequence[pl.Series]) -> pl.DataFrame:
-    """The columns within, renamed since two expressions can share a name."""
-    fields = [field for struct in structs for field in struct.struct.unnest()]
+def _joined(keyword: str, fields: list[pl.Series]) -> Any:
+    """The columns as this keyword takes them."""
+    if keyword in _COLUMNS:
+        if len(fields) != 1:
+            raise ValueError(f"{keyword} takes one column, not {len(fields)}")
+        return fields[0]
+    if keyword == "covariates":
+        return pl.DataFrame(fields)
+    # Renamed, since two expressions can share a name.
     return pl.DataFrame({str(place): field for place, field in enumerate(fields)})
 
 
 def _evaluate(
-    per_row: Callable[..., pl.Series], keys: int, inputs: Sequence[pl.Series]
+    per_row: Callable[..., pl.Series], keywords: list[str], inputs: Sequence[pl.Series]
 ) -> pl.Series:
-    x, by, order = inputs[0], _fields(inputs[1 : 1 + keys]), _fields(inputs[1 + keys :])
-    rows = _sorting(order, len(x)) if order.width else None
+    x, fields = inputs[0], defaultdict[str, list[pl.Series]](list)
+    for keyword, struct in zip(keywords, inputs[1:], strict=True):
+        fields[keyword] += struct.struct.unnest().get_columns()
+    columns = {keyword: _joined(keyword, own) for keyword, own in fields.items()}
+    rows = _sorting(columns.pop("order_by"), len(x)) if "order_by" in columns else None
     try:
         if rows is None:
-            return per_row(x, by=by if keys else None)
-        results = per_row(x.gather(rows), by=by[rows] if keys else None)
+            return per_row(x, **columns)
+        results = per_row(x.gather(rows), **{name: own[rows] for name, own in columns.items()})
     except InvalidValue as error:
         error.row = error.row if rows is None else rows[error.row]
         # Polars rebuilds an exception from its message alone, which only a plain one survives.

@@ -122,5 +122,11 @@ class Chunks(Source):
             encoded = encoded.combine_chunks()
         return np.asarray(encoded.indices.fill_null(-1)), encoded.dictionary.to_pylist()
 
+    def categories(self) -> list[Any] | None:
+        if not pa.types.is_dictionary(self.data.type):
+            return None
+        listed = (part.dictionary.drop_null().to_pylist() for part in _parts(self.data))
+        return list(dict.fromkeys(label for labels in listed for label in labels))
+
     def wrap(self, results: NDArray[np.float64]) -> Any:
         return self._wrap(results)

@@ -97,6 +97,9 @@ class Series(Source):
             return super().factorise()
         return codes, labels.tolist()
 
+    def categories(self) -> list[Any] | None:
+        return list(self.array.categories) if isinstance(self.array, pd.Categorical) else None
+
     def wrap(self, results: NDArray[np.float64]) -> Any:
         if isinstance(self.data, pd.Series):
             return _series(results, self.data.index, self.data.name)

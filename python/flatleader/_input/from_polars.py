@@ -94,5 +94,9 @@ class Series(Source):
             codes = series.to_physical().replace_strict(labels.to_physical(), places, default=-1)
         return codes.to_numpy(), labels.to_list()
 
+    def categories(self) -> list[Any] | None:
+        dtype = self.data.dtype
+        return dtype.categories.to_list() if isinstance(dtype, pl.Enum) else None
+
     def wrap(self, results: NDArray[np.float64]) -> Any:
         return _series(self.data.name, results)

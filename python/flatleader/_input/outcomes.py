@@ -28,6 +28,7 @@ class Column:
         wrap: Gives per-row results the caller's own type.
         inputs: What is known of each row beforehand, by the crate's name, such as "exposure".
         labels: What each code stands for, where the reader needs to know.
+        model: The model that takes these inputs, if it is not the one that they were read for.
     """
 
     values: Values
@@ -35,6 +36,7 @@ class Column:
     wrap: Wrap = np.asarray
     inputs: dict[str, Values] | None = None
     labels: Keys | None = None
+    model: Model | None = None
 
     @property
     def native(self) -> Any:
@@ -74,7 +76,7 @@ def column(x: Any, model: Model) -> Column:
     found = recognise(x)
     if model.width > 1 or (hasattr(model.family, "dim") and _has_rows(found)):
         return _vectors(found, model)
-    source = _one_column(found, model.label)
+    source = one_column(found, model.label)
     values = source.numbers() if model.codes is None else encode(source, model.codes)
     return Column(values, len(source), found.wrap)
 
@@ -91,7 +93,7 @@ def single(x: Any, model: Model) -> float | None:
 def survey(x: Any) -> Survey:
     """What the column `x` holds."""
     found = recognise(x)
-    source = _one_column(found, "selection")
+    source = one_column(found, "selection")
     kind = source.kind()
     if kind != "labels":
         return Survey(kind, Column(source.numbers(), len(source), found.wrap))
@@ -100,9 +102,10 @@ def survey(x: Any) -> Survey:
     return Survey(kind, Column(values, len(source), found.wrap), labels, codes)
 
 
-def _one_column(found: Source | Frame, reader: str) -> Source:
+def one_column(found: Source | Frame, reader: str) -> Source:
+    """`found` as one column, or an error that names its `reader`."""
     if isinstance(found, Frame) and len(found.columns) == 1:
-        return _one_column(recognise(found.columns[0][1]), reader)
+        return one_column(recognise(found.columns[0][1]), reader)
     if isinstance(found, Frame):
         raise ValueError(f"{reader} takes one column, not a dataframe: choose one of its columns")
     if isinstance(found, Array) and found.data.shape[1:] == (1,):
@@ -125,7 +128,7 @@ def _vectors(found: Source | Frame, model: Model) -> Column:
     if isinstance(found, Frame):
         if len(found.columns) != width:
             raise ValueError(f"{expected}, not a dataframe of {len(found.columns)} columns")
-        columns = [_one_column(recognise(part), "a row").numbers() for _, part in found.columns]
+        columns = [one_column(recognise(part), "a row").numbers() for _, part in found.columns]
         return Column(side_by_side(columns, found.rows), found.rows, found.wrap)
     shape = getattr(found.data, "shape", (len(found),))
     if len(shape) == 1 and not isinstance(found, Single) and _is_one_row(found, width):

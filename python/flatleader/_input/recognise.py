@@ -63,3 +63,12 @@ def frame_columns(x: Any) -> list[tuple[Hashable, Any]] | None:
     """The names and columns of a dataframe or a structured array; `None` for anything else."""
     found = recognise(x) if isinstance(x, np.ndarray) else _from_library(x)
     return found.columns if isinstance(found, Frame) else None
+
+
+def check_index(x: Any, other: Any, keyword: str) -> None:
+    """Rows are matched by position, where pandas would match them by label."""
+    if hasattr(x, "iloc") and hasattr(other, "iloc") and not x.index.equals(other.index):
+        advice = f"pass {keyword}.array" if other.ndim == 1 else "reset both"
+        raise ValueError(
+            f"x and {keyword} have different indexes: align them, or {advice} to match by position"
+        )

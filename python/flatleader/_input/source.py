@@ -82,6 +82,10 @@ class Source:
             for label in numbering
         ]
 
+    def categories(self) -> list[Any] | None:
+        """The labels that the column's type allows, in its order, if it lists them."""
+        return None
+
     def wrap(self, results: NDArray[np.float64]) -> Any:
         """Per-row results in the caller's type."""
         return results

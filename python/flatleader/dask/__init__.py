@@ -5,12 +5,13 @@ the summary before it. So the result is that of one machine, and only summaries 
 
 `by` and `order_by` are collections of the same kind and partitions as `x`, or lists of them. Rows
 are scored in ascending `order_by`, with ties in their present order; that takes a shuffle.
+`exposure`, `trials` and `covariates` are such collections too.
 `threads` is for each task. The other arguments are as for the same function in `flatleader`.
 """
 
 import copy
 import functools
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Unpack
 
 import numpy as np
@@ -25,15 +26,18 @@ import dask.array as da
 from dask.base import is_dask_collection
 from dask.utils import is_dataframe_like
 
+from flatleader._design import split
 from flatleader._evidence import Evidence
+from flatleader._input import read_inputs
 from flatleader._learner import Learner
-from flatleader._model import Options, model
+from flatleader._model import Keywords, Model, model
 from flatleader._predictor import Predictor
 from flatleader._selection import Selector
 from flatleader._selection.selector import unreadable
 from flatleader._selection.table import of_columns
 from flatleader._summary import summarise
 from flatleader.dask import arrays
+from flatleader.dask.inputs import emptied, settled
 from flatleader.dask.scan import Job, Part, PerRow
 from flatleader.families import FamilyLike
 
@@ -47,10 +51,11 @@ def score(
     by: Any = None,
     order_by: Any = None,
     threads: int | None = 1,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any:
     """Compute the `Score`, or with `by` a `Table` of one row for each key."""
-    return _run(x, by, order_by, _scoring(family, by, threads, options)).compute().score
+    job, inputs, _ = _scoring(x, family, by, threads, options)
+    return _run(x, by, order_by, job, None, inputs).compute().score
 
 
 def select(
@@ -88,13 +93,12 @@ def losses(
     by: Any = None,
     order_by: Any = None,
     threads: int | None = 1,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any:
     """Each outcome's loss, as a lazy array or series with the rows and partitions of `x`."""
-    wanted = PerRow(
-        functools.partial(_output, "losses"), model(family, **options).native.is_mixture
-    )
-    return _run(x, by, order_by, _scoring(family, by, threads, options), wanted)
+    job, inputs, chosen = _scoring(x, family, by, threads, options)
+    wanted = PerRow(functools.partial(_output, "losses"), chosen.native.is_mixture)
+    return _run(x, by, order_by, job, wanted, inputs)
 
 
 def regrets(
@@ -104,11 +108,12 @@ def regrets(
     by: Any = None,
     order_by: Any = None,
     threads: int | None = 1,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any:
     """The regret after each outcome, in the form of `losses`."""
     wanted = PerRow(functools.partial(_output, "regrets"), needs_totals=True)
-    return _run(x, by, order_by, _scoring(family, by, threads, options), wanted)
+    job, inputs, _ = _scoring(x, family, by, threads, options)
+    return _run(x, by, order_by, job, wanted, inputs)
 
 
 def tails(
@@ -120,13 +125,13 @@ def tails(
     by: Any = None,
     order_by: Any = None,
     threads: int | None = 1,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any:
     """Each outcome's tail probability under its forecast, in the form of `losses`."""
-    chosen = model(family, **options)
+    job, inputs, chosen = _scoring(x, family, by, threads, options)
     _tails.needed(side, chosen)
     wanted = PerRow(functools.partial(_log_tails, side), chosen.native.is_mixture)
-    logs = _run(x, by, order_by, _scoring(family, by, threads, options), wanted)
+    logs = _run(x, by, order_by, job, wanted, inputs)
     return logs if log else np.exp(logs)
 
 
@@ -138,62 +143,77 @@ def evidence(
     by: Any = None,
     order_by: Any = None,
     threads: int | None = 1,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any:
     """The running log e-value, in the form of `losses`. The partitions run in turn."""
-    job = Job(
-        Evidence(against, using, threads=threads, **options),
-        None,
-        copy.copy,
-        _update,
-        by is not None,
-    )
-    return _run(x, by, order_by, job, PerRow(_update, needs_totals=True))
+    inputs = settled(x, split(options))
+    fresh = Evidence(against, using, threads=threads, **options)  # type: ignore[misc]
+    job = Job(fresh, None, copy.copy, _update, by is not None)
+    return _run(x, by, order_by, job, PerRow(_update, needs_totals=True), inputs)
 
 
-def _scoring(family: FamilyLike, by: Any, threads: int | None, options: Options) -> Job:
+def _scoring(
+    x: Any, family: FamilyLike, by: Any, threads: int | None, options: Any
+) -> tuple[Job, dict[str, Any], Model]:
+    """The job for a family, its inputs, and the model that those call for."""
+    inputs = settled(x, split(options))
+    empty = emptied(inputs)
+    chosen = model(family, **options).given(read_inputs(empty, 0)[0])
     summarised = functools.partial(summarise, family=family, threads=threads, **options)
-    return Job(
+    job = Job(
         Predictor(family, threads=threads, **options),
-        summarised if model(family, **options).native.merges else None,
+        summarised if chosen.native.merges else None,
         functools.partial(Predictor.after, threads=threads),
         _learn,
         by is not None,
+        empty,
     )
+    return job, inputs, chosen
 
 
 def _update(stream: Selector | Evidence, part: Part) -> Any:
-    return stream.update(part.x, part.by)
+    return stream.update(part.x, part.by, **part.inputs)
 
 
 def _learn(learner: Learner, part: Part) -> None:
-    learner.learn(part.x, part.by)
+    learner.learn(part.x, part.by, **part.inputs)
 
 
 def _output(output: str, learner: Learner, part: Part) -> Any:
-    return learner._per_row(part.x, output, part.by)
+    return learner._per_row(part.x, output, part.by, part.inputs)
 
 
 def _log_tails(side: _tails.Side, learner: Learner, part: Part) -> Any:
-    return learner.watch(part.x, part.by, side=side)[1]
+    return learner.watch(part.x, part.by, side=side, **part.inputs)[1]
 
 
-def _run(x: Any, by: Any, order_by: Any, job: Job, wanted: PerRow | None = None) -> Any:
-    """The lazy per-row results if some are wanted, and otherwise the lazy learner of all rows."""
-    keys, order = _listed(by, "by"), _listed(order_by, "order_by")
+def _run(
+    x: Any,
+    by: Any,
+    order_by: Any,
+    job: Job,
+    wanted: PerRow | None = None,
+    inputs: Mapping[str, Any] | None = None,
+) -> Any:
+    """The lazy per-row results if some are wanted, and otherwise the lazy learner of all rows.
+
+    `inputs` are the other keywords that hold a value for each row, once `settled`.
+    """
+    keys, order, inputs = _listed(by, "by"), _listed(order_by, "order_by"), inputs or {}
+    columns, mark = [x, *keys, *order, *inputs.values()], "a" if isinstance(x, da.Array) else "i"
+    roles = ["x", *"k" * len(keys), *"o" * len(order), *(mark + name for name in inputs)]
     if isinstance(x, da.Array):
-        inputs = arrays.aligned(x, keys + order)
+        columns = arrays.aligned(x, columns[1:])
+        if not order and wanted:
+            return arrays.per_row(columns, roles, job, wanted)
         if not order:
-            return arrays.per_row(inputs, job, wanted) if wanted else arrays.total(inputs, job)
+            return arrays.total(columns, roles, job)
     elif not (is_dask_collection(x) and hasattr(x, "divisions")):
         raise TypeError(f"expected a Dask array, series or dataframe, not a {type(x).__name__}")
 
     from flatleader.dask import frames  # It imports pandas, which arrays can do without.
 
-    if isinstance(x, da.Array):
-        frame = arrays.as_frame(inputs, "x" + "k" * len(keys) + "o" * len(order))
-    else:
-        frame = frames.bundled(x, keys, order)
+    frame = (arrays.as_frame if isinstance(x, da.Array) else frames.bundled)(columns, roles)
     if wanted is None:
         return frames.total(frame, job)
     results = frames.per_row(frame, job, wanted)

@@ -27,27 +27,29 @@ def aligned(x: Any, others: Sequence[Any]) -> list[Any]:
         if array.shape[0] == rows:
             arrays[place] = array.rechunk({0: arrays[0].chunks[0]})
         elif not np.isnan(array.shape[0] + rows) or array.npartitions != arrays[0].npartitions:
-            raise ValueError("by and order_by must have one value for each row of x")
+            raise ValueError("by, order_by and any other column need one value for each row of x")
     return arrays
 
 
 def _from_memory(values: Any) -> Any:
     if not isinstance(values, np.ndarray):
-        raise TypeError("by and order_by must be Dask or NumPy arrays, as x is an array")
+        raise TypeError("by, order_by and any other column must be Dask or NumPy arrays, as x is")
     return da.from_array(values, chunks=-1, asarray=False)
 
 
-def total(arrays: Sequence[Any], job: Job) -> Delayed:
+def total(arrays: Sequence[Any], roles: Sequence[str], job: Job) -> Delayed:
     """The learner of all the rows of `x` and its keys."""
-    name = f"flatleader-{tokenize(arrays, job)}"
-    layer = _scan(name, arrays, job).total()
+    name = f"flatleader-{tokenize(arrays, roles, job)}"
+    layer = _scan(name, arrays, roles, job).total()
     return Delayed(name, HighLevelGraph.from_collections(name, layer, arrays))
 
 
-def per_row(arrays: Sequence[Any], job: Job, wanted: PerRow) -> Any:
+def per_row(arrays: Sequence[Any], roles: Sequence[str], job: Job, wanted: PerRow) -> Any:
     """An array of results in the chunks of `x`."""
-    name = f"flatleader-{tokenize(arrays, job, wanted)}"
-    graph = HighLevelGraph.from_collections(name, _scan(name, arrays, job).per_row(wanted), arrays)
+    name = f"flatleader-{tokenize(arrays, roles, job, wanted)}"
+    graph = HighLevelGraph.from_collections(
+        name, _scan(name, arrays, roles, job).per_row(wanted), arrays
+    )
     return da.Array(graph, name, arrays[0].chunks[:1], np.float64)
 
 
@@ -55,17 +57,20 @@ def _chunks(arrays: Sequence[Any], i: int) -> list[TaskRef]:
     return [TaskRef((array.name, i, 0)[: 1 + array.ndim]) for array in arrays]
 
 
-def _scan(name: str, arrays: Sequence[Any], job: Job) -> Scan:
-    count = arrays[0].npartitions
-    return Scan(name, job, count, lambda key, i: Task(key, _part, *_chunks(arrays, i)))
+def _scan(name: str, arrays: Sequence[Any], roles: Sequence[str], job: Job) -> Scan:
+    count, part = arrays[0].npartitions, functools.partial(_part, roles)
+    return Scan(name, job, count, lambda key, i: Task(key, part, *_chunks(arrays, i)))
 
 
-def _part(x: Any, *keys: Any) -> Part:
+def _part(roles: Sequence[str], *chunks: Any) -> Part:
+    named = list(zip(roles, chunks, strict=True))
+    keys = [chunk for role, chunk in named if role == "k"]
     columns = [column for key in keys for column in (key.T if key.ndim == 2 else [key])]
-    return Part(x, columns or None)
+    inputs = {role[1:]: chunk for role, chunk in named if role[0] == "a"}
+    return Part(chunks[0], columns or None, inputs=inputs)
 
 
-def as_frame(arrays: Sequence[Any], roles: str) -> Any:
+def as_frame(arrays: Sequence[Any], roles: Sequence[str]) -> Any:
     """The arrays as a bundled dataframe, which Dask can sort."""
     dd = require("dask.dataframe", "dask")
     combine = functools.partial(_bundle, roles)
@@ -78,7 +83,7 @@ def as_frame(arrays: Sequence[Any], roles: str) -> Any:
         return dd.from_graph(graph, meta, (None,) * (len(keys) + 1), keys, "bundled")
 
 
-def _bundle(roles: str, *chunks: Any) -> Any:
+def _bundle(roles: Sequence[str], *chunks: Any) -> Any:
     import pandas as pd
 
     from flatleader.dask.frames import bundle

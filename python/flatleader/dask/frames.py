@@ -2,7 +2,8 @@
 
 The outcomes, keys and order are first bundled into one dataframe, so that Dask's optimiser cannot
 partition them differently. Its columns are named by their role: "x" (or "x0", "x1", … for
-vectors), then "k0", … and "o0", ….
+vectors), then "k0", … and "o0", …. Another keyword is "i" and its name, or "a" if it was an array,
+followed by ":" and the name of the column if it has several.
 """
 
 import functools
@@ -20,33 +21,34 @@ from dask.tokenize import tokenize
 from flatleader.dask.expressions import aligned, tasks
 from flatleader.dask.scan import Job, Layer, Part, PerRow, Scan
 
+_UNLIKE = "by, order_by and any other column must have the same partitions and index as x"
 
-def bundle(roles: str, *parts: Any) -> pd.DataFrame:
-    """One partition of each input, whose role is the letter at its place in `roles`."""
+
+def bundle(roles: Sequence[str], *parts: Any) -> pd.DataFrame:
+    """One partition of each input, whose role is at its place in `roles`."""
     index = parts[0].index
     columns: dict[str, Any] = {}
     for role, part in zip(roles, parts, strict=True):
         if not index.equals(part.index):
-            raise ValueError("by and order_by must have the same partitions and index as x")
-        fields = [part] if part.ndim == 1 else [field for _, field in part.items()]
-        for field in fields:
-            name = "x" if role == "x" and part.ndim == 1 else f"{role}{len(columns)}"
-            columns[name] = field
+            raise ValueError(_UNLIKE)
+        if part.ndim == 1:
+            columns[f"{role}{len(columns)}" if role in ("k", "o") else role] = part
+            continue
+        for name, field in part.items():
+            columns[f"{role}:{name}" if role[1:] else f"{role}{len(columns)}"] = field
     return pd.DataFrame(columns, copy=False)
 
 
-def bundled(x: Any, by: Sequence[Any], order_by: Sequence[Any]) -> Any:
-    """The inputs as one dataframe."""
-    inputs = x, *by, *order_by
+def bundled(inputs: Sequence[Any], roles: Sequence[str]) -> Any:
+    """The inputs, of which `x` is the first, as one dataframe."""
     x, *others = [one.to_series() if isinstance(one, dd.Index) else one for one in inputs]
     if not all(isinstance(one, dd.Series | dd.DataFrame) for one in others):
-        raise TypeError("by and order_by must be Dask series, as x is: pass columns, not names")
-    roles = "x" + "k" * len(by) + "o" * len(order_by)
+        raise TypeError("by and the like must be Dask series, as x is: pass columns, not names")
     combine = functools.partial(bundle, roles)
     meta = combine(*(dd.utils.make_meta(one).reset_index(drop=True) for one in (x, *others)))
     meta.index = dd.utils.make_meta(x).index
     if any(one.npartitions != x.npartitions for one in others):
-        raise ValueError("by and order_by must have the same partitions and index as x")
+        raise ValueError(_UNLIKE)
     return dd.map_partitions(combine, x, *others, meta=meta, enforce_metadata=False)
 
 
@@ -85,7 +87,16 @@ def _named(frame: Any, role: str) -> list[str]:
 
 def _unbundle(frame: pd.DataFrame) -> Part:
     x, keys = frame["x" if "x" in frame else _named(frame, "x")], _named(frame, "k")
-    return Part(x, frame[keys] if keys else None, frame["row"].array if "row" in frame else None)
+    inputs = {}
+    for role in dict.fromkeys(name.partition(":")[0] for name in frame if name[0] in "ia"):
+        own = frame[role if role in frame else _named(frame, f"{role}:")]
+        if role[0] == "a":
+            own = own.to_numpy()
+        elif own.ndim == 2:
+            own.columns = [name.partition(":")[2] for name in own]
+        inputs[role[1:]] = own
+    origins = frame["row"].array if "row" in frame else None
+    return Part(x, frame[keys] if keys else None, origins, inputs)
 
 
 def _scan(name: str, frame: Any, job: Job) -> Scan:

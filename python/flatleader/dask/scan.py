@@ -7,7 +7,7 @@ No task changes its arguments, so Dask may run any of them again after losing a 
 
 import contextlib
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from operator import getitem
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,11 +20,15 @@ Layer: TypeAlias = dict[Any, Any]
 
 
 class Part(NamedTuple):
-    """A partition's outcomes and keys. If it was sorted, `origins` has each row's old position."""
+    """A partition's outcomes and keys. If it was sorted, `origins` has each row's old position.
+
+    `inputs` are its other keywords with a value for each row, such as `exposure`.
+    """
 
     x: Any
     by: Any = None
     origins: Any = None
+    inputs: Mapping[str, Any] = {}
 
 
 class Job(NamedTuple):
@@ -36,6 +40,7 @@ class Job(NamedTuple):
         after: Gives the learner that follows a summary.
         learn: Has such a learner score a part.
         is_keyed: Whether the parts have keys.
+        empty: The `inputs` of a part that has no rows.
     """
 
     fresh: Any
@@ -43,6 +48,7 @@ class Job(NamedTuple):
     after: Callable[[Any], Any]
     learn: Callable[[Any, Part], object]
     is_keyed: bool
+    empty: Mapping[str, Any] = {}
 
 
 class PerRow(NamedTuple):
@@ -88,7 +94,7 @@ class Scan:
             self._layer[self._key("part", i)] = part(self._key("part", i), i)
         if job.summarise is None:
             return
-        self._start("merged", job.summarise([], by=[] if job.is_keyed else None))
+        self._start("merged", job.summarise([], by=[] if job.is_keyed else None, **job.empty))
         for i in range(count):
             self._add("own", i, _summarise, job.summarise, self._ref("part", i))
             self._add("merged", i + 1, _merge, self._ref("merged", i), self._ref("own", i))
@@ -164,7 +170,7 @@ def _global_rows(before: _Before, part: Part) -> Iterator[None]:
 def _summarise(summarise: Callable[..., Any], part: Part) -> _Own:
     groups = None if part.by is None else group(part.by, len(part.x), 1)
     try:
-        summary = summarise(part.x, by=groups)
+        summary = summarise(part.x, by=groups, **part.inputs)
     except InvalidValue as error:
         summary = _Failure(error, part.origins)
     return _Own(summary, None if groups is None else groups.keys, len(part.x))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from flatleader import _native
 from flatleader._input.keys.columns import key_column, library
 from flatleader._input.keys.types import as_column, as_objects
-from flatleader._input.recognise import frame_columns, recognise
+from flatleader._input.recognise import check_index, frame_columns, recognise
 from flatleader._input.source import Frame, Single, Source
 from flatleader._table import Table
 
@@ -70,7 +70,7 @@ def group(by: Any, rows: int | None = None, threads: int = 0, *, x: Any = None) 
         raise ValueError("by has no column")
     for _, source in sources:
         _check_length(len(source), len(sources[0][1]) if rows is None else rows)
-        _check_index(x, source.data)
+        check_index(x, source.data, "by")
     return Grouping(sources, threads)
 
 
@@ -82,15 +82,6 @@ def lasting(keys: Iterable[Any] | Grouping) -> _native.Keys:
 def _check_length(keys: int, rows: int | None) -> None:
     if rows not in (None, keys):
         raise ValueError(f"by must have one key for each of the {rows} rows, but has {keys}")
-
-
-def _check_index(x: Any, keys: Any) -> None:
-    """Keys are matched to rows by position, where pandas would match them by label."""
-    are_indexed = all(library(one) == "pandas" and hasattr(one, "iloc") for one in (x, keys))
-    if are_indexed and not x.index.equals(keys.index):
-        raise ValueError(
-            "x and by have different indexes: align them, or pass by.array to match by position"
-        )
 
 
 def _sources(by: Any, rows: int | None) -> list[tuple[str, Source]]:

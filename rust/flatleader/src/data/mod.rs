@@ -3,6 +3,7 @@
 pub mod buffer;
 pub mod calendar;
 pub mod column;
+pub mod design;
 pub mod groups;
 pub mod key;
 pub mod key_index;

@@ -5,3 +5,4 @@ pub mod log_space;
 pub mod roots;
 pub mod special;
 pub mod tails;
+pub mod triangular;

@@ -1,0 +1,108 @@
+"""What a model knows of each row beforehand: its exposure, trials and covariates."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+
+class Inputs(TypedDict, total=False):
+    """The keywords that hold a value for each row. A row with a missing value is missing.
+
+    Attributes:
+        exposure: What each count is a rate of, such as requests or years insured.
+        trials: What each count is out of.
+        covariates: A matrix, a dataframe or a dict of columns. Text and categorical columns get a
+            coefficient for each level but the first. The intercept is implied.
+    """
+
+    exposure: Any
+    trials: Any
+    covariates: Any
+
+
+class Covariate(NamedTuple):
+    """A named column: numbers, or labels among these `levels`."""
+
+    name: str
+    levels: tuple[Any, ...] | None = None
+
+    @property
+    def terms(self) -> list[str]:
+        """The names of its coefficients."""
+        if self.levels is None:
+            return [self.name]
+        return [f"{self.name}[{level}]" for level in self.levels[1:]]
+
+
+class Coefficients(dict[str, float]):
+    """Values by name, the intercept's first. They also answer to positions, and to NumPy."""
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(key) if isinstance(key, str) else list(self.values())[key]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return np.array(list(self.values()), dtype)
+
+
+@dataclass(frozen=True, slots=True)
+class Design:
+    """Which inputs a model takes. `covariates` is a count if they have no names."""
+
+    exposure: bool = False
+    trials: bool = False
+    covariates: int | tuple[Covariate, ...] | None = None
+
+    @classmethod
+    def of(cls, spec: dict[str, Any]) -> "Design":
+        """The design in a model's description."""
+        inputs = dict(spec.get("arguments", {}).get("inputs") or {})
+        if isinstance(columns := inputs.get("covariates"), list):
+            inputs["covariates"] = tuple(
+                Covariate(one["name"], tuple(one["levels"]) if "levels" in one else None)
+                for one in columns
+            )
+        return cls(**inputs)
+
+    @property
+    def keywords(self) -> list[str]:
+        """Those of `Inputs` that every row needs."""
+        given = self.exposure, self.trials, self.covariates is not None
+        return [name for name, has in zip(Inputs.__annotations__, given, strict=True) if has]
+
+    @property
+    def terms(self) -> list[str] | None:
+        """The names of the coefficients, if the covariates have names."""
+        if not isinstance(self.covariates, tuple):
+            return None
+        return ["intercept", *(term for one in self.covariates for term in one.terms)]
+
+    def spec(self) -> dict[str, Any]:
+        """The design as a model's description holds it."""
+        inputs: dict[str, Any] = dict.fromkeys(self.keywords, True)
+        if isinstance(self.covariates, tuple):
+            inputs["covariates"] = [
+                {"name": name} if levels is None else {"name": name, "levels": levels}
+                for name, levels in self.covariates
+            ]
+        elif self.covariates is not None:
+            inputs["covariates"] = self.covariates
+        return inputs
+
+    def name_params(self, params: dict[str, Any]) -> dict[str, Any]:
+        """Fitted parameters, with the coefficients and their standard errors by name."""
+        if not (terms := self.terms) or "coefficients" not in params:
+            return params
+        return params | {
+            name: Coefficients(zip(terms, params[name], strict=True))
+            for name in ("coefficients", "stderr")
+        }
+
+
+PLAIN = Design()
+
+
+def split(keywords: Any) -> Inputs:
+    """Take the inputs out of a call's keywords, which leaves its options."""
+    inputs: Any = {name: keywords.pop(name) for name in Inputs.__annotations__ if name in keywords}
+    return inputs  # type: ignore[no-any-return]
