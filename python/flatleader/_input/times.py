@@ -145,9 +145,7 @@ def _of_source(source: Source) -> Times:
     )
     if not is_number(first) or isinstance(first, np.timedelta64):
         return _of_objects(source.objects(0, len(source)))
-    if (
-        float(first) > 2**53
-    ):  # The readers refuse nanoseconds, which a float rounds.
+    if float(first) > 2**53:  # The readers refuse nanoseconds, which a float rounds.
         return _of_numbers(np.array(source.objects(0, len(source)), float))
     return _of_numbers(read_floats(source.numbers(), 0, len(source)))
 

@@ -7,7 +7,7 @@ import typer
 
 from flatleader._evidence import Evidence
 from flatleader.cli.annotate import Findings, annotate
-from flatleader.cli.options import Forecasts, probability
+from flatleader.cli.options import Forecasts, Given, probability
 from flatleader.cli.read import Batch, Source
 from flatleader.cli.spelling import parse_family
 from flatleader.cli.state import State
@@ -29,15 +29,16 @@ def evidence(
         ),
     ] = None,
     state: State = None,
+    given: Given,
     forecasts: Forecasts,
     destination: Destination,
 ) -> None:
     """Write each row with the evidence so far against a family."""
 
     def find(test: Evidence, batch: Batch) -> Findings:
-        log_e = test.update(batch.outcomes, batch.keys)
+        log_e = test.update(batch.outcomes, batch.keys, **batch.columns)
         return Findings({"log_e": log_e}, None if alert is None else log_e >= -math.log(alert))
 
     rival = parse_family(using) if using else None
     fresh = Evidence(parse_family(against), rival, **forecasts.options())
-    annotate(source, destination, state, fresh, find)
+    annotate(source, destination, state, fresh, find, given.columns())

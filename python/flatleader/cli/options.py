@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from flatleader._model import Options, Strategy
+from flatleader.cli.errors import Refusal, quote
+from flatleader.cli.read.columns import Columns, Covariates, Numbers
 
 FamilyText = Annotated[
     str, typer.Option("--family", "-f", metavar="FAMILY", help="poisson, 'gamma(shape=2)', ...")
@@ -35,6 +37,36 @@ class Forecasts:
     def options(self) -> Options:
         """The library's keywords."""
         return Options(half_life=self.half_life, strategy=self.strategy, warmup=self.warmup)
+
+
+def _given(*names: str, help: str) -> Any:
+    return typer.Option(*names, metavar="NAME", help=help, rich_help_panel="Known beforehand")
+
+
+@dataclass(frozen=True)
+class Given:
+    """The columns that are known of each row before its outcome."""
+
+    exposure: Annotated[str | None, _given(help="What each count is a rate of.")] = None
+    trials: Annotated[str | None, _given(help="What each count is out of.")] = None
+    covariate: Annotated[
+        list[str] | None,
+        _given(help="A column of numbers or words to regress on. Repeat for more."),
+    ] = None
+    category: Annotated[
+        list[str] | None, _given(help="A covariate whose numbers are labels, such as the hour.")
+    ] = None
+
+    def columns(self) -> Columns:
+        """What to read. `Batch.columns` then holds the library's keywords."""
+        names = [*(self.covariate or []), *(self.category or [])]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise Refusal(f"{quote(repeated[0])} is named twice as a covariate")
+        return {
+            "exposure": Numbers(self.exposure),
+            "trials": Numbers(self.trials),
+            "covariates": Covariates(names, self.category or ()),
+        }
 
 
 def probability(value: float | None) -> float | None:

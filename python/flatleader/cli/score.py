@@ -9,7 +9,7 @@ from flatleader._predictor import Predictor
 from flatleader._tails import Side
 from flatleader.cli.annotate import Findings, annotate
 from flatleader.cli.errors import Refusal
-from flatleader.cli.options import FamilyText, Forecasts, probability
+from flatleader.cli.options import FamilyText, Forecasts, Given, probability
 from flatleader.cli.read import Batch, Source
 from flatleader.cli.spelling import parse_family
 from flatleader.cli.state import State
@@ -30,6 +30,7 @@ def score(
         Side | None, typer.Option(help="The tail that --alert watches; both by default.")
     ] = None,
     state: State = None,
+    given: Given,
     forecasts: Forecasts,
     destination: Destination,
 ) -> None:
@@ -39,11 +40,13 @@ def score(
 
     def find(predictor: Predictor, batch: Batch) -> Findings:
         if alert is None:
-            losses = predictor.update(batch.outcomes, batch.keys)
+            losses = predictor.update(batch.outcomes, batch.keys, **batch.columns)
             return Findings({"loss": losses}, forecasts=losses)
-        losses, log_tails = predictor.watch(batch.outcomes, batch.keys, side=side or "both")
+        losses, log_tails = predictor.watch(
+            batch.outcomes, batch.keys, side=side or "both", **batch.columns
+        )
         columns = {"loss": losses, "log_tail": log_tails}
         return Findings(columns, log_tails <= math.log(alert), forecasts=log_tails)
 
     fresh = Predictor(parse_family(family), **forecasts.options())
-    annotate(source, destination, state, fresh, find)
+    annotate(source, destination, state, fresh, find, given.columns())

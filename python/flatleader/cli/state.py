@@ -77,7 +77,7 @@ class Saved(Generic[Learner]):
             )
         except msgspec.ValidationError as error:
             raise Refusal(f"{path}: the columns in its metadata are damaged: {error}") from None
-        if self.learner.spec != fresh.spec:
+        if _without_inputs(self.learner.spec) != _without_inputs(fresh.spec):
             own, wanted = getattr(self.learner, "family", None), getattr(fresh, "family", None)
             other = "other options" if own == wanted else getattr(own, "label", "another model")
             raise self._refusal(other)
@@ -122,6 +122,12 @@ class Saved(Generic[Learner]):
             replacement.sync()
             after()
             replacement.commit()
+
+
+def _without_inputs(spec: dict[str, Any]) -> dict[str, Any]:
+    """A fresh learner has none yet: its first rows decide them."""
+    arguments = {name: own for name, own in spec.get("arguments", {}).items() if name != "inputs"}
+    return spec | {"arguments": arguments}
 
 
 @contextmanager

@@ -9,9 +9,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from flatleader.cli.errors import BadCell, Refusal
-from flatleader.cli.read import advice
-from flatleader.cli.read.columns import Columns, Labels, Numbers, Reader, names_of
-from flatleader.cli.read.labels import labels, trimmed
+from flatleader.cli.read.columns import (
+    Columns,
+    Covariates,
+    Labels,
+    Numbers,
+    Reader,
+    are_words,
+    names_of,
+)
+from flatleader.cli.read.labels import labels
 from flatleader.cli.read.lookalikes import Lookalikes
 from flatleader.cli.read.numbers import MISSING, NumberReader
 from flatleader.cli.read.part import Commas
@@ -56,7 +63,9 @@ class Converter:
         """Each file has its own decimal mark."""
         self._numbers = [NumberReader(self._source) for _ in self._source.column or [""]]
         for role, column in self._columns.items():
-            if role not in self._readers or isinstance(column, Numbers):
+            if isinstance(column, Covariates):
+                self._readers[role] = column.readers(self._source)
+            elif role not in self._readers or isinstance(column, Numbers):
                 self._readers[role] = [column.reader(self._source) for _ in names_of(column)]
 
     def until_bad(self, rows: pa.RecordBatch, commas: Commas) -> tuple[Cells, BadColumn | None]:
@@ -73,7 +82,7 @@ class Converter:
         places = self._request.outcomes(header)
         names = source.column or [header[places[0]]]
         if self._labelled is None:
-            self._labelled = self._are_words(rows.column(places[0]))
+            self._labelled = are_words(rows.column(places[0]), [*MISSING, *(source.missing or [])])
         outcomes, numerals = [], {}
         for name, place, reader in zip(names, places, self._numbers, strict=True):
             if self._labelled:
@@ -90,20 +99,13 @@ class Converter:
             for name, read in zip(names_of(column), self._readers[role], strict=True):
                 with _naming(name):
                     parts.append(read(rows.column(position(name, header)), commas))
-            others[role] = parts[0] if isinstance(column.name, str) else np.column_stack(parts)
+            join = column.joined if isinstance(column, Covariates) else np.column_stack
+            others[role] = parts[0] if isinstance(column.name, str) else join(parts)
         keys = [labels(rows.column(position(name, header))) for name in source.by or []]
         for watcher, key in zip(self._lookalikes, keys, strict=True):
             watcher.check(key)
         stacked = np.column_stack(outcomes) if outcomes[1:] else outcomes[0]
         return Cells(names, stacked, keys, others, numerals)
-
-    def _are_words(self, column: pa.Array) -> bool | None:
-        if pa.types.is_primitive(column.type):
-            return False
-        cells = trimmed(column, [*MISSING, *(self._source.missing or [])]).drop_null()
-        if not len(cells):
-            return None
-        return advice.are_words(cells[:1]) and advice.are_words(cells)
 
 
 @contextmanager

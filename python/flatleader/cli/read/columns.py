@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import typer
 from numpy.typing import NDArray
 
 from flatleader.cli.errors import Refusal
-from flatleader.cli.read.labels import labels
-from flatleader.cli.read.numbers import NumberReader
+from flatleader.cli.read import advice
+from flatleader.cli.read.labels import labels, trimmed
+from flatleader.cli.read.numbers import MISSING, NumberReader
 from flatleader.cli.read.part import Commas
 from flatleader.cli.read.source import Source
 
@@ -37,6 +39,53 @@ class Labels:
 
     def reader(self, source: Source) -> Reader:
         return lambda column, _: labels(column, source.missing).to_numpy(zero_copy_only=False)
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """A structured array with a field for each name: strings if it holds words, or else floats.
+
+    The `categories` are strings whatever they hold.
+    """
+
+    name: Sequence[str] | None
+    categories: Sequence[str] = ()
+
+    def readers(self, source: Source) -> list[Reader]:
+        return [_Covariate(source, name in self.categories or None) for name in self.name or []]
+
+    def joined(self, parts: list[NDArray[Any]]) -> NDArray[Any]:
+        names = list(self.name or [])
+        table = np.empty(len(parts[0]), [(n, p.dtype) for n, p in zip(names, parts, strict=True)])
+        for name, part in zip(names, parts, strict=True):
+            table[name] = part
+        return table
+
+
+class _Covariate:
+    """Its first cells decide whether it reads labels or numbers."""
+
+    def __init__(self, source: Source, is_label: bool | None) -> None:
+        self._is_label, self._numbers = is_label, NumberReader(source)
+        self._missing = [*MISSING, *(source.missing or [])]
+
+    def __call__(self, column: pa.Array, commas: Commas) -> NDArray[Any]:
+        if self._is_label is None:
+            self._is_label = are_words(column, self._missing)
+        if not self._is_label:
+            return self._numbers.read(column, commas)[0]
+        # "None" and "null" are ordinary levels.
+        missing = [text for text in self._missing if text not in ("None", "null")]
+        values: NDArray[Any] = labels(column, missing).to_numpy(zero_copy_only=False)
+        return values
+
+
+def are_words(column: pa.Array, missing: Sequence[str]) -> bool | None:
+    """Whether the cells are labels, or None if all of them are missing."""
+    if pa.types.is_primitive(column.type):
+        return False
+    cells = trimmed(column, missing).drop_null()
+    return advice.are_words(cells[:1]) and advice.are_words(cells) if len(cells) else None
 
 
 def _time(*names: str, **settings: Any) -> Any:
@@ -70,10 +119,10 @@ class Times:
         return TimeReader(source, self.day_first, self.time_format).read
 
 
-Columns: TypeAlias = Mapping[str, Numbers | Labels | Times]
+Columns: TypeAlias = Mapping[str, Numbers | Labels | Covariates | Times]
 """Columns by their roles, such as "exposure". One whose name is None is left out."""
 
 
-def names_of(column: Numbers | Labels | Times) -> list[str]:
+def names_of(column: Numbers | Labels | Covariates | Times) -> list[str]:
     """The names that the user gave for one role."""
     return [column.name] if isinstance(column.name, str) else list(column.name or [])
