@@ -113,6 +113,7 @@ SAME = {
     "line break in the header": '"a\nb";shop;x\n;north;1.5\n;south;\n;north;-3\n',
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "spaces around quotes": 'shop, x\n "north" , "1.5"\nsouth,\nnorth, "-3"\n',
+    "old mac with blank rows": 'shop,x,a\rnorth,1.5,"\n"\r,,\rsouth,,\rnorth,-3,\r',
     "minus sign": CLEAN.replace("-", "−"),
     "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
     "bzip2": bz2.compress(CLEAN.encode()),
@@ -194,7 +195,7 @@ def test_a_lone_column_needs_no_name_but_needs_a_header(read):
         ("\n", "empty"),
         (CLEAN + '"a,1\nb,2\n"c,3\n', "row 4 has a quote that does not close"),
         (CLEAN.encode() + b"caf\xe9,1\n", "row 4 is not utf-8 text"),
-        ("a,b,c\nshop,x,1\nd,e,2\n", "no column '.*': the file has 'a', 'b', 'c'"),
+        ("a,b,c\nshop,x,1\nd,e,2\n", "seems to be 'a', 'b', 'c'.* line 2 pass --skip 1"),
         ("Sales\n\nshop,y,z\na,1,2\n", "no column 'x': the file has 'shop', 'y', 'z'"),
         ("shop;x\na;1,5\nb;2.5\n", "row 2, .* has a point"),
         ("shop;x\na;2.5\nb;1,5\n", "has a point|--decimal ,"),
@@ -330,6 +331,18 @@ def test_commas_that_may_be_thousands_are_not_guessed(read):
     assert read("shop;x\na;1,474\nb;2,500\n")[0] == [1.474, 2.5]
     with pytest.raises(Refusal, match="groups of three"):
         read("shop;x\na;1,47\n", thousands=",")
+
+
+def test_a_decimal_comma_leaves_typed_numbers_alone(read):
+    assert read('{"x":"1,5"}\n{"x":2.5}\n', by=(), decimal=",") == [1.5, 2.5]
+    assert read(SAME["parquet decimals"], thousands=".") == (VALUES, KEYS)
+    assert read(parquet(x=pa.array(["1,5"]).dictionary_encode()), by=(), decimal=",") == [1.5]
+
+
+def test_notes_as_wide_as_a_table_of_years(read):
+    content = "Source,ONS,2024\n\nshop,2023,2024\nnorth,1,2\n"
+    assert read(content, column=["2024"]) == ([2], ["north"])
+    assert read("Source,ONS\nshop,x\nnorth,\nsouth,1\n")[0] == [None, 1]
 
 
 def test_labels_with_digits_are_not_told_to_be_missing(read):

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import pyarrow as pa
@@ -74,6 +74,7 @@ def follow(
     with (
         resumed(state, fresh, source, columns or {}, learn) as saved,
         destination.opened() as output,
+        ExitStack() as ending,
     ):
         with (
             destination.packed(output) as stream,
@@ -94,10 +95,13 @@ def follow(
                         save_if_due()
                 if (last := finish(saved.learner)) is not None:
                     write(last)
+                if saves_early:  # The end of a pipe and a signal often come together.
+                    ending.enter_context(signals.held())
             except (Refusal, signals.Stopped) as error:
                 is_kept = output.is_public or (saves_early and isinstance(error, signals.Stopped))
                 if not (is_live and done and is_in_step and is_kept):
                     raise
+                ending.enter_context(signals.held())
                 stop = error
         with signals.held():
             saved.save(after=output.publish)

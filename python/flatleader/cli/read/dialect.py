@@ -69,8 +69,9 @@ class Dialect:
 
     def may_have_blank_rows(self, text: bytes) -> bool:
         """Whether any line is only spaces and delimiters."""
-        end = b"\n" if b"\n" in text else b"\r"
-        return bool(re.match(self._blank, text) or re.search(end + self._blank, text))
+        # A pattern that starts with one known byte is found much faster.
+        later = (re.search(end + self._blank, text) for end in (b"\n", b"\r") if end in text)
+        return bool(re.match(self._blank, text)) or any(later)
 
     def data_rows(self, text: bytes, drop_totals: bool) -> list[bytes]:
         """The rows that are not blank."""

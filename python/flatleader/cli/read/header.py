@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from flatleader.cli.errors import Refusal, quote
+from flatleader.cli.errors import Refusal, listed, quote
 from flatleader.cli.read.blocks import not_text
 from flatleader.cli.read.dialect import Dialect, dialect
 from flatleader.cli.read.source import Request, matches
@@ -64,7 +64,8 @@ def read_header(blocks: Iterator[bytes], request: Request, delimiter: str | None
         names = [str(number + 1) for number in range(len(first.cells))]
         return Header(names, first.dialect, head[first.start :])
     found = _find(_rows(head, request, delimiter), request)
-    row = found or _likeliest(list(_rows(head, request, delimiter)))
+    rows = [found] if found else list(_rows(head, request, delimiter))
+    row = found or _likeliest(rows)
     text = head[row.start : row.end]
     if b"\0" in text or text.decode(errors="replace").encode() != text:
         raise Refusal(f"the file {not_text(request.source.encoding)}")
@@ -72,6 +73,12 @@ def read_header(blocks: Iterator[bytes], request: Request, delimiter: str | None
         raise Refusal(
             f"the first line has {quote(row.cells[-1])} where a name belongs: if the file has no "
             "header pass --no-header, and otherwise check --column"
+        )
+    if not found and (other := next((one for one in rows if one.is_wanted), None)):
+        above = request.source.skip + len(head[: other.start].splitlines())
+        raise Refusal(
+            f"the header seems to be {listed(rows[0].cells)}: check the names of the columns, "
+            f"or if it is on line {above + 1} pass --skip {above}"
         )
     return Header(row.cells, row.dialect, head[row.end :])
 
@@ -110,13 +117,15 @@ def _find(rows: Iterator[_Row], request: Request) -> _Row | None:
         above = row
     else:
         return None
-    below = list(islice(rows, _NOTES if row.filled <= 2 else int(above is not None)))
-    is_in_a_table = above and above.end == row.start and above.filled >= row.filled > 1
-    if is_in_a_table and any(row.numeric) and row.numeric == (below or [row])[0].numeric:
-        return None
-    if is_in_a_table and below and not any(row.numeric + below[0].numeric):
-        return None
-    for later in below:
+    below = list(islice(rows, _NOTES)) if above or row.filled <= 2 else []
+    if above and above.end == row.start and above.filled >= row.filled > 1:
+        # It continues a table, so it is a header only if it has names where the rest has numbers.
+        pairs = (zip(row.numeric, later.numeric, strict=False) for later in below)
+        if below and not any(theirs and not ours for pair in pairs for ours, theirs in pair):
+            return None
+        if not below and any(row.numeric):
+            return None
+    for later in below if row.filled <= 2 else []:
         if later.is_wanted and later.filled > row.filled and not any(later.numeric):
             return later
     return row

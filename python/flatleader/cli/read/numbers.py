@@ -42,18 +42,25 @@ class NumberReader:
             with suppress(pa.ArrowInvalid):  # A large integer: its text shows if it would round.
                 values = _floats(column)
         if values is None:
-            is_written = pa.types.is_string(kind) or pa.types.is_large_string(kind)
-            values, text = self._parsed(as_text(column), is_written, commas)
-            text = text if is_written else None
+            values, text = self._parsed(self._spelt(column), commas)
+            text = text if pa.types.is_string(kind) or pa.types.is_large_string(kind) else None
         if self._codes:
             values = np.where(np.isin(values, self._codes), np.nan, values)
         if text is not None and (gaps := np.isnan(values)).sum() > text.null_count:
             text = pc.if_else(pa.array(gaps), NULL, text)
         return values, text
 
-    def _parsed(
-        self, cells: pa.Array, is_written: bool, commas: Commas
-    ) -> tuple[NDArray[np.float64], pa.Array]:
+    def _spelt(self, column: pa.Array) -> pa.Array:
+        """The cells as text. Those that are typed as numbers take the file's decimal mark."""
+        text = as_text(column)
+        if self._mark == "," and pa.types.is_decimal(column.type):
+            return pc.replace_substring(text, ".", ",")
+        if self._mark == "," and column.type == pa.json_():
+            is_string = pc.starts_with(column.storage, '"')
+            return pc.if_else(is_string, text, pc.replace_substring(text, ".", ","))
+        return text
+
+    def _parsed(self, cells: pa.Array, commas: Commas) -> tuple[NDArray[np.float64], pa.Array]:
         text, values = cells, None
         if self._is_tidy and self._mark != ",":
             with suppress(pa.ArrowInvalid):
@@ -63,8 +70,7 @@ class NumberReader:
             text = cells = trimmed(cells, self._missing)
             for unit in self._source.unit or []:
                 text = advice.without_unit(text, unit)
-            if is_written or self._source.thousands == ",":
-                text = self._with_points(cells, text, commas)
+            text = self._with_points(cells, text, commas)
             try:
                 values = _floats(text)
             except pa.ArrowInvalid:
