@@ -64,7 +64,10 @@ _TYPES: dict[str, tuple[Any, str]] = {
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """A family and the native model that runs it, with the code of each label if it has any."""
+    """A family and the native model that runs it, with the code of each label if it has any.
+
+    `other` is the code of any other label, where that is an outcome and not a mistake.
+    """
 
     family: Family
     native: _native.Model
@@ -72,6 +75,7 @@ class Model:
     width: int
     codes: dict[Hashable, int] | None = field(compare=False)
     design: Design = PLAIN
+    other: int | None = None
 
     @classmethod
     def of(cls, native: _native.Model, family: Family | None = None) -> "Model":
@@ -85,6 +89,7 @@ class Model:
             native.width,
             codes or None,
             design if design.keywords else PLAIN,
+            len(codes) if codes and spec["family"] == "evidence" else None,
         )
 
     def given(self, design: Design) -> "Model":

@@ -1,5 +1,6 @@
 """The totals of a series."""
 
+import math
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -19,7 +20,8 @@ def format_params(params: dict[str, Any]) -> str:
             return f"{{{', '.join(first)}{', …' * (len(value) > 6)}}}"
         return f"{value:.6g}"
 
-    return ", ".join(f"{name}={show(value)}" for name, value in params.items())
+    line = ", ".join(f"{name}={show(value)}" for name, value in params.items())
+    return line + " (the Poisson limit)" * (params.get("r") == math.inf)
 
 
 @dataclass(slots=True, repr=False)

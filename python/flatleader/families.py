@@ -219,7 +219,10 @@ class Geometric(Family, name="geometric"):
 
 
 class NegativeBinomial(Family, name="negative_binomial"):
-    """Counts with variance mean + mean²/r. Without `r`, a mixture over r from 1/32 to 1024."""
+    """Counts with variance mean + mean²/r.
+
+    Without `r` it is fitted from 10⁻⁴ to 10⁶, and is inf where the best fit is the Poisson limit.
+    """
 
     r: float | None = None
 

@@ -27,11 +27,11 @@ def looked_up(codes: Codes, places: Any) -> Values:
     return Converted(len(codes), lambda start, stop: table.take(codes[start:stop]))
 
 
-def encode(source: Source, known: Mapping[Hashable, int]) -> Values:
-    """Each row's code, by the `known` code of each label."""
+def encode(source: Source, known: Mapping[Hashable, int], other: int | None = None) -> Values:
+    """Each row's code: the `known` code of its label, or else `other` if there is one."""
     codes, labels = distinct(source)
     for code, label in enumerate(labels):
-        if not isinstance(label, Hashable) or label not in known:
+        if not isinstance(label, Hashable) or known.get(label, other) is None:
             reason = f"is not among the categories {reprlib.repr(list(known))}"
             raise refusal(int(np.argmax(codes == code)), label, reason)
-    return looked_up(codes, [known[label] for label in labels])
+    return looked_up(codes, [known.get(label, other) for label in labels])

@@ -77,7 +77,7 @@ def column(x: Any, model: Model) -> Column:
     if model.width > 1 or (hasattr(model.family, "dim") and _has_rows(found)):
         return _vectors(found, model)
     source = one_column(found, model.label)
-    values = source.numbers() if model.codes is None else encode(source, model.codes)
+    values = source.numbers() if model.codes is None else encode(source, model.codes, model.other)
     return Column(values, len(source), found.wrap)
 
 

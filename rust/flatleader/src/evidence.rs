@@ -65,7 +65,9 @@ impl Evidence {
 
     /// Learns a chunk and returns the log e-value after each outcome. It is 0 in the warm-up.
     pub fn extend(&mut self, values: &(impl Column + ?Sized)) -> Result<Vec<f64>> {
-        Ok(self.0.regrets(values)?.into_iter().map(|regret| 0.0 - regret).collect())
+        let mut log_e = vec![0.0; self.0.model().rows(values.size())?];
+        self.0.feed(&values, Outputs::default().with("log_e", &mut log_e), Run::default())?;
+        Ok(log_e)
     }
 
     /// One over the greatest e-value so far, and at most 1. If the family is right, this ever

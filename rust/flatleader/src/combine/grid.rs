@@ -3,7 +3,8 @@
 /// The points that the interpolating polynomial passes through.
 const SPAN: usize = 13;
 
-/// Component `j` of a mixture has the parameter `name` at `first · ratio^j`.
+/// Component `j` of a mixture has the parameter `name` at `first · ratio^j`. One more component
+/// may follow the points: their limit, where the parameter is infinite.
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
     pub name: &'static str,

@@ -1,6 +1,7 @@
 //! The models behind [tests and bounds that stay valid under peeking](crate::evidence).
 
 mod bounds;
+mod flat;
 mod ratio;
 mod reshape;
 mod rivals;
@@ -31,7 +32,8 @@ pub(crate) fn test(family: &Model, using: Option<&Model>, build: Build) -> Resul
         .argument("against", json!(family.spec()))
         .argument("using", json!(using.map(Model::spec)));
     let (family, rivals) = (family.clone(), FixedShare::new(members)?);
-    Ok(Model::of(Arc::new(Ratio { about, family, rivals, bounds: None }), Options::default()))
+    let ratio = Ratio { about, family, rivals, bounds: None, has_panel: using.is_none() };
+    Ok(Model::of(Arc::new(ratio), Options::default()))
 }
 
 impl Model {
@@ -47,7 +49,10 @@ impl Model {
             .argument("level", level);
         let (family, rivals) = (self.clone(), FixedShare::new(vec![rivals::plain(self.clone())])?);
         let bounds = Some(Bounds::new(self, level)?);
-        Ok(Self::of(Arc::new(Ratio { about, family, rivals, bounds }), Options::default()))
+        Ok(Self::of(
+            Arc::new(Ratio { about, family, rivals, bounds, has_panel: false }),
+            Options::default(),
+        ))
     }
 }
 

@@ -1,9 +1,11 @@
 //! The ratio of the rivals' forecast probability to a family's maximum likelihood.
 //!
 //! The state is the usual totals, whose sum sums the rivals' losses; then the peak and the verdict;
-//! the rivals' state; and the family's own state, which has learnt the predicted outcomes alone.
+//! the rivals' state; the family's own state, which has learnt the predicted outcomes alone; and in
+//! a test of a density, the state of the test of a flat start.
 
 use super::bounds::Bounds;
+use super::flat;
 use crate::combine::ensemble::feed_while_possible;
 use crate::combine::fixed_share::FixedShare;
 use crate::data::missing;
@@ -35,6 +37,8 @@ pub(super) struct Ratio {
     pub rivals: FixedShare,
     /// With bounds it is no test, so an outcome outside the support is an error, not a refutation.
     pub bounds: Option<Bounds>,
+    /// Whether the rivals are the default ones.
+    pub has_panel: bool,
 }
 
 fn peak(state: &[f64]) -> f64 {
@@ -55,10 +59,36 @@ fn compared(state: &[f64], hindsight: f64) -> [f64; 3] {
     }
 }
 
+/// The ratio's log e-value, or that of the end of a flat start where it says more.
+fn log_e_of(regret: f64, flat: &[f64]) -> f64 {
+    let ended = if flat::is_over(flat) { 0.0 } else { flat::log_e(flat) };
+    if ended > 0.0 { ended.max(0.0 - regret) } else { 0.0 - regret }
+}
+
 impl Ratio {
     /// The family's own state.
     fn predicted<'a>(&self, state: &'a [f64]) -> &'a [f64] {
-        &state[RIVALS + self.rivals.state_len()..]
+        &state[RIVALS + self.rivals.state_len()..self.flat_start()]
+    }
+
+    /// Where the state of the test of a flat start begins.
+    fn flat_start(&self) -> usize {
+        RIVALS + self.rivals.state_len() + self.family.forecaster.state_len()
+    }
+
+    /// Learns `x` in the test of a flat start. A rival of the caller's is left to itself, unless
+    /// ties at the first outcome blind it by making the family's likelihood unbounded.
+    fn learn_flat(&self, state: &mut [f64], x: &[f64]) {
+        let is_first = state.iter().all(|&value| value == 0.0);
+        flat::learn(state, x);
+        if is_first && !self.has_panel {
+            let family = &self.family.forecaster;
+            let mut own = vec![0.0; family.state_len()];
+            let score = family.step(&mut own, x).and_then(|_| family.score(&own));
+            if score.is_ok_and(|score| score.hindsight.is_finite()) {
+                flat::end(state);
+            }
+        }
     }
 
     /// Learns predicted rows up to the first that refutes the family, and returns the family's
@@ -110,7 +140,8 @@ impl Ratio {
             let error = Error::value(&values[position..=position], "is not finite".into(), false);
             return Err(error.at_row(|_| position / width));
         }
-        let (totals, rest) = state.split_at_mut(RIVALS);
+        let (ratio, flat) = state.split_at_mut(self.flat_start());
+        let (totals, rest) = ratio.split_at_mut(RIVALS);
         let (rivals, own) = rest.split_at_mut(self.rivals.state_len());
 
         let (mut losses, mut warmup) = (vec![f64::INFINITY; rows], 0);
@@ -146,12 +177,16 @@ impl Ratio {
                 _ => {}
             }
             let [_, hindsight, regret] = compared(totals, hindsights.get(row).map_or(0.0, |&h| h));
-            if totals[VERDICT] == 0.0 {
-                totals[PEAK] = totals[PEAK].max(0.0 - regret);
+            if totals[VERDICT] != REFUTED && !flat::is_over(flat) {
+                self.learn_flat(flat, &values[row * width..][..width]);
+            }
+            let evidence = log_e_of(regret, flat);
+            if totals[VERDICT] != REFUTED {
+                totals[PEAK] = totals[PEAK].max(evidence);
             }
             put(&mut outputs.losses, row, if totals[VERDICT] == REFUTED { f64::NAN } else { loss });
             put(&mut outputs.regrets, row, regret);
-            put(&mut log_e, row, 0.0 - regret);
+            put(&mut log_e, row, evidence);
             put(&mut outputs.hindsights, row, hindsight);
         }
         totals[COUNT] += rows as f64;
@@ -169,7 +204,8 @@ impl Forecaster for Ratio {
     }
 
     fn state_len(&self) -> usize {
-        RIVALS + self.rivals.state_len() + self.family.forecaster.state_len()
+        let tests_ties = self.bounds.is_none() && self.about.is_density();
+        self.flat_start() + if tests_ties { flat::LEN * self.about.width } else { 0 }
     }
 
     fn is_state(&self, state: &[f64]) -> bool {
@@ -180,10 +216,11 @@ impl Forecaster for Ratio {
             && (state[VERDICT] == 0.0 || is_settled)
             && self.rivals.is_state(&state[RIVALS..])
             && self.family.forecaster.is_state(self.predicted(state))
+            && flat::is_state(&state[self.flat_start()..])
     }
 
     fn migrate(&self, saved: &mut &[f64], state: &mut [f64]) -> Option<()> {
-        let (totals, rest) = state.split_at_mut(RIVALS);
+        let (totals, rest) = state[..self.flat_start()].split_at_mut(RIVALS);
         let (rivals, own) = rest.split_at_mut(self.rivals.state_len());
         totals.copy_from_slice(saved.split_off(..RIVALS)?);
         self.rivals.migrate(saved, rivals)?;
@@ -244,6 +281,7 @@ impl Forecaster for Ratio {
                 numbers([("lower", lower), ("upper", upper)])
             });
         }
-        numbers([("log_e", 0.0 - score.regret), ("peak", peak(state)), ("p_value", p_value(state))])
+        let log_e = log_e_of(score.regret, &state[self.flat_start()..]);
+        numbers([("log_e", log_e), ("peak", peak(state)), ("p_value", p_value(state))])
     }
 }

@@ -63,9 +63,12 @@ pub(super) fn against(family: &Model, build: Build) -> Result<Vec<Member>> {
             plain(itself(steady)?)
         } else if about.outcomes == Outcomes::Counts {
             // The tails of a Bayes forecast of counts are long sums.
-            reshaped(itself(Options { strategy: spec.options.strategy, ..steady })?)
+            let strategy = Some(spec.options.strategy.unwrap_or_default());
+            reshaped(itself(Options { strategy, ..steady })?)
         } else {
-            reshaped(itself(steady)?)
+            // Only a named strategy has the tails of its own forecast.
+            let strategy = Some(steady.strategy.unwrap_or_default());
+            reshaped(itself(Options { strategy, ..steady })?)
         }];
     let stretch = (about.parameters as f64 / 2.0).max(1.0);
     let half_lives = own.half_life.map_or(HALF_LIVES.map(|h| h * stretch).to_vec(), |h| vec![h]);

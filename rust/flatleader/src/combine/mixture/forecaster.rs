@@ -25,7 +25,10 @@ impl Forecaster for Mixture {
     }
 
     fn migrate(&self, saved: &mut &[f64], state: &mut [f64]) -> Option<()> {
-        self.ensemble.migrate(saved, state)
+        match self.grid {
+            Some(_) => self.migrate_dispersions(saved, state),
+            None => self.ensemble.migrate(saved, state),
+        }
     }
 
     fn takes(&self, input: Input) -> bool {
@@ -66,8 +69,9 @@ impl Forecaster for Mixture {
         let Best { index: best, position, .. } = Best::of(&scores, self.grid);
         if let Some((grid, (member, own))) = self.grid.zip(self.ensemble.get(best, state)) {
             let mut parameters = member.parameters(own);
-            for (_, value) in parameters.iter_mut().filter(|(name, _)| *name == grid.name) {
-                *value = Parameter::Number(grid.at(position));
+            if !parameters.is_empty() {
+                parameters.retain(|(name, _)| *name != grid.name);
+                parameters.push((grid.name, Parameter::Number(grid.at(position))));
             }
             return parameters;
         }

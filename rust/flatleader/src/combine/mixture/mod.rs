@@ -3,6 +3,8 @@
 mod average;
 mod forecaster;
 mod models;
+mod sleep;
+mod version1;
 mod weights;
 
 use self::average::Average;
@@ -37,7 +39,7 @@ impl Mixture {
 
     fn feed_rows(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
         if pass.outputs.as_ref().is_none_or(Outputs::is_empty) {
-            return pass.in_chunks(CHUNK, |_, pass| self.feed_members(state, pass));
+            return pass.in_chunks(CHUNK, |_, pass| self.feed_members(state, pass, |_| true));
         }
         let mut results = Default::default();
         pass.in_chunks(WINDOW * self.about.width, |chunk, mut pass| {
@@ -60,8 +62,16 @@ impl Mixture {
         results: &mut [Vec<f64>; 4],
     ) -> Result<()> {
         let (mut outputs, rows) = (pass.outputs.take().unwrap_or_default(), pass.rows.len());
-        let scores = self.is_ready(state).then(|| self.scores(state)).transpose()?;
-        let (all, mut spare) = (rows * self.ensemble.len(), results.iter_mut());
+        let mut scores = self.is_ready(state).then(|| self.scores(state)).transpose()?;
+        let mut awake = vec![true; self.ensemble.len()];
+        if let Some(scores) = scores.as_mut().filter(|_| !outputs.wants_totals())
+            && let Some(horizon) = self.horizon(state, scores, &mut pass)
+        {
+            awake = scores.iter().map(|score| score.codelength <= horizon).collect();
+            scores.retain(|score| score.codelength <= horizon);
+        }
+        let all = rows * scores.as_ref().map_or(awake.len(), Vec::len);
+        let mut spare = results.iter_mut();
         let mut column = |is_wanted: bool| {
             let column = spare.next().filter(|_| is_wanted)?;
             column.resize(all, 0.0);
@@ -74,7 +84,7 @@ impl Mixture {
             upper_tails: column(outputs.upper_tails.is_some()),
             ..Outputs::default()
         };
-        self.feed_members(state, pass.writing(results.rows(0..all)))?;
+        self.feed_members(state, pass.writing(results.rows(0..all)), |index| awake[index])?;
 
         let Some(scores) = scores else {
             outputs.columns().for_each(|column| column.fill(f64::NAN));
@@ -95,11 +105,18 @@ impl Mixture {
         Ok(())
     }
 
-    /// Feeds each member, whose results follow one another in the outputs.
-    fn feed_members(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
+    /// Feeds each member, and the results of those that are awake follow one another in the outputs.
+    fn feed_members(
+        &self,
+        state: &mut [f64],
+        pass: Pass<'_>,
+        is_awake: impl Fn(usize) -> bool,
+    ) -> Result<()> {
         let (Pass { rows, mut outputs, run, workspace }, mut last) = (pass, None::<Exit>);
         for index in 0..self.ensemble.len() {
-            let outputs = outputs.as_mut().map(|all| all.take_front(rows.len()));
+            let outputs = outputs.as_mut().map(|all| {
+                if is_awake(index) { all.take_front(rows.len()) } else { Outputs::default() }
+            });
             match self.ensemble.feed(index, state, Pass { rows, outputs, run, workspace })? {
                 // Its forecast was not zero, so going on without it would lose digits.
                 Some(exit) if !exit.error.is_outside_support() => return Err(exit.error),

@@ -8,11 +8,12 @@ use crate::combine::Ensemble;
 use crate::combine::grid::Grid;
 use crate::engine::model::{Model, Spec};
 use crate::error::{Error, Result};
-use crate::family::{Description, Family, NegativeBinomial, Outcomes, Space};
+use crate::family::{Description, NegativeBinomial, Outcomes, Poisson, Space};
 use crate::method::options::Options;
 
-/// The values of r that [`Model::negative_binomial`] mixes: 1/32 to 1024.
-const DISPERSIONS: Grid = Grid { name: "r", first: 1.0 / 32.0, ratio: SQRT_2, points: 31 };
+/// The values of r that [`Model::negative_binomial`] mixes: 6·10⁻⁵ to 1.5·10⁶.
+pub(super) const DISPERSIONS: Grid =
+    Grid { name: "r", first: 1.0 / 16384.0, ratio: SQRT_2, points: 70 };
 
 impl Model {
     /// The average of these models' forecasts, each weighed by its record so far.
@@ -41,26 +42,29 @@ impl Model {
         Ok(Self::of(Arc::new(Mixture { about, ensemble, grid: None }), Options::default()))
     }
 
-    /// The negative binomial with r unknown. That is no exponential family, so this mixes 31
-    /// values of r from 1/32 to 1024. The hindsight and the fitted r are those of the best r in
-    /// that whole range.
+    /// The negative binomial with r unknown. That is no exponential family, so this mixes values
+    /// of r from below 10⁻⁴ to above 10⁶, and their limit, the Poisson family. The hindsight and the
+    /// fitted r are those of the best r in that whole range, and r is ∞ if the limit is best.
     pub fn negative_binomial(options: impl Into<Options>) -> Result<Self> {
-        Self::on_grid(DISPERSIONS, options.into(), NegativeBinomial::new)
+        let options = options.into();
+        let limit = Self::with(Poisson, options.clone())?;
+        let member = |r| Self::with(NegativeBinomial::new(r)?, options.clone());
+        Self::over_dispersions(member, limit, options.clone())
     }
 
-    /// A family with one more unknown parameter than `family` has: its argument.
-    pub(crate) fn on_grid<F: Family>(
-        grid: Grid,
+    /// The mixture of a negative binomial `member` for each r, and of its Poisson `limit`.
+    pub(crate) fn over_dispersions(
+        member: impl Fn(f64) -> Result<Self>,
+        limit: Self,
         options: Options,
-        family: impl Fn(f64) -> Result<F>,
     ) -> Result<Self> {
-        let member =
-            |point| Ok(Self::with(family(grid.at(f64::from(point)))?, options.clone())?.forecaster);
-        let members = (0..grid.points).map(member).collect::<Result<Vec<_>>>()?;
+        let grid = DISPERSIONS;
+        let points = (0..grid.points).map(|point| member(grid.at(f64::from(point))));
+        let members = points.chain([Ok(limit)]).collect::<Result<Vec<_>>>()?;
         let mut about = members[0].description().clone();
         about.arguments.remove(grid.name);
         about.parameters += 1;
-        let mixture = Mixture { about, ensemble: Ensemble::new(members)?, grid: Some(grid) };
-        Ok(Self::of(Arc::new(mixture), options))
+        let ensemble = Ensemble::new(members.into_iter().map(|model| model.forecaster))?;
+        Ok(Self::of(Arc::new(Mixture { about, ensemble, grid: Some(grid) }), options))
     }
 }

@@ -5,6 +5,9 @@ use crate::data::score::Score;
 use crate::math::lanes::{MAX_LANES, Real};
 use crate::math::log_space::log_sum_exp_in_lanes;
 
+/// A grid's limit is the best member unless another beats it by more than this share of its loss.
+const ROUNDING: f64 = 1e-13;
+
 /// `loss − least`, which is 0 also where both are infinite.
 pub(super) fn behind(loss: f64, least: f64) -> f64 {
     if loss == least { 0.0 } else { loss - least }
@@ -53,10 +56,16 @@ pub(super) struct Best {
 
 impl Best {
     pub fn among(hindsights: &[f64], grid: Option<Grid>) -> Self {
-        let index = (0..hindsights.len()).min_by(|&a, &b| hindsights[a].total_cmp(&hindsights[b]));
+        let points = grid.map_or(hindsights.len(), |grid| grid.points as usize);
+        let index = (0..points).min_by(|&a, &b| hindsights[a].total_cmp(&hindsights[b]));
         let index = index.unwrap_or_default();
-        let (position, fall) = grid.map_or((0.0, 0.0), |_| refine(hindsights, index));
-        Self { index, position, fall }
+        let (position, fall) = grid.map_or((0.0, 0.0), |_| refine(&hindsights[..points], index));
+        match hindsights.get(points) {
+            Some(limit) if limit - (hindsights[index] - fall) <= ROUNDING * limit.abs() => {
+                Self { index: points, position: f64::INFINITY, fall: 0.0 }
+            }
+            _ => Self { index, position, fall },
+        }
     }
 
     pub fn of(scores: &[Score], grid: Option<Grid>) -> Self {
