@@ -350,6 +350,11 @@ def test_labels_with_digits_are_not_told_to_be_missing(read):
         read("x\n1st\n2nd\n3rd\nlast\n", by=())
 
 
+def test_a_common_mark_for_no_value_is_not_told_to_be_a_label(read):
+    with pytest.raises(Refusal, match="--missing"):
+        read("x\n-\n-\n3\n", by=())
+
+
 def test_a_sheet_by_name_or_number(read):
     book = workbook(A=[["shop", "x"], [1, 2]], Second=SHEET)
     assert read(book, sheet="second") == read(book, sheet="2") == (VALUES, KEYS)

@@ -54,7 +54,12 @@ def annotate(
 
     try:
         follow(
-            *(source, destination, state, fresh, step, columns),
+            source,
+            destination,
+            state,
+            fresh,
+            step,
+            columns,
             every_column=True,
             labelled=isinstance(family, Family) and takes_text(family),
             learn=learn,

@@ -22,10 +22,9 @@ def cure(cells: pa.Array, is_bad: pa.Array, index: int) -> str:
     cell = cells[index].as_py()
     if marks := _marks(cell):
         return marks
-    parts = re.fullmatch(_WITH_UNIT, cell)
+    bad, parts = cells.filter(is_bad), re.fullmatch(_WITH_UNIT, cell)
     if parts and bool(parts[2]) != bool(parts[4]):
         unit, number = parts[2] or parts[4], parts[1] + parts[3]
-        bad = cells.filter(is_bad)
         # Labels such as 1st and 2nd, or A1 and B2, share no unit.
         if 2 * pc.match_substring(bad, unit).true_count > len(bad):
             advice = f"pass --unit {shlex.quote(unit)} to read it as {number}"
@@ -33,7 +32,8 @@ def cure(cells: pa.Array, is_bad: pa.Array, index: int) -> str:
                 return f"{advice}; also, {marks}"
             is_label = unit.isalpha() and not is_bad.false_count
             return advice + (", or if it is a label, use the family categorical" * is_label)
-    if is_bad.true_count > is_bad.false_count:
+    is_one_mark = is_bad.false_count and len(bad.unique()) == 1
+    if is_bad.true_count > is_bad.false_count and not is_one_mark:
         return "a column of labels needs the categorical family, as in --families categorical"
     return "correct it, or pass it to --missing to skip such cells"
 

@@ -1,9 +1,10 @@
 """JSON Lines: one object a line. Cells stay JSON, so no type is guessed and no digit lost."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from operator import attrgetter
+from types import SimpleNamespace
 from typing import Any
 
 import msgspec
@@ -44,49 +45,39 @@ def read_json_lines(blocks: Iterable[bytes], request: Request) -> Iterator[Part]
                 _check_new([field for field in fields if field not in known], names, request)
             known |= dict.fromkeys([*names, *fields])
             decoder = _decoder(list(known))
-            rows = list(map(decoder.decode, lines[:count]))
+            rows = list(map(decoder, lines[:count]))
         columns = [_column(rows, f"f{place}") for place in range(len(names))]
         yield Part(pa.record_batch(columns, names))
         if fault:
             raise BadRow(fault)
 
 
-def _decoder(fields: list[str]) -> msgspec.json.Decoder[Any]:
-    """Decodes objects that have no other fields. A struct is several times quicker than a dict."""
+def _decoder(fields: list[str]) -> Callable[[bytes], Any]:
+    """Decodes an object that has no other fields, to one with the members f0, f1, …"""
     renamed = {f"f{place}": field for place, field in enumerate(fields)}
-    members = [(name, msgspec.Raw, b"null") for name in renamed]
-    try:
-        kind = msgspec.defstruct(
-            "Row", members, rename=renamed, forbid_unknown_fields=True, gc=False
-        )
-    except ValueError:  # A struct's names cannot hold quotes or backslashes.
-        return _ByName(renamed)  # type: ignore[return-value]
-    return msgspec.json.Decoder(kind)
 
-
-class _ByName:
-    def __init__(self, renamed: dict[str, str]) -> None:
-        self._renamed = renamed
-
-    def decode(self, line: bytes) -> object:
-        cells, row = _ANY_OBJECT.decode(line), _Row()
-        vars(row).update({name: cells.pop(f, b"null") for name, f in self._renamed.items()})
+    def by_dict(line: bytes) -> SimpleNamespace:
+        cells = _ANY_OBJECT.decode(line)
+        row = SimpleNamespace(**{name: cells.pop(f, b"null") for name, f in renamed.items()})
         if cells:
             raise msgspec.ValidationError("unknown field")
         return row
 
-
-class _Row:
-    pass
+    # A struct is several times quicker, but cannot have such names.
+    if any(re.search(r'["\\\0-\x1f]', field) for field in fields):
+        return by_dict
+    members = [(name, msgspec.Raw, b"null") for name in renamed]
+    kind = msgspec.defstruct("Row", members, rename=renamed, forbid_unknown_fields=True, gc=False)
+    return msgspec.json.Decoder(kind).decode
 
 
 def _decoded(
-    decoder: msgspec.json.Decoder[Any] | None, lines: list[bytes], block: bytes
+    decoder: Callable[[bytes], Any] | None, lines: list[bytes], block: bytes
 ) -> list[Any] | None:
     try:
         if not block.isascii():
             block.decode()
-        return list(map(decoder.decode, lines)) if decoder else None
+        return list(map(decoder, lines)) if decoder else None
     except _FAILURES:
         return None
 

@@ -26,7 +26,7 @@ class Source:
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="CSV, TSV, JSON Lines, xlsx, Feather, Parquet or a folder of it; - is a pipe.",
         ),
     ]
