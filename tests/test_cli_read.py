@@ -149,6 +149,7 @@ def test_same_as_the_clean_file(read, name):
             "--encoding cp1252",
             {"encoding": "cp1252"},
         ),
+        ("# Sales\n" + LINES, "--skip 1", {"skip": 1}),
         (CLEAN.encode("utf-16"), "--encoding utf-16", {"encoding": "utf-16"}),
         (CLEAN.replace("south,", "south,#DIV/0!"), "--missing", {"missing": ["#DIV/0!"]}),
         (CLEAN + "Total,-1.5\n", "--totals drop", {"totals": "drop"}),

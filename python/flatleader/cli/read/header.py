@@ -69,6 +69,9 @@ def read_header(blocks: Iterator[bytes], request: Request, delimiter: str | None
     text = head[row.start : row.end]
     if b"\0" in text or text.decode(errors="replace").encode() != text:
         raise Refusal(f"the file {not_text(request.source.encoding)}")
+    if text.startswith(b'{"'):
+        above = request.source.skip + len(head[: row.start].splitlines())
+        raise Refusal(f"JSON Lines seem to start on line {above + 1}: pass --skip {above}")
     if not (found and request.source.column) and _NUMBER.fullmatch(row.cells[-1]):
         raise Refusal(
             f"the first line has {quote(row.cells[-1])} where a name belongs: if the file has no "
