@@ -15,7 +15,7 @@ use crate::error::{Error, InvalidValue, Result};
 
 /// A task takes whole groups up to about this many numbers, which stay in cache.
 const TASK: usize = 1 << 15;
-const LARGE_STATE: usize = 1024;
+const LARGE_STATE: usize = 512;
 /// The work, in rows times the bytes of a state, between two looks at [`Run::interrupted`].
 const BETWEEN_CHECKS: usize = 1 << 16;
 
