@@ -36,10 +36,19 @@ macro_rules! for_the_rest {
 macro_rules! each {
     (|$register:ident| $value:expr) => {{
         let $register = 0_usize;
-        let mut all = [$value; N];
+        let mut all = repeated::<_, N>($value);
         for_the_rest!(|$register| all[$register] = $value);
         all
     }};
+}
+
+/// `[value; N]`, which the compiler would write as a loop. With one in every operation, a kernel
+/// holds thousands, and takes minutes to compile.
+#[inline(always)]
+fn repeated<T: Copy, const N: usize>(value: T) -> [T; N] {
+    const { assert!(N <= 4) };
+    // SAFETY: the first N items of an array of at least N have the layout of an array of N.
+    unsafe { std::mem::transmute_copy(&[value, value, value, value]) }
 }
 
 impl<S: Simd, const N: usize> Vector<S, N> {
@@ -47,7 +56,7 @@ impl<S: Simd, const N: usize> Vector<S, N> {
 
     #[inline(always)]
     pub(super) fn zero(simd: S) -> Self {
-        Self([S::f64s::splat(simd, 0.0); N])
+        Self(repeated(S::f64s::splat(simd, 0.0)))
     }
 
     /// The last lane of a register, in every lane.
@@ -139,7 +148,7 @@ impl<S: Simd, const N: usize> Real for Vector<S, N> {
 
     #[inline(always)]
     fn splat(self, value: f64) -> Self {
-        Self([S::f64s::splat(self.0[0].token(), value); N])
+        Self(repeated(S::f64s::splat(self.0[0].token(), value)))
     }
 
     #[inline(always)]
@@ -253,7 +262,7 @@ impl<S: Simd, const N: usize> Real for Vector<S, N> {
 
     #[inline(always)]
     fn last(self) -> Self {
-        Self([Self::last_of(self.0[N - 1]); N])
+        Self(repeated(Self::last_of(self.0[N - 1])))
     }
 
     #[inline(always)]
