@@ -19,6 +19,7 @@ from flatleader._table import Table
 from flatleader.families import (
     Bernoulli,
     Beta,
+    BetaBinomial,
     Binomial,
     Categorical,
     Dirichlet,
@@ -49,6 +50,7 @@ if sys.modules.get("polars") is not None:
 __all__ = [
     "Bernoulli",
     "Beta",
+    "BetaBinomial",
     "Binomial",
     "Categorical",
     "ConfidenceSequence",

@@ -1,5 +1,6 @@
 """What a model knows of each row beforehand: its exposure, trials and covariates."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
 
@@ -45,7 +46,7 @@ class Coefficients(dict[str, float]):
         return np.array(list(self.values()), dtype)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Design:
     """Which inputs a model takes. `covariates` is a count if they have no names."""
 
@@ -69,6 +70,13 @@ class Design:
         """Those of `Inputs` that every row needs."""
         given = self.exposure, self.trials, self.covariates is not None
         return [name for name, has in zip(Inputs.__annotations__, given, strict=True) if has]
+
+    @functools.cached_property
+    def numbers(self) -> int | None:
+        """How many covariates there are, if all of them are numbers."""
+        if not isinstance(self.covariates, tuple):
+            return self.covariates
+        return len(self.covariates) if all(one.levels is None for one in self.covariates) else None
 
     @property
     def terms(self) -> list[str] | None:

@@ -12,6 +12,7 @@ from flatleader._model import Model
 from flatleader.families import Label
 
 _Floats = NDArray[np.float64]
+Given = list[tuple[str, list[float]]]
 
 
 class Forecast:
@@ -22,11 +23,14 @@ class Forecast:
     """
 
     __module__ = "flatleader"
-    __slots__ = ("_labels", "_model", "_native", "_state")
+    __slots__ = ("_given", "_labels", "_model", "_native", "_state")
 
-    def __init__(self, model: Model, predictor: _native.Predictor) -> None:
+    def __init__(
+        self, model: Model, predictor: _native.Predictor, given: Given | None = None
+    ) -> None:
         self._model, self._state = model, predictor.copy()
-        self._native = _native.Forecast(self._state)
+        self._given = given or []
+        self._native = _native.Forecast(self._state, self._given)
         self._labels = model.family.labels
 
     def logpdf(self, x: ArrayLike) -> Any:
@@ -113,15 +117,15 @@ class Forecast:
         return _floats(x)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._state.to_json(),)
+        return _restore, (self._state.to_json(), self._given)
 
     def __repr__(self) -> str:
         return f"Forecast({self._model.family!r})"
 
 
-def _restore(text: str) -> Forecast:
+def _restore(text: str, given: Given | None = None) -> Forecast:
     native, state = _native.load_predictor(text)
-    return Forecast(Model.of(native), cast(_native.Predictor, state))
+    return Forecast(Model.of(native), cast(_native.Predictor, state), given)
 
 
 def _seed(source: Any) -> int:

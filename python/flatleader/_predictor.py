@@ -9,7 +9,7 @@ from flatleader import _native
 from flatleader._checkpoint import Checkpoint
 from flatleader._design import PLAIN, Inputs
 from flatleader._forecast import Forecast
-from flatleader._input import Column, single
+from flatleader._input import Column, one_row, read_inputs, single
 from flatleader._input.keys import Grouping, as_column, group, lasting
 from flatleader._input.keys.spellings import Shared, with_metadata
 from flatleader._learner import Arrays, Learner
@@ -118,6 +118,13 @@ class Predictor(Learner, Checkpoint):
                 return self._native.step(number)
             if self._is_keyed and isinstance(by, str | int):
                 return self._keyed.step(self._shared.key(by) if self._shared else by, number)
+        elif (
+            number is not None
+            and by is None
+            and not self._is_keyed
+            and (row := one_row(inputs, self._model.design))
+        ):
+            return self._native.step_given(number, *row)
         return self._per_row(x, "losses", by, inputs)
 
     def _is_fresh(self) -> bool:
@@ -143,9 +150,24 @@ class Predictor(Learner, Checkpoint):
         )
         self._is_keyed = True
 
-    def predictive(self) -> Forecast:
-        """The distribution of the next outcome. During the warm-up this raises `ValueError`."""
-        return Forecast(self._model, self._single("use predictor[key].predictive()"))
+    def predictive(self, **inputs: Unpack[Inputs]) -> Forecast:
+        """The distribution of the next outcome. During the warm-up this raises `ValueError`.
+
+        If its rows have `exposure`, `trials` or `covariates`, pass those of the next one.
+        """
+        state = self._single("use predictor[key].predictive()")
+        if not inputs and self._model.design is PLAIN:
+            return Forecast(self._model, state)
+        design, values = read_inputs(
+            inputs, 1, None, None if self._is_fresh() else self._model.design
+        )
+        chosen = self._model.given(design)
+        given = [
+            (name, _native.read_floats(own, 0, own.size).tolist()) for name, own in values.items()
+        ]
+        return Forecast(
+            chosen, state if chosen is self._model else _native.Predictor(chosen.native), given
+        )
 
     def __getitem__(self, key: Any) -> Self:
         """A copy of the series of one key, as a predictor without keys."""

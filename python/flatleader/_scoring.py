@@ -5,7 +5,7 @@ from typing import Any, Unpack, overload
 import numpy as np
 
 from flatleader import _native, _tails
-from flatleader._design import split
+from flatleader._design import PLAIN, split
 from flatleader._learner import Once
 from flatleader._model import Keywords, model
 from flatleader._score import Score
@@ -48,7 +48,13 @@ def score(
     once = Once(model(family, **options), threads)
     outcomes, groups = once._read(x, by, inputs)
     chosen = outcomes.model or once._model
-    native, count = chosen.native, once._threads
+    # One pass of a regression only estimates the hindsight. A whole column can be read again.
+    native = (
+        chosen.native.whole()
+        if chosen.design is not PLAIN or not chosen.native.merges
+        else chosen.native
+    )
+    count = once._threads
     if groups is not None:
         return groups.table(groups.native.scores(native, outcomes.native, count, True))
     predictor = _native.Predictor(native)

@@ -59,8 +59,9 @@ def _check_single(family: "Family", field: "dataclasses.Field[Any]") -> None:
         raise ValueError(
             f"{field.name} of {family.name} must be one {'whole ' * (int in kinds)}number, "
             f"not a {type(value).__name__} of them"
-            + "; leave it out to have it learnt"
-            * (field.default is None and float in kinds)
+            + "; leave it out to have it learnt" * (field.default is None and float in kinds)
+            + "; leave it out, and pass trials= for a number per row"
+            * (field.default is None and field.name == "trials")
         )
 
 
@@ -166,9 +167,20 @@ class Bernoulli(Family, name="bernoulli"):
 
 
 class Binomial(Family, name="binomial"):
-    """The successes in a known number of trials."""
+    """The successes in a known number of trials. Without `trials`, each row brings its own."""
 
-    trials: int
+    trials: int | None = None
+
+
+class BetaBinomial(Family, name="beta_binomial"):
+    """Successes whose chance varies from row to row: the binomial, overdispersed.
+
+    The variance is the binomial's times 1 + (trials − 1)/(concentration + 1). Without `trials`,
+    each row brings its own. Without `concentration`, that is learnt.
+    """
+
+    trials: int | None = None
+    concentration: float | None = None
 
 
 class Categorical(Family, name="categorical"):

@@ -5,8 +5,17 @@
 own, which is imported only when one of them turns up.
 """
 
-from flatleader._input.inputs import read_inputs
+from flatleader._input.inputs import one_row, read_inputs
 from flatleader._input.outcomes import Column, Survey, column, single, survey
 from flatleader._input.recognise import frame_columns
 
-__all__ = ["Column", "Survey", "column", "frame_columns", "read_inputs", "single", "survey"]
+__all__ = [
+    "Column",
+    "Survey",
+    "column",
+    "frame_columns",
+    "one_row",
+    "read_inputs",
+    "single",
+    "survey",
+]

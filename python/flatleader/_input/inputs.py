@@ -8,12 +8,15 @@ import numpy as np
 
 from flatleader._design import Design, Inputs
 from flatleader._errors import InvalidValue
+from flatleader._input.cells import LARGEST_EXACT
 from flatleader._input.covariates import read_covariates
 from flatleader._input.outcomes import one_column
 from flatleader._input.readers import Converted, Values
 from flatleader._input.recognise import check_index, recognise
 from flatleader._input.source import Single
 from flatleader._native import read_floats
+
+_FLOATS = frozenset([float, int, bool, np.float64, np.int64])
 
 
 def read_inputs(
@@ -43,6 +46,31 @@ def read_inputs(
         if numbers.size:
             values[name] = numbers
     return known or Design("exposure" in given, "trials" in given, layout), values
+
+
+def one_row(
+    inputs: Mapping[str, Any], design: Design
+) -> tuple[float | None, float | None, list[float] | None] | None:
+    """The exposure, trials and covariates, if they are one row of plain numbers that fits `design`.
+
+    It spares a `read_inputs`.
+    """
+    exposure, trials, row = inputs.get("exposure"), inputs.get("trials"), inputs.get("covariates")
+    layout = design.covariates
+    if type(row) is np.ndarray:
+        row = row.tolist()
+    elif type(row) is dict and isinstance(layout, tuple) and len(row) == len(layout):
+        row = [row.get(name) for name, _ in layout]
+    sizes = [size for size in (exposure, trials) if size is not None]
+    fits = (
+        (exposure is not None, trials is not None) == (design.exposure, design.trials)
+        and len(inputs) == len(sizes) + (layout is not None)
+        and (layout is None or (type(row) is list and len(row) == design.numbers))
+    )
+    if not fits or not _FLOATS.issuperset(map(type, numbers := sizes + (row or []))):
+        return None
+    is_exact = not numbers or -LARGEST_EXACT < min(numbers) <= max(numbers) < LARGEST_EXACT
+    return (exposure, trials, row) if is_exact else None
 
 
 def _sizes(name: str, data: Any, rows: int) -> Values:

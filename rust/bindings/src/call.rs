@@ -3,7 +3,7 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use flatleader::{Outputs, Rows, Run};
+use flatleader::{Input, Outputs, Rows, Run};
 use numpy::PyReadwriteArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -21,6 +21,10 @@ const LEAST_TO_DETACH: usize = 512;
 /// Outcomes, their inputs by name, and the labels that they stand for if they are codes.
 type Described<'py> = (Bound<'py, PyAny>, Bound<'py, PyDict>, Option<Bound<'py, Keys>>);
 
+pub fn input_named(name: String) -> PyResult<Input> {
+    serde_json::from_value(name.into()).map_err(flatleader::Error::argument).or_raise()
+}
+
 /// Runs `pass` on the rows that `values` stands for: a column, or a [`Described`] one.
 pub fn over_column<R: Send>(
     values: &Bound<'_, PyAny>,
@@ -32,11 +36,7 @@ pub fn over_column<R: Send>(
         let named;
         (outcomes, named, labels) = values.extract::<Described<'_>>()?;
         for (name, column) in named {
-            let name = serde_json::from_value(name.extract::<String>()?.into());
-            inputs.push((
-                name.map_err(flatleader::Error::argument).or_raise()?,
-                Source::new(&column)?,
-            ));
+            inputs.push((input_named(name.extract()?)?, Source::new(&column)?));
         }
     }
     let (raised, outcomes) = (OnceLock::new(), Source::new(&outcomes)?);

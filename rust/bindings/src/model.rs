@@ -30,6 +30,10 @@ impl Model {
         self.0.description().parameters
     }
 
+    fn whole(&self) -> Self {
+        Self(self.0.whole())
+    }
+
     fn check_ordered(&self) -> PyResult<()> {
         self.0.description().check_ordered().or_raise()
     }

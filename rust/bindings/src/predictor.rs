@@ -1,6 +1,6 @@
 //! A predictor for one series.
 
-use flatleader::Checkpoint;
+use flatleader::{Checkpoint, Input, Outputs, Rows, Run};
 use pyo3::prelude::*;
 
 use crate::call::{OutputArrays, outputs, over_column};
@@ -23,6 +23,35 @@ impl Predictor {
 
     fn step(&self, py: Python<'_>, x: f64) -> PyResult<f64> {
         self.0.with(py, |predictor| predictor.update(x).or_raise())
+    }
+
+    /// As `step`, for a row with inputs.
+    fn step_given(
+        &self,
+        py: Python<'_>,
+        x: f64,
+        exposure: Option<f64>,
+        trials: Option<f64>,
+        covariates: Option<Vec<f64>>,
+    ) -> PyResult<f64> {
+        let (x, sizes) = (
+            [x],
+            [
+                (Input::Exposure, exposure.map(|one| [one])),
+                (Input::Trials, trials.map(|one| [one])),
+            ],
+        );
+        let mut rows = Rows::from(&x);
+        for (input, size) in &sizes {
+            rows = size.as_ref().map_or(rows, |size| rows.with(*input, size));
+        }
+        let (rows, mut loss) =
+            (covariates.as_ref().map_or(rows, |all| rows.with(Input::Covariates, all)), [0.0]);
+        let run = Run { threads: 1, ..Run::default() };
+        self.0.with(py, |predictor| {
+            predictor.feed(rows, Outputs::losses(&mut loss), run).or_raise()
+        })?;
+        Ok(loss[0])
     }
 
     #[pyo3(signature = (values, threads, arrays=None))]

@@ -5,16 +5,49 @@ use serde_json::Value;
 
 use crate::combine::evidence;
 use crate::data::column::Column;
+use crate::data::design::Design;
 use crate::data::run::Run;
 use crate::engine::model::{MAX_STATE_LEN, Model, Spec};
+use crate::engine::regression::{self, Outcome};
 use crate::error::{Error, Result};
 use crate::family::*;
+use crate::method::options::Options;
 use crate::tasks::select::{self, Selection, Selector};
 
 impl Model {
     /// The model that `spec` describes, among the families of this crate.
     pub fn from_spec(spec: Spec) -> Result<Self> {
         Ok(build(&spec)?.named(spec))
+    }
+
+    /// This model's family, for rows that come with exposure, trials or covariates.
+    pub fn given(&self, design: &Design) -> Result<Self> {
+        let mut spec = self.spec().clone();
+        spec.arguments.insert(
+            Design::ARGUMENT.into(),
+            serde_json::to_value(design).map_err(Error::argument)?,
+        );
+        Self::from_spec(spec)
+    }
+
+    /// The successes in trials whose chance varies from row to row, as a beta distribution whose
+    /// shapes add up to `concentration`. That is learnt if it is `None`. Trials that are `None`
+    /// come with each row, as [`Input::Trials`](crate::Input::Trials).
+    pub fn beta_binomial(
+        trials: Option<u64>,
+        concentration: Option<f64>,
+        options: impl Into<Options>,
+    ) -> Result<Self> {
+        regression::model(
+            Outcome::BetaBinomial { trials, concentration },
+            Design::default(),
+            options.into(),
+        )
+    }
+
+    /// The binomial family whose trials come with each row, as [`Input::Trials`](crate::Input::Trials).
+    pub fn proportion(options: impl Into<Options>) -> Result<Self> {
+        regression::model(Outcome::Binomial { trials: None }, Design::default(), options.into())
     }
 
     /// The evidence against this model's family, from the forecasts of `using`.
@@ -61,6 +94,9 @@ impl Selection {
 fn build(spec: &Spec) -> Result<Model> {
     let options = spec.options.clone();
     let has = |name: &str| spec.arguments.get(name).is_some_and(|value| !value.is_null());
+    if let Some(model) = with_inputs(spec)? {
+        return Ok(model);
+    }
     match spec.family.as_str() {
         "bernoulli" => Model::with(Bernoulli, options),
         "beta" => Model::with(Beta, options),
@@ -73,8 +109,8 @@ fn build(spec: &Spec) -> Result<Model> {
             Model::from_spec(get(spec, "family")?)?.confidence_sequence(get(spec, "level")?)
         }
         "evidence" => {
-            let using = has("using").then(|| Model::from_spec(get(spec, "using")?)).transpose()?;
-            Model::from_spec(get(spec, "against")?)?.evidence(using.as_ref())
+            let using = has("using").then(|| inner(spec, get(spec, "using")?)).transpose()?;
+            inner(spec, get(spec, "against")?)?.evidence(using.as_ref())
         }
         "dirichlet" => Model::with(Dirichlet::new(get(spec, "dim")?)?, options),
         "exponential" => Model::with(Exponential, options),
@@ -124,6 +160,48 @@ fn build(spec: &Spec) -> Result<Model> {
     }
 }
 
+/// The model of a family that has inputs. Any other model sees to its own, or refuses them.
+fn with_inputs(spec: &Spec) -> Result<Option<Model>> {
+    let (design, options) = (Design::of(&spec.arguments)?, spec.options.clone());
+    let has = |name: &str| spec.arguments.get(name).is_some_and(|value| !value.is_null());
+    let known = |name| has(name).then(|| get(spec, name)).transpose();
+    let trials = || has("trials").then(|| get(spec, "trials")).transpose();
+    let outcome = match spec.family.as_str() {
+        "beta_binomial" => {
+            Outcome::BetaBinomial { trials: trials()?, concentration: known("concentration")? }
+        }
+        "binomial" if !(design.is_empty() && has("trials")) => {
+            Outcome::Binomial { trials: trials()? }
+        }
+        _ if design.is_empty() => return Ok(None),
+        "bernoulli" => Outcome::Bernoulli,
+        "gamma" => Outcome::Gamma { shape: known("shape")? },
+        "geometric" => Outcome::Geometric,
+        "lognormal" => Outcome::LogNormal,
+        "negative_binomial" if !has("r") && design.covariates.is_none() => {
+            let member = |outcome| regression::model(outcome, design.clone(), options.clone());
+            let at = |r| member(Outcome::NegativeBinomial { r: Some(r) });
+            return Model::over_dispersions(at, member(Outcome::Poisson)?, options.clone())
+                .map(Some);
+        }
+        "negative_binomial" => Outcome::NegativeBinomial { r: known("r")? },
+        "normal" if !has("mean") => Outcome::Normal { sd: known("sd")? },
+        "poisson" => Outcome::Poisson,
+        _ => return Ok(None),
+    };
+    regression::model(outcome, design, options).map(Some)
+}
+
+/// A model within that of `spec`, which shares its inputs.
+fn inner(spec: &Spec, mut own: Spec) -> Result<Model> {
+    own.arguments.extend(
+        spec.arguments
+            .get_key_value(Design::ARGUMENT)
+            .map(|(name, value)| (name.clone(), value.clone())),
+    );
+    Model::from_spec(own)
+}
+
 fn get<'a, T: Deserialize<'a>>(spec: &'a Spec, name: &str) -> Result<T> {
     let family = &spec.family;
     let value = spec
@@ -148,7 +226,7 @@ fn mixture(spec: &Spec) -> Result<Model> {
     let (mut models, mut state_len) = (Vec::new(), 0);
     for component in get::<Vec<Spec>>(spec, "components")? {
         let model =
-            Model::from_spec(Spec { options: component.options.or(&spec.options), ..component })?;
+            inner(spec, Spec { options: component.options.or(&spec.options), ..component })?;
         state_len += model.forecaster.state_len();
         models.push(model);
         if state_len > MAX_STATE_LEN {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::data::outputs::{Outputs, put};
-use crate::data::rows::Input;
+use crate::data::rows::{Buffers, Input};
 use crate::engine::forecast::Forecast;
 use crate::engine::model::MAX_STATE_LEN;
 use crate::engine::{Forecaster, Pass};
@@ -134,8 +134,10 @@ impl Ensemble {
             }
             if let Some(predict) = member.predicting().filter(|_| is_ready && outputs.wants_tails())
             {
-                let x = pass.rows.read(row..row + 1, &mut Vec::new())?[0];
-                let tails = Forecast::new(member.description(), predict.laws(own)?).tails(x)?;
+                let buffers = &mut Buffers::default();
+                let last = pass.rows.chunk(row..row + 1, buffers)?;
+                let laws = predict.laws_at(own, &last).map_err(|_| exit.error.clone())?;
+                let tails = Forecast::new(member.description(), laws).tails(last.outcomes[0])?;
                 put(&mut outputs.lower_tails, row, tails.lower);
                 put(&mut outputs.upper_tails, row, tails.upper);
             }

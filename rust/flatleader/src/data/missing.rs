@@ -4,6 +4,12 @@ pub(crate) fn is_missing(row: &[f64]) -> bool {
     row.iter().any(|value| value.is_nan())
 }
 
+/// Whether a row with inputs is missing: it lacks any value, or is no count out of nothing.
+#[inline]
+pub(crate) fn is_void(y: f64, size: f64, covariates: &[f64]) -> bool {
+    y.is_nan() || size.is_nan() || (y == 0.0 && size == 0.0) || is_missing(covariates)
+}
+
 /// Numbers are moved this many at a time, where none of them is missing.
 const GROUP: usize = 16;
 

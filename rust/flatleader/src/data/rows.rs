@@ -205,6 +205,33 @@ pub(crate) struct Chunk<'a> {
 }
 
 impl<'a> Chunk<'a> {
+    /// No rows, and no inputs.
+    pub const NONE: Self =
+        Self { outcomes: &[], inputs: [None; INPUTS], labels: None, width: 1, len: 0 };
+
+    /// These rows, with a missing outcome wherever the inputs make the row [void](missing::is_void).
+    pub fn masked<'b>(&self, buffer: &'b mut Vec<f64>) -> Chunk<'b>
+    where
+        'a: 'b,
+    {
+        let sizes = self.inputs[Input::Exposure as usize].or(self.inputs[Input::Trials as usize]);
+        let covariates = self.inputs[Input::Covariates as usize].unwrap_or_default();
+        if sizes.is_none() && covariates.is_empty() {
+            return *self;
+        }
+        let width = covariates.len() / self.len.max(1);
+        buffer.clear();
+        buffer.extend(self.outcomes.iter().enumerate().map(|(row, &y)| {
+            let size = sizes.map_or(1.0, |sizes| sizes[row]);
+            if missing::is_void(y, size, &covariates[row * width..][..width]) {
+                f64::NAN
+            } else {
+                y
+            }
+        }));
+        Chunk { outcomes: buffer, ..*self }
+    }
+
     /// The rows whose outcomes are not missing.
     pub fn present<'b>(&self, buffers: &'b mut Buffers) -> Chunk<'b>
     where
@@ -213,9 +240,16 @@ impl<'a> Chunk<'a> {
         let (mut inputs, width) = (self.inputs, self.width);
         for (input, buffer) in inputs.iter_mut().zip(&mut buffers.inputs) {
             let Some(all) = input.filter(|all| !all.is_empty()) else { continue };
+            buffer.clear();
+            if all.len() == self.outcomes.len() && width == 1 {
+                buffer.extend(
+                    all.iter().zip(self.outcomes).filter(|(_, x)| !x.is_nan()).map(|(own, _)| own),
+                );
+                *input = Some(buffer);
+                continue;
+            }
             let rows =
                 all.chunks_exact(all.len() / self.len).zip(self.outcomes.chunks_exact(width));
-            buffer.clear();
             buffer.extend(rows.filter(|(_, x)| !missing::is_missing(x)).flat_map(|(row, _)| row));
             *input = Some(buffer);
         }

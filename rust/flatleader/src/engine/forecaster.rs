@@ -3,7 +3,7 @@
 use super::forecast::Laws;
 use super::{Pass, Workspace};
 use crate::data::outputs::Outputs;
-use crate::data::rows::{Input, Rows};
+use crate::data::rows::{Chunk, Input, Rows};
 use crate::data::run::Run;
 use crate::data::score::{Parameters, Score};
 use crate::error::Result;
@@ -100,7 +100,13 @@ pub(crate) trait Merge<Cell = f64> {
 /// It is −∞ outside the support.
 pub(crate) type LogDensity<'a> = Box<dyn Fn(&[f64]) -> f64 + 'a>;
 
-/// The model is a set of distributions, and its hindsight is exactly the least loss of any.
+/// The member of a family that is best in hindsight.
+pub(crate) struct Fit {
+    pub hindsight: f64,
+    pub parameters: Parameters,
+}
+
+/// The model is a set of distributions, and its hindsight is the least loss of any.
 pub(crate) trait Hindsight {
     /// The log density of the member that is best in hindsight, if there is one such member.
     fn best_member<'a>(&'a self, state: &'a [f64]) -> Option<LogDensity<'a>>;
@@ -108,6 +114,18 @@ pub(crate) trait Hindsight {
     /// As [`Family::mean_bounds`](crate::Family::mean_bounds), for the outcomes so far.
     fn mean_bounds(&self, _state: &[f64], _slack: f64) -> Option<[f64; 2]> {
         None
+    }
+
+    /// The exact fit to `rows`, which are all that `state` has learnt, where one pass can only
+    /// estimate it. With `frees_r`, a negative binomial's r is fitted too.
+    fn refit(
+        &self,
+        _state: &[f64],
+        _: Rows<'_>,
+        _frees_r: bool,
+        _: Run<'_>,
+    ) -> Result<Option<Fit>> {
+        Ok(None)
     }
 
     fn nml(&self) -> Option<NmlForm> {
@@ -122,4 +140,9 @@ pub(crate) trait Predict {
 
     /// The forecast of the next outcome, once the warm-up is over.
     fn laws<'a>(&'a self, state: &'a [f64]) -> Result<Laws<'a>>;
+
+    /// The same, for a next row that has the inputs of the first row `given`.
+    fn laws_at<'a>(&'a self, state: &'a [f64], _given: &Chunk<'_>) -> Result<Laws<'a>> {
+        self.laws(state)
+    }
 }

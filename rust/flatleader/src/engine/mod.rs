@@ -5,11 +5,13 @@ mod forecaster;
 mod leader;
 pub mod model;
 mod pass;
+pub mod regression;
 mod scan;
 mod settings;
 pub mod state;
 mod turnstile;
+mod whole;
 
-pub(crate) use forecaster::{Forecaster, Hindsight, LogDensity, Merge, Predict};
+pub(crate) use forecaster::{Fit, Forecaster, Hindsight, LogDensity, Merge, Predict};
 pub(crate) use leader::Leader;
 pub(crate) use pass::{Pass, Workspace};

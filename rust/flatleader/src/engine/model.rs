@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::whole::Whole;
 use super::{Forecaster, Hindsight, Leader, Merge, Predict};
 use crate::data::outputs::Outputs;
 use crate::data::rows::Rows;
@@ -61,6 +62,17 @@ impl Model {
     pub fn with(family: impl Family, options: impl Into<Options>) -> Result<Self> {
         let options = options.into();
         Ok(Self::of(Leader::new(family, &options)?.into_forecaster(), options))
+    }
+}
+
+impl Model {
+    /// This model, for series that are each fed in one call. Their totals then have the exact
+    /// hindsight and parameters, which one pass of a regression only estimates. It has no per-row
+    /// outputs, and its state cannot be saved.
+    #[must_use]
+    pub fn whole(&self) -> Self {
+        let whole = Self::of(Arc::new(Whole(self.forecaster.clone())), Options::default());
+        whole.named(self.spec().clone())
     }
 }
 

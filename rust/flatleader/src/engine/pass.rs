@@ -55,6 +55,7 @@ impl Pass<'_> {
 /// One thread's buffers, kept from block to block and from series to series.
 #[derive(Default)]
 pub(crate) struct Workspace {
+    pub(super) buffers: [Buffers; 2],
     pub(super) converted: Vec<f64>,
     pub(super) present: Vec<f64>,
     pub(super) summary: Vec<f64>,

@@ -5,49 +5,55 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use super::state::{self, COUNT, MISSING, TOTALS, WARMUP};
+use super::state::{self, TOTALS};
 use super::turnstile::Turnstile;
-use super::{Forecaster, Merge, Pass, Workspace};
-use crate::data::missing;
+use super::{Forecaster, Pass, Workspace};
 use crate::data::outputs::Outputs;
 use crate::data::rows::Rows;
 use crate::data::run::{Run, each_in_parallel, in_parallel};
 use crate::error::{Error, Result};
-use crate::family::{Block, Blocks, Scratch, Settings};
 
 /// The numbers in a block: few enough to stay in cache between summarising and scoring.
 const BLOCK: usize = 8192;
 /// A thread pays for its start with about this many blocks.
 const BLOCKS_PER_THREAD: usize = 4;
-/// Fewer rows than this are scored faster one at a time.
-const LEAST_FOR_VECTORS: usize = 4;
 
-/// What the scan needs from a single family. Rows hold no missing value.
-pub(super) trait Stepwise: Forecaster + Merge {
-    fn settings(&self) -> &Settings;
+/// Summarises a block, [learns](Turn::learn) it and scores it, and leaves what that found in the
+/// totals of `Workspace::before`. An error names a row of the block.
+type ScoreBlock<'a> =
+    &'a (dyn Fn(&Turn<'_, '_>, &mut Outputs<'_>, &mut Workspace) -> Result<()> + Sync);
 
-    /// The constant that the regret subtracts from the running sum.
-    fn opening(&self) -> f64;
+/// One block, and its place in the order.
+pub(super) struct Turn<'a, 'b> {
+    pub rows: Rows<'a>,
+    pub run: Run<'a>,
+    pub is_scoring: bool,
+    /// The numbers from this block to the next that the same thread is likely to take.
+    pub stride: usize,
+    ticket: usize,
+    learnt: &'a Turnstile<&'b mut [f64]>,
+}
 
-    fn blocks(&self) -> Option<&dyn Blocks>;
-
-    /// Checks and learns rows.
-    fn learn_rows(&self, state: &mut [f64], rows: &[f64]) -> Result<()>;
-
-    /// Scores and learns checked rows, and returns how many. With `until_settled` it stops once
-    /// the warm-up is over and an outcome has been seen.
-    fn score_rows(
+impl Turn<'_, '_> {
+    /// Waits for the earlier blocks, copies their state to `before`, and has `merge` add to it.
+    pub fn learn<R>(
         &self,
-        state: &mut [f64],
-        rows: &[f64],
-        outputs: &mut Outputs<'_>,
-        until_settled: bool,
-    ) -> Result<usize>;
+        before: &mut Vec<f64>,
+        merge: impl FnOnce(&mut [f64]) -> Result<R>,
+    ) -> Result<R> {
+        let merged = self.learnt.pass(self.ticket, |learnt| {
+            before.clear();
+            before.extend_from_slice(learnt);
+            merge(learnt)
+        });
+        merged.unwrap_or(Err(Error::Interrupted))
+    }
 }
 
 /// The shared parts of one pass.
 struct Scan<'a> {
-    forecaster: &'a dyn Stepwise,
+    forecaster: &'a dyn Forecaster,
+    score: ScoreBlock<'a>,
     rows: Rows<'a>,
     run: Run<'a>,
     workers: usize,
@@ -58,7 +64,12 @@ struct Scan<'a> {
     totals: Turnstile<&'a mut Result<[f64; TOTALS]>>,
 }
 
-pub(super) fn feed(forecaster: &dyn Stepwise, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
+pub(super) fn feed(
+    forecaster: &dyn Forecaster,
+    state: &mut [f64],
+    pass: Pass<'_>,
+    score: ScoreBlock<'_>,
+) -> Result<()> {
     let Pass { rows: all, outputs, run, workspace } = pass;
     let (rows, width) = (all.len(), all.width());
     // Merging costs as much as the state is long, so a long state gets long blocks.
@@ -71,6 +82,7 @@ pub(super) fn feed(forecaster: &dyn Stepwise, state: &mut [f64], pass: Pass<'_>)
     let scan = Scan {
         workers,
         forecaster,
+        score,
         rows: all,
         run,
         is_scoring: outputs.is_some(),
@@ -142,8 +154,16 @@ impl Scan<'_> {
         workspace: &mut Workspace,
     ) -> Option<()> {
         let first_row = range.start;
-        let scored =
-            self.run.check().and_then(|()| self.score(ticket, range, &mut outputs, workspace));
+        let (rows, stride) = (self.rows.window(range), self.workers * BLOCK);
+        let turn = Turn {
+            rows,
+            run: self.run,
+            is_scoring: self.is_scoring,
+            stride,
+            ticket,
+            learnt: &self.learnt,
+        };
+        let scored = self.run.check().and_then(|()| (self.score)(&turn, &mut outputs, workspace));
         // Errors wait their turn too, so the one reported is always that of the earliest block.
         let earlier = self.totals.pass(ticket, |found| {
             let totals = found.as_mut().ok()?;
@@ -163,116 +183,5 @@ impl Scan<'_> {
         })??;
         outputs.regrets.into_iter().flatten().for_each(|regret| *regret += earlier);
         Some(())
-    }
-
-    /// Summarises, merges and scores a block, and leaves its findings in `workspace.before`.
-    fn score(
-        &self,
-        ticket: usize,
-        range: Range<usize>,
-        outputs: &mut Outputs<'_>,
-        workspace: &mut Workspace,
-    ) -> Result<()> {
-        let Workspace { converted, present, summary, before, scratch, expects_missing } = workspace;
-        let width = self.forecaster.description().width;
-        let all = self.rows.read(range.clone(), converted);
-        let all = all.map_err(|error| error.at_row(|row| row - range.start))?;
-
-        scratch.keeps_carriers = self.is_scoring
-            && (outputs.losses.is_some()
-                || outputs.hindsights.is_some()
-                || self.forecaster.settings().sums_losses());
-        let mut rows = all;
-        let mut kernels =
-            if *expects_missing { None } else { self.summarise(rows, summary, scratch) };
-        if kernels.is_none() {
-            rows = missing::squeeze(all, width, present);
-            kernels = self.summarise(rows, summary, scratch);
-        }
-        let in_block = |error: Error| error.at_row(|row| missing::original_row(all, width, row));
-        if kernels.is_none() {
-            self.forecaster.learn_rows(summary, rows).map_err(in_block)?;
-        }
-        let count = rows.len() / width;
-        (summary[COUNT], summary[MISSING]) = (count as f64, (range.len() - count) as f64);
-        *expects_missing = count < range.len();
-
-        let merged = self.learnt.pass(ticket, |learnt| {
-            before.clear();
-            before.extend_from_slice(learnt);
-            self.forecaster.merge(learnt, summary)?;
-            // Only a block that has no forecast in it needs to know.
-            Ok(self.is_scoring
-                && (self.forecaster.is_ready(before) || self.forecaster.is_ready(learnt)))
-        });
-        let ends_ready = merged.unwrap_or(Err(Error::Interrupted))?;
-
-        let mut results = outputs.rows(0..count);
-        if ends_ready || results.wants_totals() {
-            self.score_present(before, rows, kernels, scratch, &mut results).map_err(in_block)?;
-        } else if self.is_scoring {
-            before[WARMUP] = count as f64;
-            results.columns().for_each(|column| column.fill(f64::NAN));
-        }
-        if count < range.len() {
-            outputs.columns().for_each(|column| missing::spread(column, count, all, width));
-        }
-        Ok(())
-    }
-
-    /// Summarises by the vector kernels, and returns them. Otherwise leaves an empty summary.
-    fn summarise(
-        &self,
-        rows: &[f64],
-        summary: &mut Vec<f64>,
-        scratch: &mut Scratch,
-    ) -> Option<&dyn Blocks> {
-        summary.clear();
-        summary.resize(self.forecaster.state_len(), 0.0);
-        let kernels = self.forecaster.blocks().filter(|_| rows.len() >= LEAST_FOR_VECTORS)?;
-        kernels
-            .summarise(self.describe(rows, 0), scratch, &mut summary[TOTALS..])
-            .then_some(kernels)
-    }
-
-    fn describe<'a>(&'a self, rows: &'a [f64], first: usize) -> Block<'a> {
-        Block {
-            rows,
-            first,
-            stride: self.workers * BLOCK,
-            settings: self.forecaster.settings(),
-            instructions: self.run.instructions,
-        }
-    }
-
-    fn score_present(
-        &self,
-        state: &mut [f64],
-        rows: &[f64],
-        kernels: Option<&dyn Blocks>,
-        scratch: &mut Scratch,
-        outputs: &mut Outputs<'_>,
-    ) -> Result<()> {
-        let first = self.forecaster.score_rows(state, rows, outputs, kernels.is_some())?;
-        self.run.count_stepped(first);
-        let width = self.forecaster.description().width;
-        let Some(kernels) = kernels.filter(|_| first * width < rows.len()) else { return Ok(()) };
-        let mut outputs = outputs.rows(first..rows.len() / width);
-        let sum = state::sum(state) - self.forecaster.opening();
-        match kernels.score(
-            self.describe(rows, first),
-            scratch,
-            &state[TOTALS..],
-            sum,
-            &mut outputs,
-        ) {
-            Some(entries) => state::add(state, entries),
-            None => {
-                let scored =
-                    self.forecaster.score_rows(state, &rows[first * width..], &mut outputs, false);
-                self.run.count_stepped(scored.map_err(|error| error.at_row(|row| first + row))?);
-            }
-        }
-        Ok(())
     }
 }

@@ -14,13 +14,7 @@ const HEAVY_START: f64 = 1e3;
 impl Settings {
     pub fn new(family: &impl Family, about: &Description, options: &Options) -> Result<Self> {
         let strategy = options.strategy.unwrap_or_default();
-        if strategy.is_exact() && !about.exact.contains(&strategy) {
-            let others: String = about.exact.iter().map(|exact| format!(", {exact}")).collect();
-            return Err(Error::argument(format!(
-                "the {strategy} strategy has no closed form for {}; available: flattened, plugin{others}",
-                about.name
-            )));
-        }
+        check_strategy(about, strategy)?;
         let decay = options.half_life.map(decay).transpose()?;
 
         let Some(start) = &options.start else {
@@ -51,7 +45,18 @@ impl Settings {
     }
 }
 
-fn decay(half_life: f64) -> Result<f64> {
+pub(super) fn check_strategy(about: &Description, strategy: Strategy) -> Result<()> {
+    if strategy.is_exact() && !about.exact.contains(&strategy) {
+        let others: String = about.exact.iter().map(|exact| format!(", {exact}")).collect();
+        return Err(Error::argument(format!(
+            "the {strategy} strategy has no closed form for {}; available: flattened, plugin{others}",
+            about.name
+        )));
+    }
+    Ok(())
+}
+
+pub(super) fn decay(half_life: f64) -> Result<f64> {
     if positive("half_life", half_life)? < 0.1 {
         return Err(Error::argument(format!("half_life must be at least 0.1, not {half_life}")));
     }

@@ -23,7 +23,7 @@ impl NegativeBinomial {
 /// The likelihood of the failures before the r-th success.
 #[derive(Clone, Copy, Debug)]
 pub struct Failures {
-    pub(super) r: f64,
+    pub(crate) r: f64,
 }
 
 impl Likelihood for Failures {

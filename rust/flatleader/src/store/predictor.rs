@@ -2,7 +2,7 @@
 
 use crate::data::column::Column;
 use crate::data::outputs::Outputs;
-use crate::data::rows::Rows;
+use crate::data::rows::{Buffers, Chunk, Input, Rows};
 use crate::data::run::Run;
 use crate::data::score::{Parameters, Score};
 use crate::engine::forecast::Forecast;
@@ -100,6 +100,19 @@ impl Predictor {
 
     /// The distribution of the next outcome. There is none during the warm-up.
     pub fn forecast(&self) -> Result<Forecast<'_>> {
+        self.forecast_given(&[])
+    }
+
+    /// As [`forecast`](Self::forecast), for a next row with these exposure, trials or covariates.
+    pub fn forecast_given(&self, inputs: &[(Input, &[f64])]) -> Result<Forecast<'_>> {
+        let rows = inputs
+            .iter()
+            .fold(Rows::from(&[0.0]), |rows, (input, values)| rows.with(*input, values));
+        let (mut buffers, mut given) = (Buffers::default(), Chunk::NONE);
+        if !inputs.is_empty() {
+            given =
+                self.model.check(rows, Some(&mut Outputs::default()))?.chunk(0..1, &mut buffers)?;
+        }
         let (about, predict) = (self.model.description(), self.model.predicting()?);
         if !self.is_ready() {
             return Err(Error::argument(format!(
@@ -108,7 +121,7 @@ impl Predictor {
                 about.name
             )));
         }
-        Ok(Forecast::new(about, predict.laws(&self.state)?))
+        Ok(Forecast::new(about, predict.laws_at(&self.state, &given)?))
     }
 
     /// The totals so far.
@@ -133,6 +146,13 @@ impl Model {
         let mut predictor = self.predictor();
         predictor.extend(values)?;
         predictor.score()
+    }
+
+    /// The totals and the maximum-likelihood parameters of a whole series, which may have inputs.
+    pub fn fit<'a>(&self, rows: impl Into<Rows<'a>>) -> Result<(Score, Parameters)> {
+        let mut predictor = self.whole().predictor();
+        predictor.feed(rows, Outputs::default(), Run::default())?;
+        Ok((predictor.score()?, predictor.parameters()))
     }
 
     /// Each outcome's loss, predicted from earlier outcomes only.

@@ -245,8 +245,9 @@ impl Forecaster for Ratio {
     }
 
     fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
-        let (width, mut buffers) = (self.about.width, Buffers::default());
+        let (width, mut buffers, mut masked) = (self.about.width, Buffers::default(), Vec::new());
         pass.in_chunks(WINDOW, |all, mut pass| {
+            let all = all.masked(&mut masked);
             let present = all.present(&mut buffers);
             if present.len > 0 {
                 let pass = Pass { rows: present.rows(), ..pass.window(0..present.len) };

@@ -2,6 +2,8 @@
 
 use super::reshape::reshaped;
 use crate::combine::fixed_share::Member;
+use crate::data::design::Design;
+use crate::data::rows::Input;
 use crate::engine::model::{Build, Model, Spec};
 use crate::error::{Error, Result};
 use crate::family::{
@@ -80,7 +82,9 @@ pub(super) fn against(family: &Model, build: Build) -> Result<Vec<Member>> {
     let student = Options { strategy: Some(Strategy::Bayes), ..usual.clone() };
     let heavy = Options { half_life: Some(HEAVY_TAILED), ..student.clone() };
     let mut others = Vec::new();
-    if is_ordered && about.is_density() {
+    if about.arguments.contains_key(Design::ARGUMENT) {
+        others = with_same_inputs(family, &usual, build);
+    } else if is_ordered && about.is_density() {
         others.extend([
             Model::with(Normal, student.clone())?,
             Model::with(Normal, heavy.clone())?,
@@ -104,4 +108,24 @@ pub(super) fn against(family: &Model, build: Build) -> Result<Vec<Member>> {
     });
     rivals.extend(others.into_iter().map(plain));
     Ok(rivals)
+}
+
+/// The other families of such outcomes that take the inputs of `family`.
+fn with_same_inputs(family: &Model, options: &Options, build: Build) -> Vec<Model> {
+    let about = family.description();
+    let mut arguments = about.arguments.clone();
+    arguments.retain(|name, _| name == Design::ARGUMENT || name == "trials");
+    let has_trials = family.forecaster.takes(Input::Trials) || arguments.contains_key("trials");
+    let names: &[&str] = match about.space {
+        Space::Binary => &[],
+        _ if about.is_density() => &["normal", "lognormal", "gamma"],
+        _ if has_trials => &["binomial", "beta_binomial"],
+        _ => &["poisson", "negative_binomial"],
+    };
+    let spec = |name: &&str| Spec {
+        family: (*name).into(),
+        arguments: arguments.clone(),
+        options: options.clone(),
+    };
+    names.iter().filter_map(|name| build(spec(name)).ok()).collect()
 }

@@ -2,10 +2,11 @@
 
 use super::Mixture;
 use super::weights::{Best, Weights, behind};
-use crate::data::rows::Input;
+use crate::data::rows::{Chunk, Input, Rows};
+use crate::data::run::Run;
 use crate::data::score::{Parameter, Parameters, Score};
 use crate::engine::forecast::Laws;
-use crate::engine::{Forecaster, Hindsight, LogDensity, Merge, Pass, Predict};
+use crate::engine::{Fit, Forecaster, Hindsight, LogDensity, Merge, Pass, Predict};
 use crate::error::{Error, Result};
 use crate::family::Description;
 use crate::math::log_space::log_sum_exp_in_lanes;
@@ -115,6 +116,17 @@ impl Hindsight for Mixture {
         let (member, own) = self.ensemble.get(Best::of(&scores, self.grid).index, state)?;
         member.hindsight()?.best_member(own)
     }
+
+    /// On a grid, that of the best point, from where r is free.
+    fn refit(&self, state: &[f64], rows: Rows<'_>, _: bool, run: Run<'_>) -> Result<Option<Fit>> {
+        let Some(grid) = self.grid else { return Ok(None) };
+        let best = Best::of(&self.scores(state)?, self.grid).index.min(grid.points as usize - 1);
+        let member = self
+            .ensemble
+            .get(best, state)
+            .and_then(|(member, own)| Some((member.hindsight()?, own)));
+        member.map_or(Ok(None), |(member, own)| member.refit(own, rows, true, run))
+    }
 }
 
 impl Predict for Mixture {
@@ -123,6 +135,10 @@ impl Predict for Mixture {
     }
 
     fn laws<'a>(&'a self, state: &'a [f64]) -> Result<Laws<'a>> {
+        self.laws_at(state, &Chunk::NONE)
+    }
+
+    fn laws_at<'a>(&'a self, state: &'a [f64], given: &Chunk<'_>) -> Result<Laws<'a>> {
         let (log_weights, _) = Weights::of(&self.scores(state)?).log_shares(0.0);
         let mut laws = Laws::new();
         for (index, log_weight) in log_weights.into_iter().enumerate().take(self.ensemble.len()) {
@@ -133,7 +149,10 @@ impl Predict for Mixture {
                 continue;
             };
             laws.extend(
-                member.laws(own)?.into_iter().map(|(weight, law)| (weight + log_weight, law)),
+                member
+                    .laws_at(own, given)?
+                    .into_iter()
+                    .map(|(weight, law)| (weight + log_weight, law)),
             );
         }
         Ok(laws)

@@ -2,7 +2,7 @@
 
 mod law;
 
-pub(crate) use law::{Fitted, Laws, listed_tails};
+pub(crate) use law::{Fitted, Law, Laws, listed_tails};
 
 use rand::distr::weighted::WeightedIndex;
 use rand::distr::{Distribution, Open01};

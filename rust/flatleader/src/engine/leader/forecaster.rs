@@ -7,7 +7,7 @@ use super::step::Latest;
 use crate::data::score::{Parameters, Score};
 use crate::engine::forecast::{Fitted, Laws};
 use crate::engine::state::{self, COUNT, MISSING, TOTALS};
-use crate::engine::{Forecaster, Hindsight, LogDensity, Merge, Pass, Predict, scan};
+use crate::engine::{Forecaster, Hindsight, LogDensity, Merge, Pass, Predict};
 use crate::error::{Error, Result};
 use crate::family::{Description, Family, NmlForm, Past};
 
@@ -62,7 +62,7 @@ impl<F: Family> Forecaster for Leader<F> {
     }
 
     fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
-        scan::feed(self, state, pass)
+        super::blocks::feed(self, state, pass)
     }
 
     fn score(&self, state: &[f64]) -> Result<Score> {

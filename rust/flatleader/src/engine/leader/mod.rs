@@ -4,6 +4,7 @@
 //! `step` forecasts, scores and learns one outcome. `totals` turns the running sum into a score. `forecaster`
 //! and `rows` offer both to the rest of the engine.
 
+mod blocks;
 mod forecaster;
 mod rows;
 mod step;

@@ -1,11 +1,11 @@
 //! The single step, repeated over the rows that the block scan hands it.
 
 use super::Leader;
+use super::blocks::Stepwise;
 use super::step::Latest;
 use crate::data::outputs::{Outputs, put};
 use crate::data::score::Score;
 use crate::engine::Forecaster;
-use crate::engine::scan::Stepwise;
 use crate::engine::state::COUNT;
 use crate::error::{Error, Result};
 use crate::family::{Blocks, Family, Settings};

@@ -7,7 +7,7 @@ impl Tails {
     /// The tails of a distribution on whole numbers that falls away on the side `is_upper`.
     /// `room` counts the outcomes below x and above it. `log_mass` gets a step from x, and the
     /// room on either side of that outcome.
-    pub(super) fn by_summing(
+    pub(crate) fn by_summing(
         log_mass: impl Fn(f64, [f64; 2]) -> f64,
         is_upper: bool,
         room: [f64; 2],

@@ -25,6 +25,7 @@ pub use counts::{binomial, negative_binomial, poisson};
 pub use gamma::gamma_known_shape;
 pub use integrated::{beta, gamma, inverse_gaussian, von_mises};
 pub use normal::{normal, normal_known_sd};
+pub(crate) use polya::log_beta_binomial;
 pub use polya::{binomial_bayes, negative_binomial_bayes, poisson_bayes};
 pub(crate) use quadrature::log_sum;
 

@@ -30,6 +30,12 @@ pub fn negative_binomial_bayes(r: f64, x: Ratio<f64>, weight: f64) -> Tails {
     Tails::by_summing(log_mass, x.excess >= 0.0, [x.top, f64::INFINITY])
 }
 
+/// The log probability of these hits and misses when the chance of a hit is Beta(α, β).
+/// `cross` is hits·β − misses·α.
+pub(crate) fn log_beta_binomial(outcome: [f64; 2], prior: [f64; 2], cross: f64) -> f64 {
+    log_marginal(log_binomial, outcome, prior, cross)
+}
+
 /// Likelihood × prior / posterior, taken at the posterior mean, where nothing large cancels.
 /// `cross` is hits·β − misses·α.
 fn log_marginal(

@@ -1,0 +1,182 @@
+//! A regression as a [`Forecaster`].
+
+use super::estimate::Estimate;
+use super::learner::Work;
+use super::response::Row;
+use super::steps::Regression;
+use crate::data::rows::{Buffers, Chunk, Input, Rows};
+use crate::data::run::Run;
+use crate::data::score::{Parameters, Score};
+use crate::engine::forecast::Laws;
+use crate::engine::state::{self, COUNT, MISSING, TOTALS};
+use crate::engine::{Fit, Forecaster, Hindsight, LogDensity, Merge, Pass, Predict, scan};
+use crate::error::{Error, Result};
+use crate::family::Description;
+
+/// The numbers that are read at once.
+const CHUNK: usize = 1 << 15;
+/// Fewer rows than this are scored faster one at a time.
+const LEAST_FOR_VECTORS: usize = 8;
+
+impl Regression {
+    fn chunk_rows(&self) -> usize {
+        (CHUNK / (self.reader.width + 1)).max(256)
+    }
+
+    /// What the past says about the first row of `given`, whose outcome is not read.
+    fn estimate_at(&self, state: &[f64], given: &Chunk<'_>) -> Result<Estimate> {
+        let is_count = !self.reader.about.is_density();
+        let given = Chunk { outcomes: if is_count { &[0.0] } else { &[1.0] }, len: 1, ..*given };
+        self.reader.check(&given.rows())?;
+        let missing = || {
+            Error::argument(
+                "a forecast needs covariates that are not missing, and an exposure or trials above zero",
+            )
+        };
+        let row = self.reader.row(&given, 0)?.ok_or_else(missing)?;
+        let estimate =
+            self.learner.estimate(&mut self.recent(state).to_vec(), &row, &mut Work::default());
+        estimate.ok_or_else(|| Error::Range(self.reader.about.name.into()))
+    }
+}
+
+impl Forecaster for Regression {
+    fn description(&self) -> &Description {
+        &self.reader.about
+    }
+
+    fn state_len(&self) -> usize {
+        TOTALS + self.summary_len * (1 + usize::from(self.decay.is_some()))
+    }
+
+    fn is_state(&self, state: &[f64]) -> bool {
+        let is_summary =
+            |summary: &[f64]| summary[0] == state[COUNT] && self.learner.is_summary(summary);
+        state::is_finite(state)
+            && state::has_valid_counts(state)
+            && state[TOTALS..].chunks(self.summary_len).all(is_summary)
+    }
+
+    fn takes(&self, input: Input) -> bool {
+        self.reader.design.takes(input)
+    }
+
+    fn rows(&self, state: &[f64]) -> u64 {
+        state::rows(state)
+    }
+
+    fn is_ready(&self, state: &[f64]) -> bool {
+        self.has_warmed_up(state)
+    }
+
+    fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
+        self.reader.check(&pass.rows)?;
+        if let Some(rate) = self.rate.filter(|_| pass.rows.len() >= LEAST_FOR_VECTORS) {
+            return scan::feed(self, state, pass, &|turn, outputs, workspace| {
+                self.score_block((rate, self), turn, outputs, workspace)
+            });
+        }
+        let work = &mut Work { instructions: pass.run.instructions, ..Work::default() };
+        pass.in_chunks(self.chunk_rows(), |chunk, mut pass| {
+            self.step_through(state, chunk, (0, false), pass.outputs.as_mut(), work).map(drop)
+        })
+    }
+
+    fn score(&self, state: &[f64]) -> Result<Score> {
+        let [n, missing, warmup] = state::counts(state);
+        let hindsight = if n > 0 { self.learner.hindsight(self.seen(state)) } else { 0.0 };
+        let (codelength, regret) = match self.has_warmed_up(state) {
+            true => (state::sum(state), state::sum(state) - hindsight),
+            false => (hindsight + self.parameter_cost(state), self.parameter_cost(state)),
+        };
+        if (hindsight - f64::INFINITY).is_nan() {
+            return Err(Error::Range(self.reader.about.name.into()));
+        }
+        Ok(Score { n, missing, warmup, codelength, hindsight, regret })
+    }
+
+    fn parameters(&self, state: &[f64]) -> Parameters {
+        if state[COUNT] > 0.0 { self.learner.parameters(self.seen(state)) } else { Vec::new() }
+    }
+
+    fn merging(&self) -> Option<&dyn Merge> {
+        self.learner.merging().and(Some(self))
+    }
+
+    fn hindsight(&self) -> Option<&dyn Hindsight> {
+        Some(self)
+    }
+
+    fn predicting(&self) -> Option<&dyn Predict> {
+        Some(self)
+    }
+}
+
+impl Merge for Regression {
+    fn merge(&self, state: &mut [f64], later: &[f64]) -> Result<()> {
+        let decays = [1.0, self.decay.unwrap_or(1.0).powf(later[COUNT])];
+        let pairs = state[TOTALS..]
+            .chunks_mut(self.summary_len)
+            .zip(later[TOTALS..].chunks(self.summary_len));
+        for ((own, later), decay) in pairs.zip(decays) {
+            self.learner.merging().inspect(|learner| learner.merge(own, later, decay));
+        }
+        state[COUNT] += later[COUNT];
+        state[MISSING] += later[MISSING];
+        if state::is_finite(state) {
+            Ok(())
+        } else {
+            Err(Error::Range(self.reader.about.name.into()))
+        }
+    }
+
+    fn append(&self, state: &mut [f64], later: &[f64]) {
+        state::append(state, later);
+    }
+}
+
+impl Hindsight for Regression {
+    /// There is one for each row.
+    fn best_member<'a>(&'a self, _: &'a [f64]) -> Option<LogDensity<'a>> {
+        None
+    }
+
+    fn refit(
+        &self,
+        state: &[f64],
+        rows: Rows<'_>,
+        frees_r: bool,
+        run: Run<'_>,
+    ) -> Result<Option<Fit>> {
+        let each = |visit: &mut dyn FnMut(Row<'_>)| {
+            let (mut buffers, step) = (Buffers::default(), self.chunk_rows());
+            for first in (0..rows.len()).step_by(step) {
+                run.check()?;
+                let chunk = rows.chunk(first..rows.len().min(first + step), &mut buffers)?;
+                for index in 0..chunk.len {
+                    self.reader.row(&chunk, index)?.map(&mut *visit);
+                }
+            }
+            Ok(())
+        };
+        if state[COUNT] > 0.0 {
+            self.learner.refit(self.seen(state), &each, frees_r)
+        } else {
+            Ok(None)
+        }
+    }
+}
+
+impl Predict for Regression {
+    fn supports(&self, x: &[f64]) -> bool {
+        self.reader.supports(x[0])
+    }
+
+    fn laws<'a>(&'a self, state: &'a [f64]) -> Result<Laws<'a>> {
+        self.laws_at(state, &Chunk::NONE)
+    }
+
+    fn laws_at<'a>(&'a self, state: &'a [f64], given: &Chunk<'_>) -> Result<Laws<'a>> {
+        Ok(vec![(0.0, Box::new(self.estimate_at(state, given)?.predict(self.strategy)))])
+    }
+}

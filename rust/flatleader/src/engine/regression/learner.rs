@@ -1,0 +1,124 @@
+//! What a regression keeps of the past, and how it is read.
+
+use super::estimate::Estimate;
+use super::newton::Start;
+use super::response::Row;
+use super::scaling::Scaling;
+use crate::data::score::{Parameter, Parameters};
+use crate::engine::Fit;
+use crate::error::Result;
+use crate::family::Shape;
+use crate::math::lanes::Instructions;
+use crate::math::triangular::Triangular;
+
+/// Shows every row of a whole column to a visitor, as often as it is called.
+pub(super) type EachRow<'a> = &'a dyn Fn(&mut dyn FnMut(Row<'_>)) -> Result<()>;
+
+/// Buffers, and what [`Learner::estimate`] leaves for [`Learner::learn`].
+#[derive(Default)]
+pub(super) struct Work {
+    /// 1, the scaled covariates, and a place for the response.
+    pub row: Vec<f64>,
+    pub spare: Vec<f64>,
+    pub start: Start,
+    pub dispersion: f64,
+    /// The latest gamma shape, for the next search to start from.
+    pub shape: Option<Shape<f64>>,
+    pub instructions: Instructions,
+}
+
+impl Work {
+    /// Makes `row` of these covariates, whose scales it notes.
+    #[inline]
+    pub fn load(&mut self, scaling: &mut [f64], covariates: &[f64]) {
+        self.row.clear();
+        self.row.push(1.0);
+        self.row.extend_from_slice(covariates);
+        Scaling(scaling).measure(&mut self.row[1..]);
+        self.row.push(0.0);
+        self.spare.clone_from(&self.row);
+    }
+}
+
+/// A way to fit coefficients in one pass. Its summary is a flat run of floats, all zero at first.
+pub(super) trait Learner: Send + Sync {
+    fn summary_len(&self) -> usize;
+
+    /// Whether these finite floats, read from saved state, can be a summary.
+    fn is_summary(&self, summary: &[f64]) -> bool;
+
+    /// The slopes that the rows so far have brought into play. A row adds at most one.
+    fn slopes(&self, summary: &[f64]) -> f64;
+
+    /// Whether no density is finite yet. Once false, this stays false.
+    fn is_degenerate(&self, summary: &[f64]) -> bool;
+
+    /// What the past says about `row`, whatever its outcome. It notes the covariates' scales.
+    fn estimate(&self, summary: &mut [f64], row: &Row<'_>, work: &mut Work) -> Option<Estimate>;
+
+    /// Discounts the past by `decay`, and learns the row that was just estimated.
+    fn learn(
+        &self,
+        summary: &mut [f64],
+        row: &Row<'_>,
+        estimate: Option<&Estimate>,
+        decay: f64,
+        work: &mut Work,
+    );
+
+    /// The losses of the [grid](super::dispersion) of dispersions, if it has one.
+    fn grid<'a>(&self, _summary: &'a [f64]) -> &'a [f64] {
+        &[]
+    }
+
+    /// The least total loss, as far as one pass can tell.
+    fn hindsight(&self, summary: &[f64]) -> f64;
+
+    fn parameters(&self, summary: &[f64]) -> Parameters;
+
+    /// The maximum-likelihood fit, from more passes over the rows that `summary` has learnt,
+    /// unless one pass gives it. With `frees_r`, a known r of a rate is fitted too.
+    fn refit(&self, summary: &[f64], rows: EachRow<'_>, frees_r: bool) -> Result<Option<Fit>>;
+
+    fn merging(&self) -> Option<&dyn Merging> {
+        None
+    }
+
+    /// The carriers of small counts, if they are not the Poisson family's.
+    fn carriers(&self) -> &[f64] {
+        &[]
+    }
+}
+
+/// A learner whose summaries merge.
+pub(super) trait Merging {
+    /// Discounts `summary` by `decay`, and adds the rows of `later`.
+    fn merge(&self, summary: &mut [f64], later: &[f64], decay: f64);
+}
+
+/// Coefficients and standard errors in the caller's units. `information` is that about the scaled
+/// coefficients when the noise has `sd`, in `unit`s of the response.
+pub(super) fn coefficients(
+    scaled: &[f64],
+    scaling: Scaling<&[f64]>,
+    information: Triangular<&[f64]>,
+    (origin, unit, sd): (f64, f64, f64),
+) -> Parameters {
+    let len = scaled.len();
+    let (mut values, mut errors, mut at_zero) =
+        (vec![0.0; len], vec![f64::NAN; len], vec![1.0; len]);
+    let error = |row: &mut [f64]| information.predict(row, |_| f64::INFINITY).sqrt() * sd * unit;
+    for j in 1..len {
+        let (origin, per_unit) = scaling.of(j - 1);
+        (values[j], at_zero[j]) = (scaled[j] * unit * per_unit, -origin * per_unit);
+        if information.row(j).0 > 0.0 {
+            let mut row = vec![0.0; len];
+            row[j] = 1.0;
+            errors[j] = error(&mut row) * per_unit;
+        }
+    }
+    let terms = scaled.iter().zip(&at_zero);
+    values[0] = origin + unit * terms.map(|(slope, x)| slope * x).sum::<f64>();
+    errors[0] = error(&mut at_zero);
+    vec![("coefficients", Parameter::Vector(values)), ("stderr", Parameter::Vector(errors))]
+}

@@ -1,0 +1,34 @@
+//! Families whose mean depends on exposure, trials or covariates: flattened regression.
+//!
+//! `estimate` has the idea: seen from one row, the past is a plain family's estimate with a weight
+//! of its own. Three learners make that estimate, and `steps` takes any of them through rows.
+//!
+//! | Learner | For | Summary |
+//! |---|---|---|
+//! | `rate` | Counts with exposure or trials alone | Totals, which merge and have vector kernels |
+//! | `linear` | Normal and lognormal regression | A triangular factor, which merges |
+//! | `generalised` | Every other regression | The same factor, with one Newton step for each row |
+
+mod blocks;
+mod calibrated;
+mod counts;
+mod dispersion;
+mod estimate;
+mod forecaster;
+mod generalised;
+mod kernels;
+mod law;
+mod learner;
+mod linear;
+mod maximum;
+mod models;
+mod newton;
+mod prior;
+mod rate;
+mod reader;
+mod refine;
+mod response;
+mod scaling;
+mod steps;
+
+pub(crate) use models::{Outcome, model};
