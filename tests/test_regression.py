@@ -206,7 +206,8 @@ def test_separating_columns_give_confident_and_finite_forecasts():
     x = np.random.default_rng(3).normal(size=(5000, 2))
     for column in x, x > 0:
         losses = fl.losses(x[:, 0] > 0, "bernoulli", covariates=column)
-        assert losses.max() < 5 and np.mean(losses[-1000:] < np.log(2)) > 0.98
+        assert losses.max() < 5
+        assert np.mean(losses[-1000:] < np.log(2)) > 0.98
         assert losses[-1000:].mean() < losses[100:200].mean()
         assert 0 <= fl.score(x[:, 0] > 0, "bernoulli", covariates=column).hindsight < 1e-6
     counts = np.where(x[:, 0] > 0, 0, np.random.default_rng(4).poisson(50, 5000))
@@ -229,4 +230,5 @@ def test_the_flattened_regret_grows_as_half_the_parameters():
         ]
         slopes.append([(one[-1] - one[9_999]) / np.log(4) for one in regrets])
     flattened, plugin = np.median(slopes, axis=0)
-    assert flattened == pytest.approx(2.5, rel=0.2) and plugin > 4 * 2.5
+    assert flattened == pytest.approx(2.5, rel=0.2)
+    assert plugin > 4 * 2.5
