@@ -9,7 +9,7 @@ import numpy as np
 from harness import COST, RACE, Row, Section, cost, digits, duration, race, seconds, verdict
 from numba_loops import LOOPS, Array
 from registry import FAMILIES
-from scipy import special, stats
+from scipy import special
 
 import flatleader as fl
 
@@ -121,16 +121,6 @@ def costs(seed: int) -> Iterator[Row]:
         yield cost(f"`losses`, {name}, {kind}", losses(x, name), "clean data", plain[name], 2)
 
 
-def tails(seed: int) -> Iterator[Row]:
-    for name, law, parameters in ("normal", stats.norm, (3, 2)), ("poisson", stats.poisson, (4,)):
-        x = ENTRIES[name].sample(seed, N // 5)
-        ready_made = [np.full(len(x), float(parameter)) for parameter in parameters]
-        ours = seconds(partial(fl.tails, x, name, threads=1))
-        yield race(
-            f"`tails`, {name}", ours, "SciPy's `sf`", seconds(partial(law.sf, x, *ready_made)), 2
-        )
-
-
 HEADLINE = Section("10 million float64 values", RACE, headline)
 EVERY_FAMILY = Section(
     "Every family: nanoseconds per outcome, one thread",
@@ -150,4 +140,3 @@ EVERY_FAMILY = Section(
     families,
 )
 COSTS = Section("Harder work and awkward data: 10 million values, one thread", COST, costs)
-TAILS = Section("Tail probabilities: 2 million values, one thread", RACE, tails)

@@ -12,12 +12,14 @@ import interfaces
 import kernels
 import limits
 import tables
+import tails
 
 SECTIONS = {
     "headline": kernels.HEADLINE,
     "families": kernels.EVERY_FAMILY,
     "costs": kernels.COSTS,
-    "tails": kernels.TAILS,
+    "tails": tails.SPEED,
+    "calibration": tails.CALIBRATION,
     "selection": tables.SELECTION,
     "keyed": tables.KEYED,
     "steps": interfaces.STEPS,

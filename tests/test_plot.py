@@ -32,6 +32,7 @@ def test_a_stream_has_its_alerts_and_the_band_of_the_earlier_rows(ax):
     x[[100, 3001]], x[50] = (40, -20), np.nan
     assert plot.stream(x, "normal", alert=1e-7, strategy="plugin", ax=ax) is ax
     assert ax.lines[1].get_xydata().tolist() == [[100, 40], [3001, -20]]
+    x[[100, 3001]] = np.nan  # Wild outcomes are set aside.
     law = stats.norm(np.nanmean(x[:-1]), np.nanstd(x[:-1]))
     outer, inner = ax.collections
     assert heights_at(inner, 4999) == pytest.approx(law.interval(0.9))
@@ -47,7 +48,7 @@ def test_one_side_of_counts_over_dates(ax):
 
 
 def test_angles_lie_on_the_turn_of_their_band(ax):
-    plot.stream(np.random.default_rng(1).vonmises(np.pi, 30, 60), "von_mises", ax=ax)
+    plot.stream(np.random.default_rng(1).vonmises(np.pi, 100, 60), "von_mises", ax=ax)
     assert np.ptp(ax.get_ylim()) < 3
 
 

@@ -1,5 +1,6 @@
 """`tails` and `Predictor.watch`. The crate's tests compare the tail functions with mpmath."""
 
+import functools
 import math
 
 import mpmath as mp
@@ -31,7 +32,8 @@ def test_tails_are_those_of_each_forecast(family, source, strategy, half_life):
         predictor.update(value)
     both = np.minimum(1, 2 * expected.min(axis=0))
     for side, tails in zip(["lower", "upper", "both"], [*expected, both], strict=True):
-        np.testing.assert_allclose(fl.tails(x, family, side, **options), tails, rtol=1e-10)
+        found = fl.tails(x, family, side, robust=False, **options)
+        np.testing.assert_allclose(found, tails, rtol=1e-10)
 
 
 @every_family
@@ -62,9 +64,10 @@ def test_a_wild_outlier_gets_its_exact_log_tail():
         fourth_moment = (z**3 + 3 * z) * density + 3 * tail
         # Q = z² + (z² − 1)²/2 = (z⁴ + 1)/2.
         expected = mp.log((16 * tail + (fourth_moment + tail) / 4) / 17)
-    assert fl.tails(x, "normal", log=True)[-1] == pytest.approx(float(expected), rel=1e-14)
-    assert fl.tails(x, "normal")[-1] == 0
-    assert fl.tails(x, "normal", "lower")[-1] == 1
+    own = functools.partial(fl.tails, x, "normal", strategy="flattened")
+    assert own(log=True)[-1] == pytest.approx(float(expected), rel=1e-14)
+    assert own()[-1] == 0
+    assert own("lower")[-1] == 1
 
 
 @every_family
@@ -80,7 +83,8 @@ def test_a_component_counts_for_the_outcome_that_puts_it_out():
     mixture = fl.Mixture([family, "poisson"])
     predictor = fl.Predictor(mixture)
     predictor.update(x[:30])
-    assert fl.tails(x, mixture, "lower")[30] == pytest.approx(predictor.predictive().cdf(7))
+    own = fl.tails(x, mixture, "lower", strategy="flattened")
+    assert own[30] == pytest.approx(predictor.predictive().cdf(7))
     assert fl.tails(x, mixture, "lower")[31] == pytest.approx(fl.tails(x, "poisson", "lower")[31])
 
 

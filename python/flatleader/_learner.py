@@ -15,6 +15,8 @@ from flatleader._model import Model, thread_count
 from flatleader.families import Family
 
 Arrays = list[tuple[str, NDArray[np.float64]]] | None
+How = tuple[bool, bool] | None
+"""`robust` and `learn`, if they are not the defaults."""
 
 
 class Learner(abc.ABC):
@@ -44,15 +46,24 @@ class Learner(abc.ABC):
         self._feed(outcomes, (), groups)
 
     def watch(
-        self, x: Any, by: Any = None, side: _tails.Side = "both", **inputs: Unpack[Inputs]
+        self,
+        x: Any,
+        by: Any = None,
+        side: _tails.Side = "both",
+        *,
+        robust: bool = True,
+        learn: bool = True,
+        **inputs: Unpack[Inputs],
     ) -> tuple[Any, Any]:
         """Learn as `update` does, and return the losses and the log tail probabilities.
 
-        Both come from one pass. See `tails` for `side`.
+        See `tails` for `side` and `robust`. Only `watch` sets wild outcomes aside: `update` and
+        `learn` take each as it is. With `learn=False` nothing changes, and each outcome is scored
+        as if it were the next.
         """
         wanted = _tails.needed(side, self._model)
         outcomes, groups = self._read(x, by, inputs)
-        results = self._feed(outcomes, ["losses", *wanted], groups)
+        results = self._feed(outcomes, ["losses", *wanted], groups, (robust, learn))
         return outcomes.wrap(results["losses"]), outcomes.wrap(_tails.combine(results, side))
 
     def _is_fresh(self) -> bool:
@@ -71,28 +82,40 @@ class Learner(abc.ABC):
         return outcomes, None if by is None else group(by, outcomes.rows, self._threads, x=x)
 
     def _per_row(
-        self, x: Any, output: str, by: Any = None, inputs: Mapping[str, Any] | None = None
+        self,
+        x: Any,
+        output: str,
+        by: Any = None,
+        inputs: Mapping[str, Any] | None = None,
+        how: How = None,
     ) -> Any:
         outcomes, groups = self._read(x, by, inputs)
-        return outcomes.wrap(self._feed(outcomes, [output], groups)[output])
+        return outcomes.wrap(self._feed(outcomes, [output], groups, how)[output])
 
     def _feed(
-        self, outcomes: Column, wanted: Collection[str] = (), groups: Grouping | None = None
+        self,
+        outcomes: Column,
+        wanted: Collection[str] = (),
+        groups: Grouping | None = None,
+        how: How = None,
     ) -> dict[str, NDArray[np.float64]]:
         """Learn the outcomes in one pass, and return the per-row results that are wanted."""
         results: dict[str, NDArray[np.float64]] = {
             output: np.empty(outcomes.rows) for output in wanted
         }
-        self._pass(outcomes, list(results.items()) or None, groups)
+        self._pass(outcomes, list(results.items()) or None, groups, how)
         return results
 
     @abc.abstractmethod
-    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
+    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None, how: How) -> None:
         """Make the native call."""
 
 
 class Once(Learner):
-    """Starts afresh at every pass. With no state to keep, it never has to read the keys."""
+    """Starts afresh at every pass. With no state to keep, it never has to read the keys.
+
+    A pass that says `how` to learn finds tails alone.
+    """
 
     __slots__ = ()
 
@@ -102,8 +125,10 @@ class Once(Learner):
     def _is_fresh(self) -> bool:
         return True
 
-    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
+    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None, how: How) -> None:
         native = (outcomes.model or self._model).native
+        if how:
+            native = native.tails_only(robust=how[0])
         if groups is None:
             _native.Predictor(native).feed(outcomes.native, self._threads, arrays)
         else:

@@ -5,14 +5,14 @@ import threading
 from collections.abc import Callable
 from typing import Any, Self, Unpack
 
-from flatleader import _native
+from flatleader import _native, _tails
 from flatleader._checkpoint import Checkpoint
 from flatleader._design import PLAIN, Inputs
 from flatleader._forecast import Forecast
 from flatleader._input import Column, one_row, read_inputs, single
 from flatleader._input.keys import Grouping, as_column, group, lasting
 from flatleader._input.keys.spellings import Shared, with_metadata
-from flatleader._learner import Arrays, Learner
+from flatleader._learner import Arrays, How, Learner
 from flatleader._model import Model, Options, model, thread_count
 from flatleader._score import Score
 from flatleader._summary import Continuation, Summary
@@ -139,16 +139,19 @@ class Predictor(Learner, Checkpoint):
             learn(twin)
             self._hold(chosen, self._threads, twin._state())
 
-    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
+    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None, how: How) -> None:
+        learns = how is None or how[1]
         if chosen := outcomes.model:
             outcomes.model = None
-            return self._begin(chosen, lambda own: own._pass(outcomes, arrays, groups))
+            if not learns:
+                twin = object.__new__(type(self))._hold(chosen, self._threads, None)
+                return twin._pass(outcomes, arrays, groups, how)
+            return self._begin(chosen, lambda own: own._pass(outcomes, arrays, groups, how))
         if groups is None:
-            return self._single().feed(outcomes.native, self._threads, arrays)
-        self._by_key().feed(
-            outcomes.native, self._threads, arrays, self._regrouped(groups).with_keys()
-        )
-        self._is_keyed = True
+            return self._single().feed(outcomes.native, self._threads, arrays, how)
+        keys = self._regrouped(groups).with_keys()
+        self._by_key().feed(outcomes.native, self._threads, arrays, keys, how)
+        self._is_keyed |= learns
 
     def predictive(self, **inputs: Unpack[Inputs]) -> Forecast:
         """The distribution of the next outcome. During the warm-up this raises `ValueError`.
@@ -168,6 +171,17 @@ class Predictor(Learner, Checkpoint):
         return Forecast(
             chosen, state if chosen is self._model else _native.Predictor(chosen.native), given
         )
+
+    def bounds(self, alpha: float, side: _tails.Side = "both") -> tuple[float, float]:
+        """The range of next outcomes to which `watch` would give a tail of at least `alpha`.
+
+        A side that is not watched has the end of the support. Both are NaN in the warm-up.
+        """
+        wanted = _tails.needed(side, self._model)
+        if not 0 < alpha < 1:
+            raise ValueError(f"alpha must lie between 0 and 1, not {alpha}")
+        tails = (alpha / len(wanted) * (name in wanted) for name in ("lower_tails", "upper_tails"))
+        return self._single("use predictor[key].bounds(alpha)").bounds(*tails)
 
     def __getitem__(self, key: Any) -> Self:
         """A copy of the series of one key, as a predictor without keys."""

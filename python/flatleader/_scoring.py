@@ -100,19 +100,24 @@ def tails(
     side: _tails.Side = "upper",
     log: bool = False,
     *,
+    robust: bool = True,
     by: Any = None,
     threads: int | None = None,
     **options: Unpack[Keywords],
 ) -> Any:
-    """The probability, under each outcome's forecast, of an outcome at least that extreme.
+    """The probability, given the earlier outcomes, of an outcome at least as extreme as each.
+
+    It allows for the error in the estimate, so about a share α of outcomes from the family fall
+    below α, from the first forecast on. An explicit `strategy` gives that forecast's own tails.
 
     `side` is "upper" for P(X >= x), "lower" for P(X <= x), or "both" for twice the smaller of
     them, up to 1. With `log` the result is the logarithm, which does not underflow. It is NaN in
-    the warm-up and for missing values. The keywords are those of `score`.
+    the warm-up and for missing values. With `robust`, later tails ignore an outcome whose own tail
+    is below 1e-9, unless such outcomes persist. The other keywords are those of `score`.
     """
     inputs = split(options)
     once = Once(model(family, **options), threads)
     wanted = _tails.needed(side, once._model)
     outcomes, groups = once._read(x, by, inputs)
-    logs = _tails.combine(once._feed(outcomes, wanted, groups), side)
+    logs = _tails.combine(once._feed(outcomes, wanted, groups, (robust, True)), side)
     return outcomes.wrap(logs if log else np.exp(logs, out=logs))

@@ -9,7 +9,7 @@ from flatleader._checkpoint import Checkpoint
 from flatleader._design import split
 from flatleader._input import Column
 from flatleader._input.keys import Grouping, as_column, lasting
-from flatleader._learner import Arrays, Learner, Once
+from flatleader._learner import Arrays, How, Learner, Once
 from flatleader._model import Keywords, Model, model, thread_count
 from flatleader.families import Family, FamilyLike
 
@@ -114,9 +114,9 @@ class Continuation(Learner, Checkpoint):
             "earlier rows"
         )
 
-    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None) -> None:
+    def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None, how: How) -> None:
         keys = None if groups is None else groups.with_keys()
-        self._native.feed(outcomes.native, self._threads, arrays, keys)
+        self._native.feed(outcomes.native, self._threads, arrays, keys, how)
 
     def to_json(self) -> str:
         return self._native.to_json()

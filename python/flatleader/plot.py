@@ -32,13 +32,14 @@ def stream(
     *,
     alert: float = 1e-4,
     side: Side = "both",
+    robust: bool = True,
     time: Any = None,
     ax: "Axes | None" = None,
     **options: Unpack[Options],
 ) -> "Axes":
     """Draw the outcomes within their forecast bands, and mark the alerts.
 
-    The inner band holds 90% of each forecast, and the outer one all but `alert` of it. A long
+    The inner band should hold 90% of the outcomes, and those beyond the outer one alert. A long
     series has its bands drawn through a few thousand rows; every row is checked for an alert.
 
     Args:
@@ -46,6 +47,7 @@ def stream(
         family: The family that forecasts them.
         alert: An outcome whose tail probability is at most this is an alert.
         side: The tail to watch, as for `tails`.
+        robust: Whether wild outcomes are set aside, as for `tails`.
         time: The horizontal position of each row, such as its date. By default, its number.
         ax: The axes to draw on; new ones by default.
         **options: `strategy`, `start`, `warmup` and `half_life`.
@@ -54,13 +56,12 @@ def stream(
     own = model(family, **options)
     own.native.check_ordered()
     values = column(x, own).floats()
-    alerts = np.flatnonzero(_scoring.tails(values, family, side, **options) <= alert)
+    alerts = np.flatnonzero(_scoring.tails(values, family, side, robust=robust, **options) <= alert)
     times, ax = _times(time, len(values)), _axes(ax, time)
 
     rows = np.union1d(_thinned(np.flatnonzero(~np.isnan(values))), _thinned(alerts))
-    outer = {"both": (alert / 2, 1 - alert / 2), "upper": (0, 1 - alert), "lower": (alert, 1)}[side]
-    levels = [*outer, (1 - _INNER_BAND) / 2, (1 + _INNER_BAND) / 2]
-    bands = _quantiles(values, rows, levels, Predictor(family, **options))
+    levels: list[tuple[float, Side]] = [(alert, side), (1 - _INNER_BAND, "both")]
+    bands = _bands(values, rows, levels, Predictor(family, **options), robust)
     if own.family.name == "von_mises":
         values, bands = _onto_one_turn(values, bands)
 
@@ -183,20 +184,20 @@ def _thinned(rows: NDArray[np.intp]) -> NDArray[np.intp]:
     return np.asarray(rows[places.round().astype(int)])
 
 
-def _quantiles(
-    values: _Floats, rows: NDArray[np.intp], levels: list[float], predictor: Predictor
+def _bands(
+    values: _Floats,
+    rows: NDArray[np.intp],
+    levels: list[tuple[float, Side]],
+    predictor: Predictor,
+    robust: bool,
 ) -> _Floats:
-    """For each level, that quantile of the forecast of each of these rows; NaN in the warm-up."""
-    quantiles, learnt = np.full((len(levels), len(rows)), np.nan), 0
+    """For each level, the lower and the upper bound on each of these rows; NaN in the warm-up."""
+    edges, learnt = np.empty((2 * len(levels), len(rows))), 0
     for place, row in enumerate(rows):
-        predictor.update(values[learnt:row])
+        predictor.watch(values[learnt:row], robust=robust)
+        edges[:, place] = [edge for level in levels for edge in predictor.bounds(*level)]
         learnt = row
-        try:
-            forecast = predictor.predictive()
-        except ValueError:
-            continue
-        quantiles[:, place] = forecast.ppf(levels)
-    return quantiles
+    return edges
 
 
 def _onto_one_turn(angles: _Floats, bands: _Floats) -> tuple[_Floats, _Floats]:

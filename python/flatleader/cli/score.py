@@ -29,6 +29,12 @@ def score(
     side: Annotated[
         Side | None, typer.Option(help="The tail that --alert watches; both by default.")
     ] = None,
+    robust: Annotated[
+        bool, typer.Option(help="Keep one wild value from hiding or causing later alerts.")
+    ] = True,
+    learn: Annotated[
+        bool, typer.Option(help="Or judge every row by --state alone, and leave that as it is.")
+    ] = True,
     state: State = None,
     given: Given,
     forecasts: Forecasts,
@@ -37,16 +43,23 @@ def score(
     """Write each row with its loss, forecast from the rows before it."""
     if side and alert is None:
         raise Refusal("--side needs --alert; pass --alert 1 to keep every row that has a tail")
+    if not (learn or state):
+        raise Refusal("--no-learn needs --state: a file that has learnt the rows to compare with")
+    fresh = Predictor(parse_family(family), **forecasts.options())
+    # Saved state may raise alerts in a later run, so it too must keep wild values aside.
+    is_watched = alert is not None or (state is not None and fresh._model.native.is_ordered)
 
     def find(predictor: Predictor, batch: Batch) -> Findings:
+        x, keys, inputs = batch.outcomes, batch.keys, batch.columns
+        if is_watched:
+            losses, log_tails = predictor.watch(
+                x, keys, side or "both", robust=robust, learn=learn, **inputs
+            )
+        else:
+            losses = predictor._per_row(x, "losses", keys, inputs, (robust, learn))
         if alert is None:
-            losses = predictor.update(batch.outcomes, batch.keys, **batch.columns)
             return Findings({"loss": losses}, forecasts=losses)
-        losses, log_tails = predictor.watch(
-            batch.outcomes, batch.keys, side=side or "both", **batch.columns
-        )
         columns = {"loss": losses, "log_tail": log_tails}
         return Findings(columns, log_tails <= math.log(alert), forecasts=log_tails)
 
-    fresh = Predictor(parse_family(family), **forecasts.options())
-    annotate(source, destination, state, fresh, find, given.columns())
+    annotate(source, destination, state, fresh, find, given.columns(), learn=learn)

@@ -122,16 +122,23 @@ def tails(
     side: _tails.Side = "upper",
     log: bool = False,
     *,
+    robust: bool = True,
     by: Any = None,
     order_by: Any = None,
     threads: int | None = 1,
     **options: Unpack[Keywords],
 ) -> Any:
-    """Each outcome's tail probability under its forecast, in the form of `losses`."""
+    """Each outcome's tail probability, in the form of `losses`.
+
+    Whether an outcome is set aside depends on all before it, so the partitions are learnt in turn.
+    """
     job, inputs, chosen = _scoring(x, family, by, threads, options)
     _tails.needed(side, chosen)
-    wanted = PerRow(functools.partial(_log_tails, side), chosen.native.is_mixture)
-    logs = _run(x, by, order_by, job, wanted, inputs)
+    watch = functools.partial(_log_tails, side, robust)
+    # The tails of a mixture, and so of the negative binomial, follow from no summary either.
+    if robust or chosen.native.is_mixture or not job.summarise:
+        job = job._replace(summarise=None, after=copy.copy, learn=watch)
+    logs = _run(x, by, order_by, job, PerRow(watch, needs_totals=not job.summarise), inputs)
     return logs if log else np.exp(logs)
 
 
@@ -183,8 +190,8 @@ def _output(output: str, learner: Learner, part: Part) -> Any:
     return learner._per_row(part.x, output, part.by, part.inputs)
 
 
-def _log_tails(side: _tails.Side, learner: Learner, part: Part) -> Any:
-    return learner.watch(part.x, part.by, side=side, **part.inputs)[1]
+def _log_tails(side: _tails.Side, robust: bool, learner: Learner, part: Part) -> Any:
+    return learner.watch(part.x, part.by, side=side, robust=robust, **part.inputs)[1]
 
 
 def _run(

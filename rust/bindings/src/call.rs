@@ -3,7 +3,7 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use flatleader::{Input, Outputs, Rows, Run};
+use flatleader::{Input, Outputs, Rows, Run, Watch};
 use numpy::PyReadwriteArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -93,4 +93,11 @@ pub type OutputArrays<'py> = Option<Vec<(PyBackedStr, PyReadwriteArray1<'py, f64
 pub fn outputs<'a>(arrays: &'a mut OutputArrays<'_>) -> Outputs<'a> {
     let each = arrays.iter_mut().flatten();
     each.filter_map(|(name, array)| Some((&**name, array.as_slice_mut().ok()?))).collect()
+}
+
+/// `robust` and `learn`, if they are not the defaults.
+pub type How = Option<(bool, bool)>;
+
+pub fn watch(how: How) -> Watch {
+    how.map_or_else(Watch::default, |(robust, learn)| Watch { robust, learn })
 }

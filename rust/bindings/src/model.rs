@@ -34,6 +34,15 @@ impl Model {
         Self(self.0.whole())
     }
 
+    fn tails_only(&self, robust: bool) -> PyResult<Self> {
+        self.0.tails_only(robust).map(Self).or_raise()
+    }
+
+    #[getter]
+    fn is_ordered(&self) -> bool {
+        self.0.description().is_ordered()
+    }
+
     fn check_ordered(&self) -> PyResult<()> {
         self.0.description().check_ordered().or_raise()
     }

@@ -3,7 +3,7 @@
 use flatleader::{Checkpoint, Input, Outputs, Rows, Run};
 use pyo3::prelude::*;
 
-use crate::call::{OutputArrays, outputs, over_column};
+use crate::call::{How, OutputArrays, outputs, over_column, watch};
 use crate::errors::OrRaise;
 use crate::guarded::Guarded;
 use crate::keyed::Continuation;
@@ -54,17 +54,24 @@ impl Predictor {
         Ok(loss[0])
     }
 
-    #[pyo3(signature = (values, threads, arrays=None))]
+    #[pyo3(signature = (values, threads, arrays=None, how=None))]
     fn feed(
         &self,
         values: &Bound<'_, PyAny>,
         threads: usize,
         mut arrays: OutputArrays<'_>,
+        how: How,
     ) -> PyResult<()> {
         let outputs = outputs(&mut arrays);
         self.0.with(values.py(), |predictor| {
-            over_column(values, threads, |rows, run| predictor.feed(rows, outputs, run))
+            over_column(values, threads, |rows, run| {
+                predictor.watch(rows, outputs, watch(how), run)
+            })
         })
+    }
+
+    fn bounds(&self, py: Python<'_>, lower: f64, upper: f64) -> PyResult<(f64, f64)> {
+        self.0.with(py, |predictor| predictor.bounds(lower, upper).map(Into::into).or_raise())
     }
 
     fn append(&self, py: Python<'_>, later: &Continuation) -> PyResult<()> {

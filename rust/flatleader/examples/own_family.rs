@@ -130,3 +130,22 @@ fn main() -> Result<()> {
 fn both_families_run() -> Result<()> {
     main()
 }
+
+#[test]
+fn default_tails_allow_for_the_estimate() -> Result<()> {
+    use flatleader::{Outputs, Run};
+
+    // With no `order`, the Rayleigh's tails are widened by the general rule. The Weibull's are exact.
+    for last in [0.01, 1.0, 3.0, 5.0, 9.0] {
+        let x = [0.4, 1.3, 0.9, 1.1, 0.6, 1.7, 0.8, 1.0, last];
+        let tails = |model: Model| {
+            let [mut lower, mut upper] = [[0.0; 9]; 2];
+            let outputs = Outputs::default().with("lower_tails", &mut lower);
+            let outputs = outputs.with("upper_tails", &mut upper);
+            model.predictor().feed(&x, outputs, Run::default()).map(|()| lower[8].min(upper[8]))
+        };
+        let ratio = (tails(Model::new(Rayleigh))? - tails(Model::new(Weibull::new(2.0)?))?).exp();
+        assert!((1.0 / 1.5..4.0).contains(&ratio), "{ratio} at {last}");
+    }
+    Ok(())
+}

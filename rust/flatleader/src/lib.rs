@@ -50,6 +50,7 @@ pub use data::run::Run;
 pub use data::score::{Parameter, Parameters, Score, numbers};
 pub use engine::forecast::Forecast;
 pub use engine::model::{Model, Spec};
+pub use engine::watch::Watch;
 pub use error::{Error, InvalidValue, Result};
 pub use evidence::{ConfidenceSequence, Evidence};
 pub use family::{Family, univariate};

@@ -154,6 +154,7 @@ fn build(spec: &Spec) -> Result<Model> {
         },
         "pareto" => Model::with(Pareto::new(get(spec, "scale")?)?, options),
         "poisson" => Model::with(Poisson, options),
+        "tails" => inner(spec, get(spec, "family")?)?.tails_only(get(spec, "robust")?),
         "von_mises" => Model::with(VonMises, options),
         "weibull" => Model::with(Weibull::new(get(spec, "shape")?)?, options),
         other => Err(Error::argument(format!("there is no family named {other:?}"))),

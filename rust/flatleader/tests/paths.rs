@@ -171,7 +171,8 @@ fn the_kernels_tails_are_those_of_each_forecast() {
         ];
         for (model, shape) in all.map(|(model, shape)| (model.unwrap(), shape)) {
             let (x, mut scalar) = (outcomes(&model, shape), model.predictor());
-            let found = passes(&model, &x, ["lower_tails", "upper_tails"], true);
+            let own = model.tails_only(false).unwrap();
+            let found = passes(&own, &x, ["lower_tails", "upper_tails"], true);
             for (row, &x) in x.iter().enumerate() {
                 if row % 7 == 0 && scalar.is_ready() {
                     let tails = scalar.forecast().unwrap().tails(x).unwrap();
@@ -186,6 +187,31 @@ fn the_kernels_tails_are_those_of_each_forecast() {
                     }
                 }
                 scalar.update(x).unwrap();
+            }
+        }
+    }
+}
+
+#[test]
+fn the_kernels_calibrated_tails_are_those_of_the_scalar_step() {
+    for half_life in [None, Some(4.0), Some(200.0)] {
+        let options = Options { half_life, ..Options::default() };
+        let counts: Shape = |z| (3.0 + z).exp().floor();
+        let unknown_r = (Model::negative_binomial(options.clone()).unwrap(), counts);
+        for (model, shape) in models(&options).into_iter().chain([unknown_r]) {
+            let (x, model) =
+                (&outcomes(&model, shape)[7000..10_000], model.tails_only(false).unwrap());
+            let (found, mut scalar) =
+                (passes(&model, x, ["lower_tails", "upper_tails"], true), model.predictor());
+            for (row, &x) in x.iter().enumerate() {
+                let [mut low, mut high] = [[0.0]; 2];
+                let outputs =
+                    Outputs::default().with("lower_tails", &mut low).with("upper_tails", &mut high);
+                scalar.feed(&[x], outputs, Run::default()).unwrap();
+                for own in found.each_ref().map(|[lower, upper]| [lower[row], upper[row]]) {
+                    let agrees = is_close(own[0], low[0], 1e-7) && is_close(own[1], high[0], 1e-7);
+                    assert!(agrees, "{model:?}, row {row}: {own:?} for {low:?}, {high:?}");
+                }
             }
         }
     }

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use super::{Continuation, Grouped, by};
-use crate::call::{OutputArrays, outputs, over_column};
+use crate::call::{How, OutputArrays, outputs, over_column, watch};
 use crate::errors::OrRaise;
 use crate::guarded::Guarded;
 use crate::keys::{Keys, key, objects};
@@ -37,10 +37,13 @@ impl Keyed {
         threads: usize,
         mut arrays: OutputArrays<'_>,
         grouped: Grouped<'_>,
+        how: How,
     ) -> PyResult<()> {
         let (by, outputs) = (by(&grouped), outputs(&mut arrays));
         self.0.with(values.py(), |keyed| {
-            over_column(values, threads, |rows, run| keyed.feed(&by, rows, outputs, run))
+            over_column(values, threads, |rows, run| {
+                keyed.watch(&by, rows, outputs, watch(how), run)
+            })
         })
     }
 

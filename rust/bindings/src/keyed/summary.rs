@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use super::{Grouped, by};
-use crate::call::{OutputArrays, outputs, over_column};
+use crate::call::{How, OutputArrays, outputs, over_column, watch};
 use crate::errors::OrRaise;
 use crate::guarded::Guarded;
 use crate::keys::{Keys, objects};
@@ -97,10 +97,13 @@ impl Continuation {
         threads: usize,
         mut arrays: OutputArrays<'_>,
         grouped: Option<Grouped<'_>>,
+        how: How,
     ) -> PyResult<()> {
         let (by, outputs) = (grouped.as_ref().map(by), outputs(&mut arrays));
         self.0.with(values.py(), |later| {
-            over_column(values, threads, |rows, run| later.feed(by.as_ref(), rows, outputs, run))
+            over_column(values, threads, |rows, run| {
+                later.watch(by.as_ref(), rows, outputs, watch(how), run)
+            })
         })
     }
 

@@ -43,6 +43,12 @@ impl Ensemble {
         Ok(ensemble)
     }
 
+    /// Other members, whose states have the same lengths.
+    pub fn map(&self, other: impl Fn(&Arc<dyn Forecaster>) -> Arc<dyn Forecaster>) -> Self {
+        let each = self.members.iter().map(|(member, range)| (other(member), range.clone()));
+        Self { members: each.collect() }
+    }
+
     pub fn len(&self) -> usize {
         self.members.len()
     }

@@ -1,5 +1,7 @@
 //! What every model is, and what only some can do.
 
+use std::sync::Arc;
+
 use super::forecast::Laws;
 use super::{Pass, Workspace};
 use crate::data::outputs::Outputs;
@@ -8,6 +10,7 @@ use crate::data::run::Run;
 use crate::data::score::{Parameters, Score};
 use crate::error::Result;
 use crate::family::{Description, NmlForm};
+use crate::math::tails::Tails;
 
 /// Scores and learns the rows of one series. Keys, threads and checkpoints need no more than this.
 ///
@@ -31,6 +34,11 @@ pub(crate) trait Forecaster<Cell: Clone = f64>: Send + Sync {
     /// Takes a state of format 1 off the front of `saved`, and writes it to a fresh `state`.
     fn migrate(&self, saved: &mut &[Cell], state: &mut [Cell]) -> Option<()> {
         saved.split_off(..state.len()).map(|own| state.clone_from_slice(own))
+    }
+
+    /// Writes to a fresh `state` that of a series which has not been [watched](super::watch).
+    fn adopt(&self, unwatched: &[Cell], state: &mut [Cell]) {
+        state.clone_from_slice(unwatched);
     }
 
     /// Whether it reads this input. Rows that have any other are refused.
@@ -79,6 +87,11 @@ pub(crate) trait Forecaster<Cell: Clone = f64>: Send + Sync {
     }
 
     fn predicting(&self) -> Option<&dyn Predict> {
+        None
+    }
+
+    /// Without this, any tails are the model's own, and no outcome is set aside.
+    fn watchable(&self) -> Option<&dyn Watchable> {
         None
     }
 }
@@ -144,5 +157,30 @@ pub(crate) trait Predict {
     /// The same, for a next row that has the inputs of the first row `given`.
     fn laws_at<'a>(&'a self, state: &'a [f64], _given: &Chunk<'_>) -> Result<Laws<'a>> {
         self.laws(state)
+    }
+}
+
+/// The model's tails can be [watched](super::watch) for alerts.
+pub(crate) trait Watchable {
+    /// Whether its judge's tails allow for the error in the estimate, or are a strategy's own.
+    fn is_calibrated(&self) -> bool;
+
+    /// The forecaster of its tails, which is watchable too. `with_losses`, it also has this
+    /// model's losses and the layout of its state.
+    fn judge(&self, with_losses: bool) -> Arc<dyn Forecaster>;
+
+    /// Writes the state of a judge without losses that has learnt what `state` has.
+    fn brief(&self, state: &[f64], judged: &mut [f64]) {
+        judged.copy_from_slice(state);
+    }
+
+    /// The outcomes still to come before a series that has no forecast counts as flat.
+    fn warm_up_left(&self, _state: &[f64]) -> u64 {
+        0
+    }
+
+    /// The tails of `x`, if it is the first outcome to differ in a flat series.
+    fn break_tails(&self, _state: &[f64], _x: f64) -> Option<Tails> {
+        None
     }
 }

@@ -10,8 +10,9 @@ mod scan;
 mod settings;
 pub mod state;
 mod turnstile;
+pub mod watch;
 mod whole;
 
-pub(crate) use forecaster::{Fit, Forecaster, Hindsight, LogDensity, Merge, Predict};
+pub(crate) use forecaster::{Fit, Forecaster, Hindsight, LogDensity, Merge, Predict, Watchable};
 pub(crate) use leader::Leader;
 pub(crate) use pass::{Pass, Workspace};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::watch::{Frozen, Watcher};
 use super::whole::Whole;
 use super::{Forecaster, Hindsight, Leader, Merge, Predict};
 use crate::data::outputs::Outputs;
@@ -49,6 +50,8 @@ pub(crate) type Build = fn(Spec) -> Result<Model>;
 pub struct Model<Cell = f64> {
     spec: Arc<Spec>,
     pub(crate) forecaster: Arc<dyn Forecaster<Cell>>,
+    /// If the forecaster is a watcher: that, and the model that it watches.
+    pub(crate) watching: Option<(Arc<Watcher>, Arc<Self>)>,
 }
 
 impl Model {
@@ -62,6 +65,38 @@ impl Model {
     pub fn with(family: impl Family, options: impl Into<Options>) -> Result<Self> {
         let options = options.into();
         Ok(Self::of(Leader::new(family, &options)?.into_forecaster(), options))
+    }
+
+    /// This model with `lower_tails` and `upper_tails` as its only [outputs](Outputs), which is
+    /// faster where no loss is wanted. `robust` is as in [`Watch`](crate::Watch).
+    pub fn tails_only(&self, robust: bool) -> Result<Self> {
+        self.description().check_ordered()?;
+        let forecaster = match Watcher::new(&self.forecaster, false, robust) {
+            Some(watcher) => Arc::new(watcher),
+            None => self.forecaster.clone(),
+        };
+        let family = serde_json::to_value(self.spec()).map_err(Error::argument)?;
+        let arguments =
+            Map::from_iter([("family".into(), family), ("robust".into(), robust.into())]);
+        let spec = Spec { family: "tails".into(), arguments, options: Options::default() };
+        Ok(Self { spec: Arc::new(spec), forecaster, watching: None })
+    }
+
+    /// This model with a second estimate for its tails, unless it needs none.
+    pub(crate) fn watched(&self, robust: bool) -> Option<Self> {
+        let (watcher, plain) = match &self.watching {
+            Some((watcher, plain)) => (watcher.with(robust), plain.clone()),
+            None => (Watcher::new(&self.forecaster, true, robust)?, Arc::new(self.clone())),
+        };
+        let (spec, watcher) = (self.spec.clone(), Arc::new(watcher));
+        Some(Self { spec, forecaster: watcher.clone(), watching: Some((watcher, plain)) })
+    }
+
+    /// This model, learning nothing.
+    pub(crate) fn frozen(&self) -> Self {
+        let watcher = self.watching.as_ref().map(|(watcher, _)| watcher.clone());
+        let forecaster = Arc::new(Frozen { model: self.forecaster.clone(), watcher });
+        Self { spec: self.spec.clone(), forecaster, watching: None }
     }
 }
 
@@ -80,12 +115,17 @@ impl<Cell: Clone> Model<Cell> {
     pub(crate) fn of(forecaster: Arc<dyn Forecaster<Cell>>, options: Options) -> Self {
         let about = forecaster.description();
         let spec = Spec { family: about.name.into(), arguments: about.arguments.clone(), options };
-        Self { spec: Arc::new(spec), forecaster }
+        Self { spec: Arc::new(spec), forecaster, watching: None }
     }
 
     /// This model, to be saved in the words of `spec`.
     pub(crate) fn named(self, spec: Spec) -> Self {
         Self { spec: Arc::new(spec), ..self }
+    }
+
+    /// The model as its user made it, whether or not its series are watched.
+    pub(crate) fn plain(&self) -> &Self {
+        self.watching.as_ref().map_or(self, |(_, plain)| plain)
     }
 
     /// This model as data.

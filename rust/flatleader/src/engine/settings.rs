@@ -31,7 +31,14 @@ impl Settings {
         let past = Past { summary: &summary, start: &summary, share: 1.0 };
         let is_heavy = start.n0 > HEAVY_START && family.start_cost(past).is_none();
         let decay = decay.or(is_heavy.then_some(1.0));
-        Ok(Self { strategy, start: Some(summary), warmup: 0.0, decay })
+        Ok(Self {
+            strategy,
+            start: Some(summary),
+            warmup: 0.0,
+            decay,
+            calibration: None,
+            skips_losses: false,
+        })
     }
 
     pub fn by_default(family: &impl Family, about: &Description, strategy: Strategy) -> Self {
@@ -41,7 +48,7 @@ impl Settings {
         }
         let has_proper_prior = strategy.is_exact() && start.as_ref().is_some_and(|s| s[0] > 0.0);
         let warmup = if has_proper_prior { 0.0 } else { about.warmup as f64 };
-        Self { strategy, start, warmup, decay: None }
+        Self { strategy, start, warmup, decay: None, calibration: None, skips_losses: false }
     }
 }
 

@@ -209,6 +209,18 @@ impl Likelihood for Beta {
         Some(tails::beta(a, b, x.top, x.excess, predictive.flattening()))
     }
 
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        fit: &Shapes<T>,
+        outcome: Gap<T>,
+        sample: Sample<T>,
+    ) -> Option<Tails<T>> {
+        let [a, b, _] = fit.shapes();
+        Some(calibrated::beta([a, b], fit.ratios(outcome), sample))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0 && mean.short_of(1.0) > 0.0
     }

@@ -57,6 +57,19 @@ impl Likelihood for Successes {
         })
     }
 
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        (): &(),
+        outcome: Gap<T>,
+        sample: Sample<T>,
+    ) -> Option<Tails<T>> {
+        let (trials, misses) =
+            (sample.size.splat(self.trials), estimate.mean.short_of(self.trials));
+        Some(conditional::binomial(trials, outcome.ratio(), misses, sample.size))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0 && mean.short_of(self.trials) > 0.0
     }

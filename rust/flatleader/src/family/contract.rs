@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rand::RngCore;
 
-use super::{Blocks, Description, NmlForm, Past};
+use super::{Blocks, Description, Memory, NmlForm, Past};
 use crate::data::score::Parameters;
 use crate::error::Result;
 use crate::math::tails::Tails;
@@ -118,6 +118,19 @@ pub trait Family: Send + Sync + 'static {
     /// outcomes have an order. [`Tails::of_density`] and [`Tails::of_mass`] serve most families,
     /// and counts with a short range need nothing.
     fn tails(&self, _: Strategy, _past: Past<'_>, _fit: &Self::Fit, _x: &[f64]) -> Option<Tails> {
+        None
+    }
+
+    /// Tails at `x` that allow for the error in the estimate, such as those of
+    /// [`tails::calibrated`](crate::tails::calibrated). They are the default for alerts. Without
+    /// them, the engine widens the plug-in's tails by how far `x` moves the fit.
+    fn calibrated_tails(&self, _: Memory, _: Past<'_>, _: &Self::Fit, _x: &[f64]) -> Option<Tails> {
+        None
+    }
+
+    /// Whether `x` lies above the outcomes of a degenerate summary. If that is not known, the
+    /// break of a flat series alerts on both sides.
+    fn lies_above(&self, _summary: &[f64], _x: &[f64]) -> Option<bool> {
         None
     }
 

@@ -110,8 +110,12 @@ impl Description {
 
     /// An error unless outcomes have an order, which tails and quantiles need.
     pub fn check_ordered(&self) -> Result<()> {
-        let is_ordered = self.width == 1 && self.outcomes != Outcomes::Symbols;
-        if is_ordered { Ok(()) } else { Err(self.unordered()) }
+        if self.is_ordered() { Ok(()) } else { Err(self.unordered()) }
+    }
+
+    /// Whether outcomes have an order.
+    pub fn is_ordered(&self) -> bool {
+        self.width == 1 && self.outcomes != Outcomes::Symbols
     }
 
     #[cold]

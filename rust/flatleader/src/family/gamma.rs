@@ -76,6 +76,17 @@ impl Likelihood for Gamma {
         Some(tails::gamma(predictive.fit.shape, outcome.ratio(), predictive.flattening()))
     }
 
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        fit: &Shape<T>,
+        outcome: Gap<T>,
+        sample: Sample<T>,
+    ) -> Option<Tails<T>> {
+        Some(calibrated::gamma(fit.shape, outcome.ratio(), sample))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
     }

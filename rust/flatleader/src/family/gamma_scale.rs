@@ -44,6 +44,17 @@ impl Likelihood for GammaScale {
         Some(tails::gamma_bayes(self.shape, outcome.ratio(), predictive.estimate.weight))
     }
 
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        (): &(),
+        outcome: Gap<T>,
+        sample: Sample<T>,
+    ) -> Option<Tails<T>> {
+        Some(tails::gamma_bayes(sample.size.splat(self.shape), outcome.ratio(), sample.size))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
     }

@@ -46,6 +46,18 @@ impl Likelihood for InverseGaussian {
         Some(tails::inverse_gaussian(shape, outcome.ratio(), predictive.flattening()))
     }
 
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        _: &SlowLog<T>,
+        outcome: Gap<T>,
+        sample: Sample<T>,
+    ) -> Option<Tails<T>> {
+        let spread = estimate.mean.value() * estimate.spread[0];
+        Some(calibrated::inverse_gaussian(spread, outcome.ratio(), sample))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
     }

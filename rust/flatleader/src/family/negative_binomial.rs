@@ -67,6 +67,21 @@ impl Likelihood for Failures {
         Some(tails::negative_binomial_bayes(self.r, outcome.ratio(), predictive.estimate.weight))
     }
 
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        (): &(),
+        outcome: Gap<T>,
+        sample: Sample<T>,
+    ) -> Option<Tails<T>> {
+        Some(conditional::negative_binomial(
+            sample.size.splat(self.r),
+            outcome.ratio(),
+            sample.size,
+        ))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
     }

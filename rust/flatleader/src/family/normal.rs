@@ -66,6 +66,17 @@ impl Likelihood for Normal {
         Some(tails::student(weight, outcome.delta[0] / (spread[0] * (weight + 1.0)).sqrt()))
     }
 
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        _: &SlowLog<T>,
+        outcome: Gap<T>,
+        sample: Sample<T>,
+    ) -> Option<Tails<T>> {
+        Some(calibrated::normal(outcome.delta[0], estimate.spread[0], sample))
+    }
+
     fn has_mean(&self, _: Point<f64>) -> bool {
         true
     }

@@ -44,6 +44,17 @@ impl Likelihood for NormalMean {
         Some(tails::normal_known_sd(outcome.delta[0] / sd, 0.0))
     }
 
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        (): &(),
+        outcome: Gap<T>,
+        sample: Sample<T>,
+    ) -> Option<Tails<T>> {
+        Some(calibrated::normal_mean(outcome.delta[0] / self.sd, sample.size))
+    }
+
     fn has_mean(&self, _: Point<f64>) -> bool {
         true
     }

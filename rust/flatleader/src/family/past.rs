@@ -1,5 +1,7 @@
 //! What a forecast is made from, and how the options decide that.
 
+use crate::math::lanes::Real;
+use crate::math::tails::Sample;
 use crate::method::strategy::Strategy;
 
 /// What a forecast is made from: the outcomes so far, and the fake outcome.
@@ -32,11 +34,35 @@ impl<'a> Past<'a> {
     }
 }
 
+/// How the weight of an estimate is made up.
+#[derive(Clone, Copy, Debug)]
+pub struct Memory {
+    /// The factor by which each outcome discounts the earlier ones.
+    pub(crate) decay: f64,
+    /// The weight of an explicit start, which counts as that many outcomes. A default start only
+    /// smooths, and counts as none.
+    pub(crate) start: f64,
+}
+
+impl Memory {
+    /// How much an estimate of this weight knows. Its size is Kish's, (Σw)²/Σw².
+    #[inline(always)]
+    pub fn sample<T: Real>(self, weight: T) -> Sample<T> {
+        let (Self { decay, start }, mut size) = (self, weight);
+        if decay < 1.0 {
+            let own = weight - start;
+            size = weight.squared() / (own * (own * (decay - 1.0) + 2.0) / (1.0 + decay) + start);
+        }
+        Sample { size, freedom: (size - 1.0).at_least(size.splat(start.clamp(1e-6, 1.0))) }
+    }
+}
+
 /// With a half-life, a constant stretch would shrink a variance to zero. So where there is no
 /// fake outcome, the estimate from all outcomes stands in for one, with this weight.
 pub(crate) const FLOOR: f64 = 1e-100;
 
 /// Options, checked against a family and with the defaults filled in.
+#[derive(Clone)]
 pub(crate) struct Settings {
     pub strategy: Strategy,
     /// The summary of the fake outcome.
@@ -45,6 +71,11 @@ pub(crate) struct Settings {
     /// The factor by which each new outcome discounts the earlier ones. A heavy start sets it to
     /// 1, which forgets nothing, so that [losses are summed](Self::sums_losses).
     pub decay: Option<f64>,
+    /// Where this is given, tails allow for the error in the estimate. Otherwise they are the
+    /// strategy's own.
+    pub calibration: Option<Memory>,
+    /// Whether only tails are found, so that the totals mean nothing.
+    pub skips_losses: bool,
 }
 
 impl Settings {

@@ -38,6 +38,17 @@ impl Likelihood for Poisson {
         Some(tails::poisson_bayes(outcome.ratio(), predictive.estimate.weight))
     }
 
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        (): &(),
+        outcome: Gap<T>,
+        sample: Sample<T>,
+    ) -> Option<Tails<T>> {
+        Some(conditional::poisson(outcome.ratio(), sample.size))
+    }
+
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
     }

@@ -24,6 +24,16 @@ pub struct Concentration<T> {
     across_information: T,
 }
 
+impl<T: Real> Concentration<T> {
+    /// 1 − cos(x − μ) and sin(x − μ). The first is half the squared chord, which does not cancel.
+    #[inline(always)]
+    fn angle(&self, outcome: Gap<T>) -> [T; 2] {
+        let ([cos, sin], [dx, dy]) = (self.direction, outcome.delta);
+        let across = dy * cos - dx * sin;
+        [((dx * cos + dy * sin - self.gap).squared() + across.squared()) * 0.5, across]
+    }
+}
+
 impl Likelihood for VonMises {
     const PARAMETERS: usize = 2;
     const MEANS: usize = 2;
@@ -91,10 +101,7 @@ impl Likelihood for VonMises {
         fit: &Concentration<T>,
         outcome: Gap<T>,
     ) -> Surprise<T> {
-        let ([cos, sin], [dx, dy]) = (fit.direction, outcome.delta);
-        let across = dy * cos - dx * sin;
-        // 1 − cos(x − μ) is half the squared chord, which has no cancellation.
-        let versine = ((dx * cos + dy * sin - fit.gap).squared() + across.squared()) * 0.5;
+        let [versine, across] = fit.angle(outcome);
         let along = (versine - fit.gap).squared() * fit.bessel.variance.inverse();
         Surprise {
             loss: fit.kappa.fma(versine, fit.bessel.value),
@@ -112,6 +119,17 @@ impl Likelihood for VonMises {
         let [cos, sin] = fit.direction;
         let angle = (dy * cos - dx * sin).atan2(dx * cos + dy * sin + 1.0 - fit.gap);
         Some(tails::von_mises(fit.kappa, angle, predictive.flattening()))
+    }
+
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        fit: &Concentration<T>,
+        outcome: Gap<T>,
+        sample: Sample<T>,
+    ) -> Option<Tails<T>> {
+        Some(calibrated::von_mises(fit.kappa, fit.bessel.value, fit.angle(outcome), sample))
     }
 
     fn has_mean(&self, _: Point<f64>) -> bool {

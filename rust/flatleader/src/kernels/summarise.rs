@@ -85,7 +85,7 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
             ([origin[0].first(), origin[1].first()], [sums[0].total(), sums[1].total()]);
         let rough = Moments { weight: len as f64, anchor, excess, pivot, ..Moments::default() };
         let entries = if is_count { largest.greatest() as usize + 1 } else { usize::MAX };
-        let is_tabulated = entries <= TABLE_LEN.min(len / 4);
+        let is_tabulated = !U::Likelihood::READS_SPREAD && entries <= TABLE_LEN.min(len / 4);
         if is_count && (keeps || !is_tabulated) {
             let table =
                 carriers(family).map(|table| &table[..entries.min(TABLE_LEN).next_multiple_of(16)]);
@@ -174,7 +174,7 @@ fn centred<L: Likelihood, T: Real>(
     let len = statistics[0].len();
     let (mut weights, weight) = weighted.unwrap_or((Weights(None), len as f64));
     // Forecasts are all that discounted moments serve, and one parameter needs no spread for them.
-    let spreads = if weighted.is_some() && L::PARAMETERS == 1 { 0 } else { L::SPREADS };
+    let spreads = if weighted.is_some() && !L::READS_SPREAD { 0 } else { L::SPREADS };
     let centre = Point::at([zero.splat(anchor[0]), zero.splat(anchor[1])]);
     let (mut excess, mut spread) = ([zero; 2], [Sum::new(zero); 2]);
     for cursor in cursors(zero, 0..len, len) {

@@ -4,7 +4,7 @@
 use super::passes::{Accumulate, Exactly, Follow, Forget, Hindsights, Refit, Sink, StartCosts};
 use super::scanner::{Forgetting, Stretch};
 use super::summarise::{Discounted, Summarise};
-use super::tails::{TailSink, Tailed, Unfold};
+use super::tails::{Calibrated, TailSink, Tailed, Unfold};
 use crate::data::outputs::Outputs;
 use crate::family::univariate::adapter::Solved;
 use crate::family::univariate::contract::SMALLEST_SIZE;
@@ -52,6 +52,9 @@ impl<U: Univariate> Blocks for U {
         };
         let scoring = Scoring {
             block,
+            unsmoothed: settings
+                .calibration
+                .and_then(|memory| Moments::unsmoothed::<U>(settings.past(summaries), memory)),
             forecasts: stretch(Moments::pooled(self, settings.past(summaries))),
             seen: stretch(Moments::load::<U>(summaries)),
             start: settings.start.as_deref().map(Moments::load::<U>),
@@ -85,7 +88,8 @@ impl<L: Likelihood> ScoreBlock for L {
         balance: f64,
         outputs: &mut Outputs<'_>,
     ) -> Option<f64> {
-        let total = scoring.write(balance, outputs)?;
+        let skips_losses = scoring.block.settings.skips_losses;
+        let total = if skips_losses { 0.0 } else { scoring.write(balance, outputs)? };
         (!outputs.wants_tails() || scoring.write_tails(order, outputs)?).then_some(total)
     }
 }
@@ -95,6 +99,8 @@ struct Scoring<'a, L> {
     block: Block<'a>,
     /// The outcomes, joining the estimate that forecasts them.
     forecasts: Stretch<'a, L>,
+    /// What takes the place of that estimate for calibrated tails, if anything does.
+    unsmoothed: Option<Moments>,
     /// The outcomes, joining all earlier ones with no fake outcome and no discount.
     seen: Stretch<'a, L>,
     start: Option<Moments>,
@@ -107,8 +113,8 @@ impl<L: Likelihood> Scoring<'_, L> {
     fn write(&self, balance: f64, outputs: &mut Outputs<'_>) -> Option<f64> {
         let Block { settings, instructions, .. } = self.block;
         let is_plain = self.start.is_none() || is_natural::<L>();
-        let has_tails =
-            self.forecasts.likelihood.conjugate().is_some() && !settings.strategy.is_exact();
+        let has_tails = settings.calibration.is_some()
+            || (self.forecasts.likelihood.conjugate().is_some() && !settings.strategy.is_exact());
         if (outputs.wants_tails() && !has_tails) || (outputs.wants_totals() && !is_plain) {
             return None;
         }
@@ -146,15 +152,22 @@ impl<L: Likelihood> Scoring<'_, L> {
     /// Writes the tails of a block that has been scored, and returns whether they are all numbers.
     #[inline]
     fn write_tails(&self, order: Order, outputs: &mut Outputs<'_>) -> Option<bool> {
-        let conjugate =
-            self.forecasts.likelihood.conjugate().filter(|_| order != Order::Unknown)?;
         let Block { rows, first, settings, instructions, .. } = self.block;
-        let forgetting = match settings.decay {
-            Some(decay) => Some(self.forgetting(decay)?.0),
-            None => None,
-        };
-        let write = |sink: TailSink<'_>| {
-            instructions.run(Tailed(self.forecasts, conjugate, settings.strategy, forgetting, sink))
+        let (mut forgetting, least_size) = self.forgetting()?;
+        let mut stretch = self.forecasts;
+        if let Some(moments) = self.unsmoothed {
+            stretch.moments = moments;
+            forgetting = forgetting.map(|own| Forgetting { top_up: Moments::default(), ..own });
+        }
+        let least_size = if forgetting.is_some() { least_size } else { L::SMALLEST };
+        let write = |sink: TailSink<'_>| match settings.calibration {
+            _ if order == Order::Unknown => false,
+            Some(memory) => {
+                instructions.run(Calibrated { stretch, memory, forgetting, least_size, sink })
+            }
+            None => stretch.likelihood.conjugate().is_some_and(|conjugate| {
+                instructions.run(Tailed(stretch, conjugate, settings.strategy, forgetting, sink))
+            }),
         };
         let sink = TailSink(outputs.lower_tails.as_deref_mut(), outputs.upper_tails.as_deref_mut());
         let Order::Symmetric(centre) = order else { return Some(write(sink)) };
@@ -166,7 +179,8 @@ impl<L: Likelihood> Scoring<'_, L> {
 
     /// How the scan forgets, and the size below which it must not trust an estimate.
     /// `None` where the scan cannot follow.
-    fn forgetting(&self, decay: f64) -> Option<(Forgetting, f64)> {
+    fn forgetting(&self) -> Option<(Option<Forgetting>, f64)> {
+        let Some(decay) = self.block.settings.decay else { return Some((None, SMALLEST_SIZE)) };
         let top_up = self.start.unwrap_or_default().discounted(1.0 - decay);
         let floor = if self.start.is_none() {
             FLOOR * size::<L, f64>(&self.seen.moments.estimate())
@@ -175,7 +189,7 @@ impl<L: Likelihood> Scoring<'_, L> {
         };
         let can_follow = decay.powi(4) >= 0.499 && (self.start.is_none() || L::PARAMETERS == 1);
         let least_size = SMALLEST_SIZE.max(1e30 * floor).max(self.resolution);
-        can_follow.then_some((Forgetting { decay, top_up }, least_size))
+        can_follow.then_some((Some(Forgetting { decay, top_up }), least_size))
     }
 
     /// Runs the kernel that suits the strategy, and returns the sum of its entries.
@@ -183,12 +197,7 @@ impl<L: Likelihood> Scoring<'_, L> {
     fn total(&self, sink: Sink<'_>) -> Option<f64> {
         let (Block { settings, instructions, .. }, stretch) = (self.block, self.forecasts);
         let strategy = settings.strategy;
-        let (forgetting, least_size) = match settings.decay {
-            Some(decay) => {
-                self.forgetting(decay).map(|(forgetting, size)| (Some(forgetting), size))?
-            }
-            None => (None, SMALLEST_SIZE),
-        };
+        let (forgetting, least_size) = self.forgetting()?;
         if strategy.is_exact() {
             let conjugate = stretch.likelihood.conjugate()?;
             let kernel = Exactly(stretch, conjugate, strategy, sink, forgetting, least_size);

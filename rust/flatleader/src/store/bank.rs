@@ -37,7 +37,7 @@ impl<C: Cell> Bank<C> {
 
     /// The model that it forecasts with.
     pub fn model(&self) -> &Model<C> {
-        &self.model
+        self.model.plain()
     }
 
     /// The number of series.
@@ -52,7 +52,7 @@ impl<C: Cell> Bank<C> {
 
     /// Scores and learns every group. An error names the earliest row that cannot be scored.
     pub fn feed(&mut self, batch: Batch<'_>, outputs: Outputs<'_>) -> Result<()> {
-        self.feed_all(batch, Some(outputs))
+        self.feed_all(batch, Some(outputs), true)
     }
 
     /// The maximum-likelihood parameters of one series.
@@ -78,12 +78,38 @@ impl<C: Cell> Bank<C> {
         self.states.chunks_exact(self.model.forecaster.state_len()).nth(series)
     }
 
+    /// These series with a second estimate for their tails, if they need one and have none.
+    pub(super) fn widened(&self, robust: bool) -> Result<Option<Self>> {
+        let watched = self.model.watching.is_none().then(|| C::watched(&self.model, robust));
+        let Some(model) = watched.flatten() else { return Ok(None) };
+        let (old_len, new_len) = (self.model.forecaster.state_len(), model.forecaster.state_len());
+        let mut wide = Self::new(model);
+        wide.states = wide.copies(None, self.len())?;
+        for (old, new) in self.states.chunks_exact(old_len).zip(wide.states.chunks_mut(new_len)) {
+            wide.model.forecaster.adopt(old, new);
+        }
+        Ok(Some(wide))
+    }
+
     /// As [`feed`](Self::feed). With no outputs at all it only summarises.
     pub(super) fn feed_all(
         &mut self,
         batch: Batch<'_>,
-        mut outputs: Option<Outputs<'_>>,
+        outputs: Option<Outputs<'_>>,
+        robust: bool,
     ) -> Result<()> {
+        if outputs.as_ref().is_some_and(Outputs::wants_tails) {
+            if let Some(mut wide) = self.widened(robust)? {
+                wide.feed_groups(batch, outputs)?;
+                *self = wide;
+                return Ok(());
+            }
+            self.model = C::watched(&self.model, robust).unwrap_or_else(|| self.model.clone());
+        }
+        self.feed_groups(batch, outputs)
+    }
+
+    fn feed_groups(&mut self, batch: Batch<'_>, mut outputs: Option<Outputs<'_>>) -> Result<()> {
         let batch = Batch { rows: self.model.check(batch.rows, outputs.as_mut())?, ..batch };
         let count = batch.groups.len();
         batch.groups.check_rows(batch.rows.len())?;

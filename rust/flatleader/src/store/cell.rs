@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::checksum::Checksum;
 use crate::data::buffer::zeros;
+use crate::engine::model::Model;
 use crate::error::Result;
 
 /// A float, or the whole of a state that grows. A series starts with default cells.
@@ -20,6 +21,11 @@ pub trait Cell:
     fn add_to(cells: &[Self], checksum: &mut Checksum) -> serde_json::Result<()> {
         cells.iter().try_for_each(|cell| checksum.add(cell))
     }
+
+    /// `model` with a second estimate for its tails, unless it needs none.
+    fn watched(_model: &Model<Self>, _robust: bool) -> Option<Model<Self>> {
+        None
+    }
 }
 
 impl Cell for f64 {
@@ -30,5 +36,9 @@ impl Cell for f64 {
     fn add_to(cells: &[Self], checksum: &mut Checksum) -> serde_json::Result<()> {
         checksum.add_floats(cells);
         Ok(())
+    }
+
+    fn watched(model: &Model, robust: bool) -> Option<Model> {
+        model.watched(robust)
     }
 }

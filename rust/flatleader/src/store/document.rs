@@ -45,6 +45,9 @@ struct Document<'a, Keys, States> {
     keys: Option<Keys>,
     #[serde(default, skip_serializing_if = "<[u64]>::is_empty")]
     origins: Cow<'a, [u64]>,
+    /// Whether each state ends with the estimate that its tails come from.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    watched: bool,
     states: States,
     checksum: Option<u32>,
     /// Whatever the program that saved it wants to know again. It is not read here.
@@ -84,6 +87,7 @@ pub(crate) fn write<K: Serialize, C: Cell>(
         model: Cow::Borrowed(series.bank.model.spec()),
         keys: series.keys(),
         origins: origins.into(),
+        watched: series.bank.model.watching.is_some(),
         states: &series.bank.states[..],
         checksum: None,
         _metadata: None,
@@ -109,7 +113,7 @@ pub(crate) fn read<K: Hash + Eq + Serialize + DeserializeOwned, C: Cell>(
     if document.checksum.is_some_and(|saved| document.checksum().ok() != Some(saved)) {
         return Err(damaged("its checksum does not match"));
     }
-    let Document { model: spec, version, keys, origins, mut states, .. } = document;
+    let Document { model: spec, version, keys, origins, watched, mut states, .. } = document;
     let built = || build(spec.clone().into_owned());
     let model = match model {
         None => built().map_err(|error| state(brief(error)))?,
@@ -120,6 +124,12 @@ pub(crate) fn read<K: Hash + Eq + Serialize + DeserializeOwned, C: Cell>(
                 brief(serde_json::json!(spec))
             )));
         }
+    };
+
+    let may_be_watched = version > 1 && kind != Kind::Summary;
+    let model = match watched.then(|| C::watched(&model, true).filter(|_| may_be_watched)) {
+        Some(watched) => watched.ok_or_else(|| damaged("it cannot have been watched"))?,
+        None => model,
     };
 
     let (count, state_len) = (keys.as_ref().map_or(1, Vec::len), model.forecaster.state_len());

@@ -9,6 +9,7 @@ use crate::data::outputs::Outputs;
 use crate::data::rows::Rows;
 use crate::data::run::Run;
 use crate::engine::model::Model;
+use crate::engine::watch::Watch;
 use crate::error::Result;
 
 /// One independent series for each key, whose rows may come in any interleaving.
@@ -99,6 +100,18 @@ impl<K: Hash + Eq + Clone + Sync> Keyed<K> {
         run: Run<'_>,
     ) -> Result<()> {
         self.0.feed(Some(by), rows.into(), Some(outputs), run)
+    }
+
+    /// As [`feed`](Self::feed), with a choice of what is learnt.
+    pub fn watch<'a>(
+        &mut self,
+        by: &By<'_, K>,
+        rows: impl Into<Rows<'a>>,
+        outputs: Outputs<'_>,
+        how: Watch,
+        run: Run<'_>,
+    ) -> Result<()> {
+        self.0.watch(Some(by), rows.into(), outputs, how, run)
     }
 
     fn feed_rows(&mut self, keys: &[K], column: &dyn Column, outputs: Outputs<'_>) -> Result<()> {

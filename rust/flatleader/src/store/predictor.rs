@@ -7,6 +7,7 @@ use crate::data::run::Run;
 use crate::data::score::{Parameters, Score};
 use crate::engine::forecast::Forecast;
 use crate::engine::model::Model;
+use crate::engine::watch::Watch;
 use crate::engine::{Pass, Workspace};
 use crate::error::{Error, Result};
 
@@ -38,7 +39,7 @@ impl Predictor {
 
     /// The model that it forecasts with.
     pub fn model(&self) -> &Model {
-        &self.model
+        self.model.plain()
     }
 
     /// The number of rows that it has seen, missing ones included.
@@ -83,13 +84,67 @@ impl Predictor {
     }
 
     /// Scores and learns a chunk in one pass, writing any per-row results to your own buffers.
+    ///
+    /// Tails are calibrated for alerts, unless the model names a strategy, and are
+    /// [robust](Watch::robust). Outcomes that are learnt with no tails count as they are.
     pub fn feed<'a>(
         &mut self,
         rows: impl Into<Rows<'a>>,
-        mut outputs: Outputs<'_>,
+        outputs: Outputs<'_>,
         run: Run<'_>,
     ) -> Result<()> {
-        let rows = self.model.check(rows.into(), Some(&mut outputs))?;
+        self.watch(rows, outputs, Watch::default(), run)
+    }
+
+    /// As [`feed`](Self::feed), with a choice of what is learnt.
+    pub fn watch<'a>(
+        &mut self,
+        rows: impl Into<Rows<'a>>,
+        outputs: Outputs<'_>,
+        how: Watch,
+        run: Run<'_>,
+    ) -> Result<()> {
+        if how.learn && !outputs.wants_tails() {
+            return self.pass(rows.into(), outputs, run);
+        }
+        let mut later = self.watched(how.robust);
+        if !how.learn {
+            later.model = later.model.frozen();
+            return later.pass(rows.into(), outputs, run);
+        }
+        later.pass(rows.into(), outputs, run)?;
+        *self = later;
+        Ok(())
+    }
+
+    /// The range of next outcomes whose lower tail is at least `lower` and whose upper tail is at
+    /// least `upper`, as [`feed`](Self::feed) would find them. It is NaN in the warm-up.
+    pub fn bounds(&self, lower: f64, upper: f64) -> Result<[f64; 2]> {
+        self.model.description().check_ordered()?;
+        if !((0.0..1.0).contains(&lower) && (0.0..1.0).contains(&upper)) {
+            return Err(Error::argument("a tail probability must be at least 0 and below 1"));
+        }
+        let Self { model, state } = &self.watched(true);
+        let forecast = match &model.watching {
+            Some((watcher, _)) => watcher.forecast(state),
+            None => self.is_ready().then(|| self.forecast()),
+        };
+        forecast.map_or(Ok([f64::NAN; 2]), |forecast| forecast?.bounds([lower, upper]))
+    }
+
+    /// A copy with a second estimate for its tails, if it needs one.
+    fn watched(&self, robust: bool) -> Self {
+        let Some(model) = self.model.watched(robust) else { return self.clone() };
+        if self.model.watching.is_some() {
+            return Self { model, state: self.state.clone() };
+        }
+        let mut wide = Self::new(model);
+        wide.model.forecaster.adopt(&self.state, &mut wide.state);
+        wide
+    }
+
+    fn pass(&mut self, rows: Rows<'_>, mut outputs: Outputs<'_>, run: Run<'_>) -> Result<()> {
+        let rows = self.model.check(rows, Some(&mut outputs))?;
         let (mut later, workspace) = (self.state.clone(), &mut Workspace::default());
         self.model
             .forecaster

@@ -9,6 +9,7 @@ use crate::data::outputs::Outputs;
 use crate::data::rows::Rows;
 use crate::data::run::Run;
 use crate::engine::model::Model;
+use crate::engine::watch::Watch;
 use crate::error::{Error, Result};
 
 /// The keys of a batch of rows.
@@ -70,10 +71,21 @@ impl<K: Hash + Eq + Clone, C: Cell> Store<K, C> {
         outputs: Option<Outputs<'_>>,
         run: Run<'_>,
     ) -> Result<()> {
+        self.learn(by, rows, outputs, true, run)
+    }
+
+    fn learn(
+        &mut self,
+        by: Option<&By<'_, K>>,
+        rows: Rows<'_>,
+        outputs: Option<Outputs<'_>>,
+        robust: bool,
+        run: Run<'_>,
+    ) -> Result<()> {
         let whole = Groups::of_sizes([self.bank.model.rows(rows.outcomes().size())?]);
         let groups = by.map_or(&whole, |by| by.groups);
         self.change(by.map(|by| by.keys.iter().copied()), |bank, series| {
-            bank.feed_all(Batch { rows, groups, series: Some(series), run }, outputs)
+            bank.feed_all(Batch { rows, groups, series: Some(series), run }, outputs, robust)
         })
     }
 
@@ -132,6 +144,28 @@ impl<K: Hash + Eq + Clone, C: Cell> Store<K, C> {
             }
             _ => Err(mixed_up()),
         }
+    }
+}
+
+impl<K: Hash + Eq + Clone> Store<K> {
+    pub fn watch(
+        &mut self,
+        by: Option<&By<'_, K>>,
+        rows: Rows<'_>,
+        outputs: Outputs<'_>,
+        how: Watch,
+        run: Run<'_>,
+    ) -> Result<()> {
+        if how.learn {
+            return self.learn(by, rows, Some(outputs), how.robust, run);
+        }
+        let mut copy = match by {
+            Some(by) => self.subset(by.keys.iter().copied())?,
+            None => self.clone(),
+        };
+        copy.bank = copy.bank.widened(how.robust)?.unwrap_or(copy.bank);
+        copy.bank.model = copy.bank.model.frozen();
+        copy.feed(by, rows, Some(outputs), run)
     }
 }
 

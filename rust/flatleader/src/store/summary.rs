@@ -8,6 +8,7 @@ use crate::data::outputs::Outputs;
 use crate::data::rows::Rows;
 use crate::data::run::Run;
 use crate::engine::model::Model;
+use crate::engine::watch::Watch;
 use crate::error::{Error, Result};
 
 /// All that a forecast needs to know of some consecutive rows, with keys of type `K` or none.
@@ -124,6 +125,18 @@ impl<K: Hash + Eq + Clone> Continuation<K> {
         outputs: Outputs<'_>,
         run: Run<'_>,
     ) -> Result<()> {
+        self.watch(by, rows, outputs, Watch::default(), run)
+    }
+
+    /// As [`feed`](Self::feed), with a choice of what is learnt.
+    pub fn watch<'a>(
+        &mut self,
+        by: Option<&By<'_, K>>,
+        rows: impl Into<Rows<'a>>,
+        outputs: Outputs<'_>,
+        how: Watch,
+        run: Run<'_>,
+    ) -> Result<()> {
         let is_mixed = self.model().is_mixture() && !outputs.is_empty();
         if is_mixed || outputs.regrets.is_some() {
             return Err(Error::argument(format!(
@@ -131,19 +144,35 @@ impl<K: Hash + Eq + Clone> Continuation<K> {
                 if is_mixed { "a mixture's forecasts" } else { "regrets" }
             )));
         }
-        self.series.feed(by, rows.into(), Some(outputs), run)
+        self.series.watch(by, rows.into(), outputs, how, run)
     }
 
     fn append_to(&self, earlier: &mut Store<K>) -> Result<()> {
-        let forecaster = &self.model().forecaster;
-        earlier.join(&self.series, |own, later, number| {
+        // If either has been watched, both need the second estimate.
+        let widened = |own: &Store<K>, other: &Store<K>| {
+            let bank = other.bank.model.watching.as_ref().map(|_| own.bank.widened(true));
+            Ok::<_, Error>(
+                bank.transpose()?.flatten().map(|bank| Store { index: own.index.clone(), bank }),
+            )
+        };
+        if let Some(mut wide) = widened(earlier, &self.series)? {
+            self.join_to(&self.series, &mut wide)?;
+            *earlier = wide;
+            return Ok(());
+        }
+        self.join_to(widened(&self.series, earlier)?.as_ref().unwrap_or(&self.series), earlier)
+    }
+
+    fn join_to(&self, series: &Store<K>, earlier: &mut Store<K>) -> Result<()> {
+        let model @ Model { forecaster, .. } = &series.bank.model;
+        earlier.join(series, |own, later, number| {
             let (rows, origin) = (forecaster.rows(own), self.origins.get(number).map_or(0, |&rows| rows));
             if rows != origin {
                 return Err(Error::argument(format!(
                     "the later part follows {origin} rows of a series, but this predictor has seen {rows}: append every part once, in order"
                 )));
             }
-            self.model().merging()?.append(own, later);
+            model.merging()?.append(own, later);
             let is_sound = forecaster.is_state(own);
             is_sound.then_some(()).ok_or_else(|| Error::Range(forecaster.description().name.into()))
         })
@@ -155,7 +184,7 @@ impl Predictor {
     pub fn append<K: Hash + Eq + Clone>(&mut self, later: &Continuation<K>) -> Result<()> {
         let mut series = Store::from(self.clone());
         later.append_to(&mut series)?;
-        self.state = series.bank.states;
+        (self.model, self.state) = (series.bank.model, series.bank.states);
         Ok(())
     }
 }

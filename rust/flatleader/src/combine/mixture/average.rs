@@ -1,6 +1,6 @@
 //! From the components' per-row results to the mixture's.
 
-use super::weights::{Best, Weights};
+use super::weights::{Best, Weights, tail_factors};
 use crate::combine::grid::Grid;
 use crate::data::outputs::{Outputs, put};
 use crate::data::score::Score;
@@ -10,6 +10,7 @@ use crate::math::log_space::log_sum_exp_in_lanes;
 /// Averages the components' results row by row, with the components across the lanes.
 pub(super) struct Average<'a> {
     pub grid: Option<Grid>,
+    pub allowance: Option<f64>,
     /// The components' scores before the first row.
     pub scores: &'a [Score],
     /// All the rows of the first component, then those of the second, and so on.
@@ -23,7 +24,7 @@ impl Kernel for Average<'_> {
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) {
-        let Self { grid, scores, results, mut outputs, rows } = self;
+        let Self { grid, allowance, scores, results, mut outputs, rows } = self;
         let count = scores.len();
         let (mut log_weights, mut codelength) = Weights::of(scores).log_shares(zero);
         let mut terms = vec![f64::NEG_INFINITY; log_weights.len()];
@@ -40,6 +41,13 @@ impl Kernel for Average<'_> {
             ];
             for (own, mixed) in tails {
                 let Some(own) = own else { continue };
+                if let Some(allowance) = allowance {
+                    let each = tail_factors(&log_weights[..count], allowance, grid.is_some());
+                    let each = each.zip(own[row..].iter().step_by(rows));
+                    let largest = each.map(|(factor, tail)| factor + tail).reduce(f64::max);
+                    put(mixed, row, largest.unwrap_or(f64::NAN));
+                    continue;
+                }
                 for (index, term) in terms[..count].iter_mut().enumerate() {
                     // A member that has dropped out has NaN, which `max` passes over.
                     *term = (log_weights[index] + own[index * rows + row]).max(f64::NEG_INFINITY);

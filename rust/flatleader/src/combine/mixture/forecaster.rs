@@ -6,7 +6,7 @@ use crate::data::rows::{Chunk, Input, Rows};
 use crate::data::run::Run;
 use crate::data::score::{Parameter, Parameters, Score};
 use crate::engine::forecast::Laws;
-use crate::engine::{Fit, Forecaster, Hindsight, LogDensity, Merge, Pass, Predict};
+use crate::engine::{Fit, Forecaster, Hindsight, LogDensity, Merge, Pass, Predict, Watchable};
 use crate::error::{Error, Result};
 use crate::family::Description;
 use crate::math::log_space::log_sum_exp_in_lanes;
@@ -90,6 +90,10 @@ impl Forecaster for Mixture {
     fn predicting(&self) -> Option<&dyn Predict> {
         Some(self)
     }
+
+    fn watchable(&self) -> Option<&dyn Watchable> {
+        self.about.is_ordered().then_some(self)
+    }
 }
 
 impl Merge for Mixture {
@@ -139,6 +143,9 @@ impl Predict for Mixture {
     }
 
     fn laws_at<'a>(&'a self, state: &'a [f64], given: &Chunk<'_>) -> Result<Laws<'a>> {
+        if let Some(allowance) = self.allowance {
+            return Ok(vec![(0.0, Box::new(self.envelope(state, given, allowance)?))]);
+        }
         let (log_weights, _) = Weights::of(&self.scores(state)?).log_shares(0.0);
         let mut laws = Laws::new();
         for (index, log_weight) in log_weights.into_iter().enumerate().take(self.ensemble.len()) {

@@ -1,11 +1,14 @@
 //! Bayes' rule: the average of the members' forecasts, each weighed by exp(−codelength so far).
 
 mod average;
+mod envelope;
 mod forecaster;
 mod models;
 mod sleep;
 mod version1;
 mod weights;
+
+use std::sync::Arc;
 
 use self::average::Average;
 use super::ensemble::{Ensemble, Exit};
@@ -27,6 +30,10 @@ struct Mixture {
     /// It is not empty.
     ensemble: Ensemble,
     grid: Option<Grid>,
+    /// For the negative binomial: the judge of its tails, which needs only a mean and a variance.
+    moments: Option<Arc<dyn Forecaster>>,
+    /// With this, its tails are the [envelope] of its members', and otherwise their average.
+    allowance: Option<f64>,
 }
 
 impl Mixture {
@@ -67,8 +74,14 @@ impl Mixture {
         if let Some(scores) = scores.as_mut().filter(|_| !outputs.wants_totals())
             && let Some(horizon) = self.horizon(state, scores, &mut pass)
         {
-            awake = scores.iter().map(|score| score.codelength <= horizon).collect();
-            scores.retain(|score| score.codelength <= horizon);
+            let (count, reach) = (scores.len(), usize::from(self.allowance.is_some()));
+            let near =
+                |index: usize| &scores[index.saturating_sub(reach)..count.min(index + reach + 1)];
+            awake = (0..count)
+                .map(|index| near(index).iter().any(|score| score.codelength <= horizon))
+                .collect();
+            let mut is_awake = awake.iter();
+            scores.retain(|_| is_awake.next() == Some(&true));
         }
         let all = rows * scores.as_ref().map_or(awake.len(), Vec::len);
         let mut spare = results.iter_mut();
@@ -97,6 +110,7 @@ impl Mixture {
         };
         pass.run.instructions.run(Average {
             grid: self.grid,
+            allowance: self.allowance,
             scores: &scores,
             results,
             outputs,

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::Mixture;
 use crate::combine::Ensemble;
 use crate::combine::grid::Grid;
+use crate::data::rows::Input;
 use crate::engine::model::{Model, Spec};
 use crate::error::{Error, Result};
-use crate::family::{Description, NegativeBinomial, Outcomes, Poisson, Space};
+use crate::family::{Description, NegativeBinomial, Outcomes, Overdispersed, Poisson, Space};
 use crate::method::options::Options;
 
 /// The values of r that [`Model::negative_binomial`] mixes: 6·10⁻⁵ to 1.5·10⁶.
@@ -39,7 +40,7 @@ impl Model {
         let space = Space::Union(all.iter().map(|about| about.space.clone()).collect());
         let about = Description { width: first.width, space, ..about };
         let ensemble = Ensemble::new(components.iter().map(|model| model.forecaster.clone()))?;
-        Ok(Self::of(Arc::new(Mixture { about, ensemble, grid: None }), Options::default()))
+        Ok(Self::of(Arc::new(Mixture::new(about, ensemble, None)), Options::default()))
     }
 
     /// The negative binomial with r unknown. That is no exponential family, so this mixes values
@@ -65,6 +66,19 @@ impl Model {
         about.arguments.remove(grid.name);
         about.parameters += 1;
         let ensemble = Ensemble::new(members.into_iter().map(|model| model.forecaster))?;
-        Ok(Self::of(Arc::new(Mixture { about, ensemble, grid: Some(grid) }), options))
+        let mut mixture = Mixture::new(about, ensemble, Some(grid));
+        // Moments know nothing of a strategy, a start or inputs.
+        let is_plain = options.strategy.is_none() && options.start.is_none();
+        if is_plain && !Input::ALL.into_iter().any(|input| mixture.ensemble.takes(input)) {
+            let moments = Self::with(Overdispersed, options.clone())?.forecaster;
+            mixture.moments = moments.watchable().map(|moments| moments.judge(false));
+        }
+        Ok(Self::of(Arc::new(mixture), options))
+    }
+}
+
+impl Mixture {
+    fn new(about: Description, ensemble: Ensemble, grid: Option<Grid>) -> Self {
+        Self { about, ensemble, grid, moments: None, allowance: None }
     }
 }

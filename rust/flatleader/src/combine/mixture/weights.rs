@@ -72,3 +72,27 @@ impl Best {
         Self::among(&scores.iter().map(|score| score.hindsight).collect::<Vec<_>>(), grid)
     }
 }
+
+/// A member with a smaller log factor has none, so it changes nothing by falling asleep.
+const LEAST_FACTOR: f64 = -30.0;
+
+/// Turns the members' log weights into the log factors on their tails.
+///
+/// If a member is true, another's weight over its own is 1 on average. So with an allowance of 4
+/// for each other member, alerts exceed their rate by at most a quarter. On a grid the truth lies
+/// between two points, so each point takes the best weight among its neighbours.
+#[inline]
+pub(super) fn tail_factors(
+    log_weights: &[f64],
+    allowance: f64,
+    is_grid: bool,
+) -> impl Iterator<Item = f64> {
+    let (count, reach) = (log_weights.len(), usize::from(is_grid));
+    let best = |weights: &[f64]| weights.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let lift = allowance.ln() - best(log_weights);
+    let near = move |index: usize| index.saturating_sub(reach)..count.min(index + reach + 1);
+    (0..count).map(move |index| match best(&log_weights[near(index)]) + lift {
+        ..LEAST_FACTOR => f64::NEG_INFINITY,
+        factor => factor.min(0.0),
+    })
+}

@@ -5,9 +5,10 @@ use std::cell::OnceCell;
 use rand::RngCore;
 
 use crate::error::{Error, Result, show};
-use crate::family::{Description, Family, Outcomes, Past, loss};
+use crate::family::{Description, Family, Outcomes, Past, Settings, loss};
 use crate::math::log_space::log_add;
 use crate::math::tails::Tails;
+use crate::math::tails::calibrated::between_fits;
 use crate::method::strategy::Strategy;
 
 /// No probability is left past this count, whose square is still a float.
@@ -38,13 +39,58 @@ pub(crate) trait Law {
 
 /// A family's forecast under one strategy.
 pub(crate) struct Fitted<'a, F: Family> {
-    pub family: &'a F,
-    pub about: &'a Description,
-    pub strategy: Strategy,
-    pub past: Past<'a>,
-    pub fit: F::Fit,
+    family: &'a F,
+    about: &'a Description,
+    settings: &'a Settings,
+    past: Past<'a>,
+    fit: F::Fit,
     /// The tails at every outcome, once they are needed, if the family has no formula for them.
-    pub listed: OnceCell<Option<Vec<Tails>>>,
+    listed: OnceCell<Option<Vec<Tails>>>,
+}
+
+impl<'a, F: Family> Fitted<'a, F> {
+    pub fn new(
+        family: &'a F,
+        about: &'a Description,
+        settings: &'a Settings,
+        past: Past<'a>,
+        fit: F::Fit,
+    ) -> Self {
+        Self { family, about, settings, past, fit, listed: OnceCell::new() }
+    }
+}
+
+/// The tails at one outcome: calibrated if the settings say so, and otherwise the strategy's own.
+pub(crate) fn tails_at<F: Family>(
+    family: &F,
+    about: &Description,
+    settings: &Settings,
+    past: Past<'_>,
+    fit: &F::Fit,
+    x: f64,
+) -> Option<Tails> {
+    let own = |strategy, past, fit: &F::Fit| {
+        family.tails(strategy, past, fit, &[x]).or_else(|| {
+            let listed = listed_tails(family, about, strategy, past, fit)?;
+            listed.get((x - family.range(fit)?[0]) as usize).copied()
+        })
+    };
+    let Some(memory) = settings.calibration else { return own(settings.strategy, past, fit) };
+    if let Some(tails) = family.calibrated_tails(memory, past, fit, &[x]) {
+        return Some(tails);
+    }
+    let mut summary = past.summary.to_vec();
+    let is_learnt = family.supports(&[x]) && family.observe(&mut summary, &[x]);
+    let later = Past { summary: &summary, ..past };
+    let Some(refit) = family.fit(later, Some(fit)).filter(|_| is_learnt) else {
+        return own(Strategy::Plugin, past, fit);
+    };
+    // A count is judged by the fit that has learnt it, which errs on the side of silence.
+    let after = own(Strategy::Plugin, later, &refit)?;
+    if about.outcomes != Outcomes::Continuous {
+        return Some(after);
+    }
+    Some(between_fits(own(Strategy::Plugin, past, fit)?, after, past.weight(), about.parameters))
 }
 
 fn log_density<F: Family>(
@@ -72,7 +118,7 @@ pub(super) fn outcomes(
 }
 
 /// The tails at every outcome of a family with a short range, by adding up probabilities.
-pub(crate) fn listed_tails<F: Family>(
+fn listed_tails<F: Family>(
     family: &F,
     about: &Description,
     strategy: Strategy,
@@ -99,7 +145,14 @@ pub(crate) fn listed_tails<F: Family>(
 
 impl<F: Family> Law for Fitted<'_, F> {
     fn log_density(&self, x: &[f64]) -> f64 {
-        log_density(self.family, self.about.parameters, self.strategy, self.past, &self.fit, x)
+        log_density(
+            self.family,
+            self.about.parameters,
+            self.settings.strategy,
+            self.past,
+            &self.fit,
+            x,
+        )
     }
 
     fn range(&self) -> Option<[f64; 2]> {
@@ -118,13 +171,17 @@ impl<F: Family> Law for Fitted<'_, F> {
         if is_at_end || !is_inside {
             return Ok(Tails::from_far(x > least, f64::NEG_INFINITY));
         }
-        let Self { family, about, strategy, past, ref fit, ref listed } = *self;
+        let Self { family, about, settings, past, ref fit, ref listed } = *self;
+        let strategy = settings.strategy;
         let looked_up = || {
             let listed = listed.get_or_init(|| listed_tails(family, about, strategy, past, fit));
             listed.as_ref()?.get((x - least) as usize).copied()
         };
-        let tails =
-            family.tails(strategy, past, fit, &[x]).or_else(looked_up).ok_or_else(unordered)?;
+        let tails = match settings.calibration {
+            Some(_) => tails_at(family, about, settings, past, fit, x),
+            None => family.tails(strategy, past, fit, &[x]).or_else(looked_up),
+        };
+        let tails = tails.ok_or_else(unordered)?;
         if (tails.lower + tails.upper).is_nan() {
             let (name, x) = (self.about.name, show(x));
             return Err(Error::argument(format!(
@@ -135,15 +192,15 @@ impl<F: Family> Law for Fitted<'_, F> {
     }
 
     fn mean(&self) -> Option<Vec<f64>> {
-        self.family.mean(self.strategy, self.past, &self.fit)
+        self.family.mean(self.settings.strategy, self.past, &self.fit)
     }
 
     /// Student's t has no mean until there are more outcomes than dimensions.
     fn may_lack_mean(&self) -> bool {
-        self.strategy.is_exact() && self.past.weight() <= self.about.width as f64
+        self.settings.strategy.is_exact() && self.past.weight() <= self.about.width as f64
     }
 
     fn sample(&self, rng: &mut dyn RngCore) -> Option<Vec<f64>> {
-        self.family.sample(self.strategy, self.past, &self.fit, rng)
+        self.family.sample(self.settings.strategy, self.past, &self.fit, rng)
     }
 }

@@ -2,7 +2,7 @@
 
 mod law;
 
-pub(crate) use law::{Fitted, Law, Laws, listed_tails};
+pub(crate) use law::{Fitted, Law, Laws, tails_at};
 
 use rand::distr::weighted::WeightedIndex;
 use rand::distr::{Distribution, Open01};
@@ -109,6 +109,15 @@ impl<'a> Forecast<'a> {
         Ok(values)
     }
 
+    /// The least outcome whose lower tail reaches `lower`, and the greatest whose upper tail
+    /// reaches `upper`.
+    pub(crate) fn bounds(&self, [lower, upper]: [f64; 2]) -> Result<[f64; 2]> {
+        let ([least, greatest], mut ends) = (self.ordered_range()?, [[lower], [upper]]);
+        invert(|x| Ok(self.tails(x)?.lower), [least, greatest], self.is_whole(), &mut ends[0])?;
+        invert(|x| Ok(self.tails(-x)?.upper), [-greatest, -least], self.is_whole(), &mut ends[1])?;
+        Ok([ends[0][0], 0.0 - ends[1][0]])
+    }
+
     /// The mean of each number in an outcome: ∞ where a tail is too heavy, NaN where both are.
     /// For angles it is the mean direction. A mean that `f64` cannot compute is an error.
     pub fn mean(&self) -> Result<Vec<f64>> {
@@ -162,7 +171,7 @@ impl<'a> Forecast<'a> {
         self.about.outcomes != Outcomes::Continuous
     }
 
-    fn range(&self) -> Option<[f64; 2]> {
+    pub(crate) fn range(&self) -> Option<[f64; 2]> {
         self.laws.iter().try_fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], (_, law)| {
             law.range().map(|[least, greatest]| [low.min(least), high.max(greatest)])
         })

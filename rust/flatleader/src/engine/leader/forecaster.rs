@@ -1,13 +1,11 @@
 //! A single family as a [`Forecaster`].
 
-use std::cell::OnceCell;
-
 use super::Leader;
 use super::step::Latest;
 use crate::data::score::{Parameters, Score};
 use crate::engine::forecast::{Fitted, Laws};
 use crate::engine::state::{self, COUNT, MISSING, TOTALS};
-use crate::engine::{Forecaster, Hindsight, LogDensity, Merge, Pass, Predict};
+use crate::engine::{Forecaster, Hindsight, LogDensity, Merge, Pass, Predict, Watchable};
 use crate::error::{Error, Result};
 use crate::family::{Description, Family, NmlForm, Past};
 
@@ -84,6 +82,10 @@ impl<F: Family> Forecaster for Leader<F> {
     fn predicting(&self) -> Option<&dyn Predict> {
         Some(self)
     }
+
+    fn watchable(&self) -> Option<&dyn Watchable> {
+        self.about.is_ordered().then_some(self)
+    }
 }
 
 impl<F: Family> Merge for Leader<F> {
@@ -107,7 +109,7 @@ impl<F: Family> Merge for Leader<F> {
 
 impl<F: Family> Hindsight for Leader<F> {
     fn best_member<'a>(&'a self, state: &'a [f64]) -> Option<LogDensity<'a>> {
-        let (family, past) = (&self.family, Past::of(self.seen(state)));
+        let (family, past) = (&*self.family, Past::of(self.seen(state)));
         (past.weight() > 0.0 && !family.is_degenerate(past)).then_some(())?;
         let fit = family.fit(past, None)?;
         let loss = move |x: &[f64]| family.surprise(past, &fit, x).loss + family.carrier(x);
@@ -125,12 +127,12 @@ impl<F: Family> Hindsight for Leader<F> {
 
 impl<F: Family> Predict for Leader<F> {
     fn laws<'a>(&'a self, state: &'a [f64]) -> Result<Laws<'a>> {
-        let (family, about) = (&self.family, &self.about);
-        let (strategy, past) = (self.settings.strategy, self.settings.past(&state[TOTALS..]));
-        let fit = family.fit(past, None).ok_or_else(|| Error::Range(about.name.into()))?;
+        let past = self.settings.past(&state[TOTALS..]);
+        let fit =
+            self.family.fit(past, None).ok_or_else(|| Error::Range(self.about.name.into()))?;
         Ok(vec![(
             0.0,
-            Box::new(Fitted { family, about, strategy, past, fit, listed: OnceCell::new() }),
+            Box::new(Fitted::new(&*self.family, &self.about, &self.settings, past, fit)),
         )])
     }
 

@@ -9,18 +9,23 @@ mod forecaster;
 mod rows;
 mod step;
 mod totals;
+mod watchable;
+
+use std::sync::Arc;
 
 use super::Forecaster;
 use super::state::TOTALS;
 use crate::error::Result;
-use crate::family::{Description, Family, Settings};
+use crate::family::{Description, Family, Memory, Settings};
 use crate::method::options::Options;
 use crate::method::strategy::Strategy;
 
 pub(crate) struct Leader<F> {
-    family: F,
+    family: Arc<F>,
     about: Description,
     settings: Settings,
+    /// What calibrates its judge's tails. An explicit strategy has none, and keeps its own.
+    memory: Option<Memory>,
     summary_len: usize,
     /// The least total loss before any outcome, if the first outcome is predicted.
     opening: f64,
@@ -31,25 +36,28 @@ impl<F: Family> Leader<F> {
         family.prepare(options)?;
         let about = family.describe();
         let settings = Settings::new(&family, &about, options)?;
-        Ok(Self::from_parts(family, about, settings))
+        Ok(Self::from_parts(family, about, settings, options))
     }
 
     pub fn with_defaults(family: F) -> Self {
         let about = family.describe();
         let settings = Settings::by_default(&family, &about, Strategy::default());
-        Self::from_parts(family, about, settings)
+        Self::from_parts(family, about, settings, &Options::default())
     }
 
     /// This compiles the family's kernels. Rust shares a generic function between crates only if it
     /// is never inlined, so users' crates do not compile those of the built-in families again.
     #[inline(never)]
-    pub fn into_forecaster(self) -> std::sync::Arc<dyn Forecaster> {
-        std::sync::Arc::new(self)
+    pub fn into_forecaster(self) -> Arc<dyn Forecaster> {
+        Arc::new(self)
     }
 
-    fn from_parts(family: F, about: Description, settings: Settings) -> Self {
-        let summary_len = family.summary_len();
-        let mut leader = Self { family, about, settings, summary_len, opening: 0.0 };
+    fn from_parts(family: F, about: Description, settings: Settings, options: &Options) -> Self {
+        let (summary_len, family) = (family.summary_len(), Arc::new(family));
+        let start = options.start.as_ref().map_or(0.0, |start| start.n0);
+        let memory = Memory { decay: settings.decay.unwrap_or(1.0), start };
+        let memory = options.strategy.is_none().then_some(memory);
+        let mut leader = Self { family, about, settings, memory, summary_len, opening: 0.0 };
         let fresh = vec![0.0; leader.state_len()];
         if !leader.settings.sums_losses() && leader.is_ready(&fresh) {
             leader.opening = leader.least_pooled(&fresh);

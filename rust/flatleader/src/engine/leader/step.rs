@@ -2,7 +2,7 @@
 
 use super::Leader;
 use crate::engine::Forecaster;
-use crate::engine::forecast::listed_tails;
+use crate::engine::forecast::tails_at;
 use crate::engine::state::{self, COUNT, TOTALS, WARMUP};
 use crate::error::{Error, Result};
 use crate::family::{Family, Past};
@@ -39,6 +39,9 @@ impl<F: Family> Leader<F> {
         }
         if let (Some(tails), Some(fit)) = (tails, &latest.fit) {
             *tails = self.tails_at(past, fit, x)?;
+            if self.settings.skips_losses {
+                return self.observe(state, x).map(|()| f64::NAN);
+            }
         }
         let Some(Exact { loss, regret }) = self.assess(past, latest, x) else {
             return Err(self.out_of_range(x));
@@ -107,11 +110,7 @@ impl<F: Family> Leader<F> {
 
     /// The lower and upper log tails of the forecast at `x`.
     fn tails_at(&self, past: Past<'_>, fit: &F::Fit, x: &[f64]) -> Result<[f64; 2]> {
-        let (family, strategy) = (&self.family, self.settings.strategy);
-        let found = family.tails(strategy, past, fit, x).or_else(|| {
-            let listed = listed_tails(family, &self.about, strategy, past, fit)?;
-            listed.get((x[0] - family.range(fit)?[0]) as usize).copied()
-        });
+        let found = tails_at(&*self.family, &self.about, &self.settings, past, fit, x[0]);
         let Tails { lower, upper } = found.ok_or_else(|| self.about.unordered())?;
         if (lower + upper).is_nan() {
             return Err(self.out_of_range(x));

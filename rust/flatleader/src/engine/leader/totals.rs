@@ -22,7 +22,7 @@ impl<F: Family> Leader<F> {
         match if past.share == 0.0 { Some(0.0) } else { self.family.start_cost(past) } {
             Some(start_cost) => Least { hindsight, pooled: hindsight + start_cost, start_cost },
             None => {
-                let pooled = self.family.hindsight(&past.pooled(&self.family));
+                let pooled = self.family.hindsight(&past.pooled(&*self.family));
                 Least { hindsight, pooled, start_cost: pooled - hindsight }
             }
         }

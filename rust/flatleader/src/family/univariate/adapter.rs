@@ -8,7 +8,7 @@ use super::{
 };
 use crate::data::score::{Parameter, Parameters};
 use crate::error::{Error, Result};
-use crate::family::{Blocks, Description, Family, NmlForm, Past, loss};
+use crate::family::{Blocks, Description, Family, Memory, NmlForm, Past, loss};
 use crate::math::tails::Tails;
 use crate::method::options::Start;
 use crate::method::regret::{Exact, Surprise};
@@ -206,6 +206,42 @@ impl<U: Univariate> Family for U {
             Statistic::Count => Tails::of_mass(log_density, range, x[0]),
             _ => Tails::of_density(log_density, range, x[0]),
         })
+    }
+
+    fn calibrated_tails(
+        &self,
+        memory: Memory,
+        past: Past<'_>,
+        solved: &Self::Fit,
+        x: &[f64],
+    ) -> Option<Tails> {
+        let (likelihood, order, bare) =
+            (self.likelihood(), self.order(), Moments::unsmoothed::<U>(past, memory));
+        if bare.is_some_and(|bare| bare.weight == 0.0) {
+            return Some(Tails { lower: 0.0, upper: 0.0 });
+        }
+        let bare = bare.and_then(|bare| Solved::new(&likelihood, &bare, None, true));
+        let solved @ Solved { estimate, fit, .. } = bare.as_ref().unwrap_or(solved);
+        let (outcome, sample) = (solved.outcome(self, x), memory.sample(estimate.weight));
+        let tails = likelihood.calibrated_tails(estimate, fit, outcome, sample)?;
+        match order {
+            Order::Rising => Some(tails),
+            Order::Symmetric(centre) => Some(tails.unfolded(x[0] - centre)),
+            Order::Unknown => None,
+        }
+    }
+
+    fn lies_above(&self, summary: &[f64], x: &[f64]) -> Option<bool> {
+        let moments = Moments::load::<U>(summary);
+        let Gap { centre, delta, .. } =
+            Point::at(statistic(self, x[0], moments.pivot)).from(moments.mean());
+        match (self.order(), U::Likelihood::MEANS) {
+            (Order::Rising, 1) => Some(delta[0] > 0.0),
+            // An angle turns anticlockwise.
+            (Order::Rising, _) => Some(delta[1] * centre.value() > delta[0] * centre.second()),
+            (Order::Symmetric(centre), _) => Some(x[0] > centre),
+            (Order::Unknown, _) => None,
+        }
     }
 
     fn mean(&self, strategy: Strategy, _: Past<'_>, solved: &Self::Fit) -> Option<Vec<f64>> {

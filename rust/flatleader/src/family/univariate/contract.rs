@@ -7,7 +7,7 @@ use super::{Estimate, Gap, Point, Shift, Step};
 use crate::data::score::Parameters;
 use crate::family::{Description, NmlForm};
 use crate::math::lanes::Real;
-use crate::math::tails::Tails;
+use crate::math::tails::{Sample, Tails};
 use crate::method::regret::{Exact, Surprise};
 use crate::method::strategy::Strategy;
 
@@ -27,6 +27,9 @@ pub trait Likelihood: Copy + Send + Sync + 'static {
     const SPREADS: usize = 1;
     /// Below this spread, or this scale, an estimate has lost its digits and is refused.
     const SMALLEST: f64 = SMALLEST_SIZE;
+    /// Whether [`calibrated_tails`](Self::calibrated_tails) reads the spread.
+    #[doc(hidden)]
+    const READS_SPREAD: bool = Self::PARAMETERS == 2;
     /// How the regret finds what an outcome teaches.
     const GAIN: Gain = if Self::PARAMETERS == 1 { Gain::OfMean } else { Gain::Refit };
 
@@ -81,6 +84,19 @@ pub trait Likelihood: Copy + Send + Sync + 'static {
     /// The tails of the statistic, where they are not [`Conjugate::lane_tails`]. Without them, the
     /// density is integrated.
     fn other_tails(&self, _: &Predictive<Self>, _outcome: Gap<f64>) -> Option<Tails> {
+        None
+    }
+
+    /// As [`Family::calibrated_tails`](crate::Family::calibrated_tails), for the statistic. An
+    /// estimate of counts has no default start in it, so its mean may lie on the boundary.
+    #[inline(always)]
+    fn calibrated_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        _: &Self::Fit<T>,
+        _outcome: Gap<T>,
+        _: Sample<T>,
+    ) -> Option<Tails<T>> {
         None
     }
 

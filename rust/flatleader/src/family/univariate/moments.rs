@@ -2,7 +2,7 @@
 
 use super::estimate::scaled;
 use super::{Estimate, Gap, Likelihood, Point, Statistic, Univariate};
-use crate::family::Past;
+use crate::family::{Memory, Past};
 use crate::math::lanes::Real;
 use crate::math::special::Ratio;
 
@@ -71,6 +71,13 @@ impl Moments {
             1 => own.with_mean_of(start),
             _ => own.merged(&family.likelihood(), start),
         }
+    }
+
+    /// What calibrated tails are found from: counts need no default start to smooth them.
+    #[inline(always)]
+    pub fn unsmoothed<U: Univariate>(past: Past<'_>, memory: Memory) -> Option<Self> {
+        let is_smoothed = past.share == 1.0 && memory.start == 0.0;
+        (U::STATISTIC == Statistic::Count && is_smoothed).then(|| Self::load::<U>(past.summary))
     }
 
     #[inline(always)]

@@ -8,6 +8,6 @@ pub use crate::data::score::{Parameters, numbers};
 pub use crate::error::{Error, Result};
 pub use crate::family::{Description, NmlForm, Outcomes, Space};
 pub use crate::math::lanes::Real;
-pub use crate::math::tails::{self, Tails};
+pub use crate::math::tails::{self, Sample, Tails, calibrated, conditional};
 pub use crate::method::regret::{Exact, Surprise};
 pub use crate::method::strategy::Strategy;

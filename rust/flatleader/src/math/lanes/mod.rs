@@ -94,6 +94,10 @@ pub trait Real: Copy + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> {
     /// Running sums along the lanes. A term `j` lanes back is weighed by `decay^j`.
     fn running_sums(self, decay: Option<f64>) -> Self;
 
+    /// `work`, compiled once for this type instead of into every kernel that calls it. The
+    /// closure must be `#[inline(always)]`.
+    fn outlined<R>(self, work: impl FnOnce() -> R) -> R;
+
     /// The reciprocal.
     #[inline(always)]
     fn inverse(self) -> Self {

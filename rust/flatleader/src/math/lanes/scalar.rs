@@ -117,4 +117,9 @@ impl Real for f64 {
     fn running_sums(self, _decay: Option<f64>) -> f64 {
         self
     }
+
+    #[inline(never)]
+    fn outlined<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
 }

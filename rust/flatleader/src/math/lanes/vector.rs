@@ -290,4 +290,15 @@ impl<S: Simd, const N: usize> Real for Vector<S, N> {
         }
         sums
     }
+
+    #[inline(always)]
+    fn outlined<R>(self, work: impl FnOnce() -> R) -> R {
+        apart(self.0[0].token(), work)
+    }
+}
+
+/// This has none of the vector instructions, so the function that has them stays out of line too.
+#[inline(never)]
+fn apart<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
+    simd.vectorize(work)
 }

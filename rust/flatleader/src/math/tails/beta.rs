@@ -1,8 +1,8 @@
 //! The incomplete beta function, as a tail of Beta(a, b) at x over the kernel xᵃyᵇ/B(a, b).
 
-use super::quadrature::log_integral;
+use super::Tails;
 use super::recurrence::continued_fraction;
-use super::{Tails, each_lane};
+use super::uniform;
 use crate::math::lanes::Real;
 use crate::math::special::{Ratio, Stirling, exp_rest, ln};
 
@@ -31,10 +31,18 @@ impl<T: Real> BetaPoint<T> {
         }
     }
 
-    /// Whether x < (a + 1)/(a + b + 2), where the lower tail is the one that converges quickly.
+    /// a·b/(a + b): one over the variance of the log odds, for large shapes.
+    #[inline(always)]
+    fn precision(self) -> T {
+        self.a * (self.b / (self.a + self.b))
+    }
+
+    /// Whether the lower tail is the one to compute: below the mean for large shapes, and
+    /// otherwise below (a + 1)/(a + b + 2), where its continued fraction converges quickly.
     #[inline(always)]
     pub fn is_low(self) -> T::Mask {
-        (self.x - self.y).below(self.shortfall)
+        let is_large = self.a.splat(uniform::LEAST_PRECISION).up_to(self.precision());
+        T::select(is_large, self.a.splat(0.0), self.x - self.y).up_to(self.shortfall)
     }
 
     /// How far the log of xᵃyᵇ lies below its maximum.
@@ -52,16 +60,35 @@ impl<T: Real> BetaPoint<T> {
         log_peak(self.a, self.b) - self.deviance()
     }
 
-    /// The lower tail over the kernel, by the continued fraction of DiDonato and Morris (1992).
-    /// The shortfall must exceed −1.
+    /// The lower tail over the kernel, at a point that [is low](Self::is_low) or below the mean.
     #[inline(always)]
     pub fn lower_ratio(self) -> T {
+        self.a.outlined(
+            #[inline(always)]
+            move || {
+                let (precision, mut ratio) = (self.precision(), self.a);
+                let mut is_central = self.a.splat(uniform::LEAST_PRECISION).up_to(precision);
+                if !T::all(!is_central) {
+                    let deviance = self.deviance() / precision;
+                    is_central = is_central & deviance.up_to(self.a.splat(uniform::REACH));
+                    let skew = (self.b - self.a) / (self.a + self.b);
+                    ratio = uniform::beta(precision, skew, deviance);
+                }
+                if T::all(is_central) {
+                    return ratio;
+                }
+                T::select(is_central, ratio, self.by_fraction(!is_central))
+            },
+        )
+    }
+
+    /// The continued fraction of DiDonato and Morris (1992). The shortfall must exceed −1.
+    #[inline(always)]
+    fn by_fraction(self, wanted: T::Mask) -> T {
         let Self { a, b, x, y, shortfall } = self;
-        let variance = a * (b / (a + b));
-        let slow = a.splat(2000.0).below(variance) & shortfall.squared().below(variance * 2.0);
-        let ratio = continued_fraction(
+        continued_fraction(
             a / (a + 1.0) * (shortfall + 1.0),
-            !slow,
+            wanted,
             #[inline(always)]
             |n| {
                 let per_span = (a + (2.0 * n - 1.0)).inverse();
@@ -73,33 +100,23 @@ impl<T: Real> BetaPoint<T> {
                 )
             },
         )
-        .inverse();
-        if T::all(!slow) {
-            return ratio;
-        }
-        let is_slow = T::select(slow, a.splat(1.0), a.splat(0.0));
-        each_lane([is_slow, ratio, a + b, x, y, shortfall], integrated_if_slow)[0]
+        .inverse()
     }
 
     /// Both tails.
     #[inline(always)]
     pub fn tails(self) -> Tails<T> {
-        let is_upper = !self.is_low();
-        let low = self.mirrored(is_upper);
-        let far = self.log_kernel() + ln(low.lower_ratio());
-        let is_inside = far.splat(0.0).below(low.x * (low.a + low.b));
-        Tails::from_far(is_upper, T::select(is_inside, far, far.splat(f64::NEG_INFINITY)))
+        self.a.outlined(
+            #[inline(always)]
+            move || {
+                let is_upper = !self.is_low();
+                let low = self.mirrored(is_upper);
+                let far = self.log_kernel() + ln(low.lower_ratio());
+                let is_inside = far.splat(0.0).below(low.x * (low.a + low.b));
+                Tails::from_far(is_upper, T::select(is_inside, far, far.splat(f64::NEG_INFINITY)))
+            },
+        )
     }
-}
-
-/// Near the mean of two large shapes, quadrature is quicker than the continued fraction.
-#[inline(never)]
-fn integrated_if_slow([is_slow, ratio, total, x, y, shortfall]: [f64; 6]) -> [f64; 1] {
-    if is_slow == 0.0 {
-        return [ratio];
-    }
-    let log_kernel = |t: f64| -shortfall * t - total * logit_deviance(x, y, -t);
-    [log_integral(log_kernel, (total * x * y).sqrt().recip(), f64::INFINITY).exp()]
 }
 
 /// The log of the kernel's maximum, which it takes at the mean.
@@ -115,21 +132,6 @@ pub(super) fn logit_deviance(p: f64, q: f64, t: f64) -> f64 {
         return q * t + p.ln();
     }
     (q * exp_rest(-p * t) + p * exp_rest(q * t)).ln_1p()
-}
-
-/// Student's distribution with `freedom` degrees of freedom, at t = `scaled`·√freedom.
-#[inline(always)]
-pub fn student<T: Real>(freedom: T, scaled: T) -> Tails<T> {
-    let (a, b) = (freedom.splat(0.5), freedom * 0.5);
-    // Beyond the bound the square would overflow, and the tail falls as a plain power.
-    let bounded = scaled.abs().at_most(a.splat(1e100));
-    let y = (bounded.squared() + 1.0).inverse();
-    let x = bounded.squared() * y;
-    let mut distance = BetaPoint { a, b, x, y, shortfall: a * y - b * x }.tails();
-    if !scaled.is_small(1e100) {
-        distance.upper = distance.upper - freedom * ln((scaled.abs() * 1e-100).at_least(a * 2.0));
-    }
-    distance.unfolded(scaled)
 }
 
 /// The Bayes forecast of the gamma family with a known `shape`, from an estimate of this `weight`.

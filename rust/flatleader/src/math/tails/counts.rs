@@ -1,9 +1,9 @@
 //! Counts with the variance μ(1 + cμ): binomial (c < 0), Poisson and negative binomial (c > 0).
 
 use super::beta::BetaPoint;
-use super::gamma::{is_central, uniform};
+use super::gamma::is_central;
 use super::recurrence::series;
-use super::{Tails, flatten};
+use super::{Tails, flatten, uniform};
 use crate::math::lanes::Real;
 use crate::math::special::{Ratio, Stirling, log_factorial_rest};
 
@@ -50,7 +50,7 @@ pub fn poisson<T: Real>(x: Ratio<T>, flattening: T) -> Tails<T> {
     }
     if !T::all(!central) {
         // P(X ≥ x) is the lower tail of Gamma(x, 1) at the mean, whose kernel is x·P(x).
-        let ratio = count * uniform(count, per_count, !is_upper);
+        let ratio = count * uniform::gamma(count, per_count, !is_upper);
         beyond = T::select(central, T::select(is_upper, ratio - 1.0, ratio), beyond);
     }
     let log_mass = -deviance - log_factorial_rest(count);
@@ -108,12 +108,28 @@ pub fn negative_binomial<T: Real>(r: T, x: Ratio<T>, flattening: T) -> Tails<T> 
 #[inline(always)]
 pub(super) fn log_binomial<T: Real>(point: BetaPoint<T>) -> T {
     let (a, b) = (point.a, point.b);
-    log_factorial_rest(a + b) - log_factorial_rest(a) - log_factorial_rest(b) - point.deviance()
+    a.outlined(
+        #[inline(always)]
+        move || {
+            log_factorial_rest(a + b)
+                - log_factorial_rest(a)
+                - log_factorial_rest(b)
+                - point.deviance()
+        },
+    )
 }
 
 /// The log probability of a hits before the b-th miss.
 #[inline(always)]
 pub(super) fn log_negative_binomial<T: Real>(point: BetaPoint<T>) -> T {
     let (a, b) = (point.a, point.b);
-    Stirling::at(a + b).value - Stirling::at(b).value - log_factorial_rest(a) - point.deviance()
+    a.outlined(
+        #[inline(always)]
+        move || {
+            Stirling::at(a + b).value
+                - Stirling::at(b).value
+                - log_factorial_rest(a)
+                - point.deviance()
+        },
+    )
 }

@@ -1,53 +1,15 @@
 //! The incomplete gamma function, as a tail of Gamma(a, 1) at z over the kernel zᵃe⁻ᶻ/Γ(a).
 
-use super::normal::mills;
 use super::recurrence::{continued_fraction, series};
-use super::{Tails, flatten};
+use super::{Tails, flatten, uniform};
 use crate::math::lanes::Real;
 use crate::math::special::{Ratio, Stirling, ln};
 
-const TERMS: usize = 28;
-
-/// η/u in powers of η, where η²/2 = u − log(1 + u).
-const SLOPE: [f64; TERMS] = {
-    // u/η comes from u·du/dη = η(1 + u), and is then inverted.
-    let (mut u, mut slope) = ([1.0; TERMS], [1.0; TERMS]);
-    let mut m = 1;
-    while m < TERMS {
-        (u[m], slope[m]) = (u[m - 1] / (m + 2) as f64, 0.0);
-        let mut i = 1;
-        while i < m {
-            u[m] -= u[i] * u[m - i] / 2.0;
-            slope[m] -= u[i] * slope[m - i];
-            i += 1;
-        }
-        slope[m] -= u[m];
-        m += 1;
-    }
-    slope
-};
-
-/// Where [`uniform`] is exact to 1e-15. `deviance` is u − log(1 + u) for u = z/a − 1. Elsewhere
-/// a series or a continued fraction converges quickly.
+/// Where [`uniform::gamma`] is exact to 1e-15. `deviance` is u − log(1 + u) for u = z/a − 1.
+/// Elsewhere a series or a continued fraction converges quickly.
 #[inline(always)]
 pub(super) fn is_central<T: Real>(a: T, deviance: T) -> T::Mask {
     a.splat(10.0).up_to(a) & deviance.up_to(a.splat(0.5))
-}
-
-/// The far tail over the kernel by Temme's uniform expansion, in the form of Gil, Segura and
-/// Temme (2012). `is_upper` says whether z lies above a.
-#[inline(always)]
-pub(super) fn uniform<T: Real>(a: T, deviance: T, is_upper: T::Mask) -> T {
-    let (per_a, root, distance) = (a.inverse(), a.sqrt(), (deviance * 2.0).sqrt());
-    let eta = T::select(is_upper, distance, -distance);
-    let [mut sum, mut next, mut after_next] = [a.splat(0.0); 3];
-    for m in (0..TERMS - 1).rev() {
-        let coefficient = (per_a * (m + 2) as f64).fma(after_next, a.splat(SLOPE[m + 1]));
-        sum = sum.fma(eta, coefficient);
-        (next, after_next) = (coefficient, next);
-    }
-    let gaussian = (after_next * per_a + 1.0) * mills(distance * root) * root;
-    (gaussian + T::select(is_upper, sum, -sum)) * per_a
 }
 
 /// The gamma family with a known `shape`, where Q = shape·(x/mean − 1)².
@@ -60,7 +22,7 @@ pub fn gamma_known_shape<T: Real>(shape: T, x: Ratio<T>, flattening: T) -> Tails
 
     let mut ratio = zero;
     if !T::all(!central) {
-        ratio = uniform(a, deviance, is_upper);
+        ratio = uniform::gamma(a, deviance, is_upper);
     }
     let (low, high) = (!central & !is_upper, !central & is_upper);
     if !T::all(!low) {

@@ -11,6 +11,8 @@
 //!   mean. Its excess carries the digits that decide a tail when the spread is narrow.
 
 mod beta;
+pub mod calibrated;
+pub mod conditional;
 mod counts;
 mod density;
 mod gamma;
@@ -19,8 +21,11 @@ mod normal;
 mod polya;
 mod quadrature;
 mod recurrence;
+mod student;
+mod uniform;
 
-pub use beta::{gamma_bayes, student};
+pub use beta::gamma_bayes;
+pub use calibrated::Sample;
 pub use counts::{binomial, negative_binomial, poisson};
 pub use gamma::gamma_known_shape;
 pub use integrated::{beta, gamma, inverse_gaussian, von_mises};
@@ -28,10 +33,11 @@ pub use normal::{normal, normal_known_sd};
 pub(crate) use polya::log_beta_binomial;
 pub use polya::{binomial_bayes, negative_binomial_bayes, poisson_bayes};
 pub(crate) use quadrature::log_sum;
+pub use student::student;
 
 use std::f64::consts::LN_2;
 
-use crate::math::lanes::{MAX_LANES, Real};
+use crate::math::lanes::Real;
 use crate::math::special::{exp, ln, ln_1p};
 
 /// A factor this large comes with a log density so low that the excess is lost in its rounding.
@@ -80,26 +86,4 @@ impl<T: Real> Tails<T> {
 fn flatten<T: Real>(ratio: T, flattening: T, share: T) -> T {
     let share = share.at_most(share.splat(LARGEST_FACTOR));
     flattening.fma(share, ratio).at_least(ratio.splat(0.0))
-}
-
-/// `function` of each lane's arguments, one lane at a time.
-#[inline(always)]
-fn each_lane<T: Real, const IN: usize, const OUT: usize>(
-    arguments: [T; IN],
-    function: impl Fn([f64; IN]) -> [f64; OUT],
-) -> [T; OUT] {
-    let (mut inputs, mut outputs) = ([[0.0; MAX_LANES]; IN], [[0.0; MAX_LANES]; OUT]);
-    for (argument, input) in arguments.iter().zip(&mut inputs) {
-        argument.store(input);
-    }
-    for lane in 0..T::LANES {
-        for (output, value) in outputs.iter_mut().zip(function(inputs.map(|input| input[lane]))) {
-            output[lane] = value;
-        }
-    }
-    let mut results = [arguments[0]; OUT];
-    for (result, output) in results.iter_mut().zip(&outputs) {
-        *result = result.load(output);
-    }
-    results
 }

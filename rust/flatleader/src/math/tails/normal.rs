@@ -2,7 +2,7 @@
 
 use super::{Tails, flatten};
 use crate::math::lanes::Real;
-use crate::math::special::LN_TAU;
+use crate::math::special::{LN_TAU, ln};
 
 /// (z + 5) times Mills' ratio in powers of (z − 5)/(z + 5), fitted to 3e-16 for all z ≥ 0.
 const MILLS: ([f64; 8], [f64; 8], [f64; 7]) = (
@@ -49,6 +49,20 @@ pub(super) fn mills<T: Real>(z: T) -> T {
     let eighth = t.squared().squared().squared();
     let high = t.polynomial(&MILLS.2).fma(eighth, t.polynomial(&MILLS.1));
     inverse * high.fma(eighth, t.polynomial(&MILLS.0))
+}
+
+/// The z ≥ 0 with this log P(Z > z), to 10⁻¹⁰: Hastings' approximation, and a step of Halley's method.
+#[inline(always)]
+pub(super) fn normal_score<T: Real>(log_tail: T) -> T {
+    let (log_tail, zero) = (log_tail.at_least(log_tail.splat(-1e100)), log_tail.splat(0.0));
+    let t = (log_tail * -2.0).sqrt();
+    let short = t.polynomial(&[2.515_517, 0.802_853, 0.010_328])
+        / t.polynomial(&[1.0, 1.432_788, 0.189_269, 0.001_308]);
+    let z = (t - short).at_least(zero);
+    let ratio = mills(z);
+    let miss = ln(ratio) - (z.squared() + LN_TAU) * 0.5 - log_tail;
+    let bend = (-z * ratio + 1.0).at_least(zero);
+    (z + miss * ratio / (miss * bend * 0.5 + 1.0)).at_least(zero)
 }
 
 /// The tails where E[Q − k; Z > z] = φ(z)·z·(share₀ + share₁·z² + …).

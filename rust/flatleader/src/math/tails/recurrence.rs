@@ -1,5 +1,5 @@
-//! The two loops behind the incomplete gamma and beta functions. Each runs until every lane has
-//! converged, and a NaN counts as converged.
+//! The loops behind the incomplete gamma and beta functions, and sums of masses. Each runs until
+//! every lane has converged, and a NaN counts as converged.
 
 use crate::math::lanes::Real;
 
@@ -49,4 +49,21 @@ pub(super) fn continued_fraction<T: Real>(
         sum = sum + step;
     }
     sum
+}
+
+/// Σ_{j ≥ 1} Π_{i < j} `ratio(i)` in the lanes that are `wanted`, and 0 in the others.
+#[inline(always)]
+pub(super) fn products<T: Real>(wanted: T::Mask, ratio: impl Fn(f64) -> T) -> T {
+    let first = ratio(0.0);
+    let zero = first.splat(0.0);
+    let mut term = T::select(wanted, first, zero);
+    let mut sum = term;
+    for step in 1..MOST_TERMS {
+        if T::all(!((sum + 1.0) * TOLERANCE).below(term.abs())) {
+            break;
+        }
+        term = term * ratio(step as f64);
+        sum = sum + term;
+    }
+    T::select(wanted, sum, zero)
 }

@@ -1,0 +1,45 @@
+//! A single family as it judges how extreme an outcome is.
+
+use std::sync::Arc;
+
+use super::Leader;
+use crate::engine::state::COUNT;
+use crate::engine::{Forecaster, Watchable};
+use crate::family::{Family, Past, Settings};
+use crate::math::tails::Tails;
+
+/// A few ties are common in rounded data. This many make a series flat.
+const LEAST_FLAT: f64 = 8.0;
+
+impl<F: Family> Watchable for Leader<F> {
+    fn is_calibrated(&self) -> bool {
+        self.memory.is_some()
+    }
+
+    fn judge(&self, with_losses: bool) -> Arc<dyn Forecaster> {
+        let skips_losses = self.is_calibrated() && !with_losses;
+        let settings = Settings { calibration: self.memory, skips_losses, ..self.settings.clone() };
+        Arc::new(Self { family: self.family.clone(), about: self.about.clone(), settings, ..*self })
+    }
+
+    fn warm_up_left(&self, state: &[f64]) -> u64 {
+        match self.is_ready(state) {
+            true => 0,
+            false => (self.settings.warmup.max(LEAST_FLAT) - state[COUNT]) as u64,
+        }
+    }
+
+    /// Outcomes of any member of the family tie only to the precision of a float. So the far tail
+    /// is the chance of that many ties, which is tiny, and finite as a logarithm.
+    fn break_tails(&self, state: &[f64], x: f64) -> Option<Tails> {
+        (!self.is_ready(state) && self.family.supports(&[x])).then_some(())?;
+        let mut later = self.seen(state).to_vec();
+        self.family.observe(&mut later, &[x]).then_some(())?;
+        (!self.family.is_degenerate(Past::of(&later))).then_some(())?;
+        let far = (state[COUNT] - 1.0) * f64::EPSILON.ln();
+        Some(match self.family.lies_above(self.seen(state), &[x]) {
+            Some(is_upper) => Tails::from_far(is_upper, far),
+            None => Tails { lower: far, upper: far },
+        })
+    }
+}
