@@ -100,7 +100,7 @@ def test_a_stream_resumes_and_agrees_with_the_whole_column():
 @pytest.mark.parametrize(
     ("family", "keywords", "message"),
     [
-        ("normal", {}, "one unknown parameter"),
+        ("gamma", {}, "one unknown parameter"),
         ("negative_binomial", {}, "one unknown parameter"),
         ("poisson", {"level": 95}, "between 0 and 1"),
         ("poisson", {"half_life": 10}, "no half_life"),

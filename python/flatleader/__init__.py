@@ -4,6 +4,7 @@ import importlib
 import sys
 
 from flatleader import plot
+from flatleader._compare import Comparison, Differences, compare
 from flatleader._errors import InvalidValue
 from flatleader._evidence import ConfidenceSequence, Evidence, confidence_sequence, evidence
 from flatleader._forecast import Forecast
@@ -53,8 +54,10 @@ __all__ = [
     "BetaBinomial",
     "Binomial",
     "Categorical",
+    "Comparison",
     "ConfidenceSequence",
     "Continuation",
+    "Differences",
     "Dirichlet",
     "Evidence",
     "Exponential",
@@ -85,6 +88,7 @@ __all__ = [
     "Table",
     "VonMises",
     "Weibull",
+    "compare",
     "complexity",
     "confidence_sequence",
     "evidence",

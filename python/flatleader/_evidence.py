@@ -1,13 +1,17 @@
 """Tests and confidence bounds that stay valid however often you look."""
 
 import json
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
+
+import numpy as np
 
 from flatleader._design import Inputs, split
 from flatleader._learner import Learner, Once
-from flatleader._model import Keywords, Model, Options, model
+from flatleader._model import Keywords, Model, Options, check, model
 from flatleader._stream import Stream, built_on
-from flatleader.families import FamilyLike
+from flatleader.families import FamilyLike, Normal
+
+Limits: TypeAlias = tuple[float, float]
 
 
 def _evidence_model(against: FamilyLike, using: FamilyLike | None, options: Options) -> Model:
@@ -21,7 +25,19 @@ def _evidence_model(against: FamilyLike, using: FamilyLike | None, options: Opti
     return built_on(null.family, "evidence", arguments)
 
 
-def _bounds_model(family: FamilyLike, level: float, options: Options) -> Model:
+def _bounds_model(
+    family: FamilyLike | None, level: float, bounds: Limits | None, options: Options
+) -> Model:
+    if (family is None) == (bounds is None):
+        raise ValueError("give either a family or bounds=(low, high), the range of the outcomes")
+    if family is None:
+        check(options)
+        if given := [name for name, value in options.items() if value is not None]:
+            raise ValueError(f"with bounds there are no forecasts, and so no {given[0]}")
+        if np.shape(bounds) != (2,):  # type: ignore[arg-type]
+            raise ValueError("bounds must be two numbers, (low, high)")
+        limits = {"bounds": np.asarray(bounds, np.float64), "level": float(level)}
+        return built_on(Normal(), "confidence_sequence", limits)
     own = model(family, **options)
     arguments = {"family": json.loads(own.native.spec), "level": float(level)}
     return built_on(own.family, "confidence_sequence", arguments)
@@ -88,13 +104,14 @@ class ConfidenceSequence(Stream):
 
     def __init__(
         self,
-        family: FamilyLike,
+        family: FamilyLike | None = None,
         level: float = 0.95,
         *,
+        bounds: Limits | None = None,
         threads: int | None = None,
         **options: Unpack[Options],
     ) -> None:
-        self._hold(_bounds_model(family, level, options), threads)
+        self._hold(_bounds_model(family, level, bounds, options), threads)
 
     def update(self, x: Any, by: Any = None) -> tuple[Any, Any]:
         """Learn one outcome or a chunk, and return the lower and upper bounds after each."""
@@ -145,20 +162,24 @@ def evidence(
 
 def confidence_sequence(
     x: Any,
-    family: FamilyLike,
+    family: FamilyLike | None = None,
     level: float = 0.95,
     *,
+    bounds: Limits | None = None,
     by: Any = None,
     threads: int | None = None,
     **options: Unpack[Options],
 ) -> tuple[Any, Any]:
-    """The `(lower, upper)` bounds on the mean after each outcome, for a one-parameter family.
+    """The `(lower, upper)` bounds on the mean after each outcome.
 
-    If `x` is independent draws from the family, then with probability `level` all of the bounds
-    hold at once. The mean is that of the family's statistic: of x itself, except for
+    Give a family with one unknown parameter, or "normal", or in place of a family the `bounds`
+    `(low, high)` that no outcome can pass. If `x` is independent draws from the family, or from any
+    distribution within `bounds`, then with probability `level` all of the bounds hold at once.
+
+    The mean is that of the family's statistic: of x itself, except for
     `Normal(mean=…)` (the variance), `Laplace` (the scale), `Pareto` (1/shape) and `Weibull`
     (scale^shape). In the warm-up the bounds are the ends of its range, and for missing values NaN.
 
     `by` holds a key for each row. `strategy`, `start` and `warmup` choose the forecasts.
     """
-    return _bounds(Once(_bounds_model(family, level, options), threads), x, by)
+    return _bounds(Once(_bounds_model(family, level, bounds, options), threads), x, by)

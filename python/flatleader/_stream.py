@@ -52,9 +52,9 @@ class Stream(Checkpoint):
         return figures[names[0]] if len(names) == 1 else tuple(figures[name] for name in names)
 
     @property
-    def family(self) -> Family:
-        """The family that the data are supposed to come from."""
-        return self._predictor.family
+    def family(self) -> Family | None:
+        """The family that the data are supposed to come from, if one was given."""
+        return self._predictor.family if self.spec["arguments"].get(self._FAMILY) else None
 
     @property
     def is_keyed(self) -> bool:
@@ -89,7 +89,8 @@ class Stream(Checkpoint):
         spec = json.loads(native.spec)
         if spec["family"] != cls._KIND:
             raise ValueError(f"the saved state is of {spec['family']}, not of {cls._KIND}")
-        family = from_spec(spec["arguments"][cls._FAMILY])
+        # Without a family, outcomes are read as plain numbers.
+        family = from_spec(spec["arguments"].get(cls._FAMILY) or {"family": "normal"})
         loaded = object.__new__(cls)._hold(Model.of(native, family), threads, state)
         loaded._predictor._saved_as(text)
         return loaded
@@ -103,7 +104,7 @@ class Stream(Checkpoint):
     def __repr__(self) -> str:
         keyed = self.is_keyed
         state = f"keys={len(self._predictor._keyed)}" if keyed else f"n={self.n}, {self._brief()}"
-        return f"{type(self).__name__}({self.family!r}, {state})"
+        return f"{type(self).__name__}({f'{self.family!r}, ' if self.family else ''}{state})"
 
     @abc.abstractmethod
     def _brief(self) -> str:

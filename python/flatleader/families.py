@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import json
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias, dataclass_transform, get_args
 
@@ -69,6 +69,8 @@ def _check_single(family: "Family", field: "dataclasses.Field[Any]") -> None:
 class Family:
     """A set of distributions, of which a predictor learns the best. Families are immutable values.
 
+    With all of its parameters given, as in `Poisson(mean=2)`, it is one fixed distribution.
+
     Attributes:
         name: The name that stands for the family where it takes no argument.
     """
@@ -83,6 +85,9 @@ class Family:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             _check_single(self, field)
+            value = getattr(self, field.name)
+            if value is not None and field.type == ArrayLike | None and field.name != "cov":
+                object.__setattr__(self, field.name, _frozen(field.name, value, 1))
         _native.Model(to_json(self.spec()))  # Refuses bad arguments now, not at first use.
 
     def _arguments(self) -> dict[str, Any]:
@@ -165,11 +170,14 @@ def from_spec(spec: dict[str, Any]) -> Family:
 class Bernoulli(Family, name="bernoulli"):
     """Outcomes 0 and 1, or booleans."""
 
+    p: float | None = None
+
 
 class Binomial(Family, name="binomial"):
     """The successes in a known number of trials. Without `trials`, each row brings its own."""
 
     trials: int | None = None
+    p: float | None = None
 
 
 class BetaBinomial(Family, name="beta_binomial"):
@@ -186,10 +194,11 @@ class BetaBinomial(Family, name="beta_binomial"):
 class Categorical(Family, name="categorical"):
     """Symbols with no order: a count K for the codes 0 to K − 1, or a list of labels.
 
-    With labels, the fitted `p` is a dict by label.
+    With labels, the fitted `p` is a dict by label, and a given one may be.
     """
 
     categories: int | Iterable[Label]
+    p: ArrayLike | Mapping[Label, float] | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.categories, str | bytes | set | frozenset):
@@ -197,6 +206,12 @@ class Categorical(Family, name="categorical"):
         if isinstance(self.categories, Iterable):
             labels = tuple(x.item() if isinstance(x, np.generic) else x for x in self.categories)
             object.__setattr__(self, "categories", labels)
+        if (p := self.p) is not None:
+            if isinstance(p, Mapping):
+                if p.keys() != set(self.labels or ()):
+                    raise ValueError("p must have a probability for each label, and no other")
+                p = [p[label] for label in self.labels or ()]
+            object.__setattr__(self, "p", _frozen("p", p, 1))
         super().__post_init__()
         if self.labels and len(set(self.labels)) < len(self.labels):
             raise ValueError("labels that compare equal, such as 1 and True, cannot both be used")
@@ -217,7 +232,7 @@ class Categorical(Family, name="categorical"):
         # (0, 1) == (False, True), but results must come back under the caller's own labels.
         return (
             isinstance(other, Categorical)
-            and self.categories == other.categories
+            and (self.categories, self.p) == (other.categories, other.p)
             and list(map(type, self.labels or ())) == list(map(type, other.labels or ()))
         )
 
@@ -225,9 +240,13 @@ class Categorical(Family, name="categorical"):
 class Poisson(Family, name="poisson"):
     """Counts whose variance equals their mean."""
 
+    mean: float | None = None
+
 
 class Geometric(Family, name="geometric"):
     """Counts 0, 1, … whose probabilities fall geometrically."""
+
+    mean: float | None = None
 
 
 class NegativeBinomial(Family, name="negative_binomial"):
@@ -237,10 +256,11 @@ class NegativeBinomial(Family, name="negative_binomial"):
     """
 
     r: float | None = None
+    mean: float | None = None
 
 
 class Normal(Family, name="normal"):
-    """The normal family. Give `mean` or `sd` if one of them is known."""
+    """The normal family. Give `mean`, `sd` or both, if they are known."""
 
     mean: float | None = None
     sd: float | None = None
@@ -249,45 +269,63 @@ class Normal(Family, name="normal"):
 class LogNormal(Family, name="lognormal"):
     """Positive numbers whose logarithm is normal."""
 
+    mu: float | None = None
+    sigma: float | None = None
+
 
 class Exponential(Family, name="exponential"):
     """Waiting times, from zero up."""
+
+    mean: float | None = None
 
 
 class Gamma(Family, name="gamma"):
     """The gamma family. Give `shape` if it is known."""
 
     shape: float | None = None
+    scale: float | None = None
 
 
 class Pareto(Family, name="pareto"):
     """A power law, from a known `scale` up."""
 
     scale: float
+    shape: float | None = None
 
 
 class Weibull(Family, name="weibull"):
     """The Weibull family with a known shape."""
 
     shape: float
+    scale: float | None = None
 
 
 class Laplace(Family, name="laplace"):
     """The double exponential about a known centre."""
 
     loc: float
+    scale: float | None = None
 
 
 class InverseGaussian(Family, name="inverse_gaussian"):
     """First-passage times of a drifting Brownian motion (the Wald family)."""
 
+    mean: float | None = None
+    shape: float | None = None
+
 
 class Beta(Family, name="beta"):
     """Numbers strictly between 0 and 1."""
 
+    a: float | None = None
+    b: float | None = None
+
 
 class VonMises(Family, name="von_mises"):
     """Angles in radians."""
+
+    mean: float | None = None
+    kappa: float | None = None
 
 
 class Multinomial(Family, name="multinomial"):
@@ -295,12 +333,14 @@ class Multinomial(Family, name="multinomial"):
 
     trials: int
     dim: int
+    p: ArrayLike | None = None
 
 
 class Dirichlet(Family, name="dirichlet"):
     """Rows of `dim` positive proportions that add up to 1, within 1e-6."""
 
     dim: int
+    alpha: ArrayLike | None = None
 
 
 class MultivariateNormal(Family, name="multivariate_normal"):
@@ -308,6 +348,7 @@ class MultivariateNormal(Family, name="multivariate_normal"):
 
     dim: int
     cov: ArrayLike | None = None
+    mean: ArrayLike | None = None
 
     def __post_init__(self) -> None:
         if self.cov is not None:
@@ -330,8 +371,6 @@ class FiniteFamily(Family, name="finite"):
         table = np.asarray(self.features)
         rows = table[:, np.newaxis] if table.ndim == 1 else table
         object.__setattr__(self, "features", _frozen("features", rows, 2))
-        if self.carrier is not None:
-            object.__setattr__(self, "carrier", _frozen("carrier", self.carrier, 1))
         super().__post_init__()
 
 

@@ -116,9 +116,10 @@ def evidence(
 
 def confidence_sequence(
     x: Any,
-    family: FamilyLike,
+    family: FamilyLike | None = None,
     level: float = 0.95,
     *,
+    bounds: _evidence.Limits | None = None,
     time: Any = None,
     ax: "Axes | None" = None,
     label: str | None = None,
@@ -129,14 +130,16 @@ def confidence_sequence(
     Several can share their axes. `label` names this one in the legend; by default that is the
     name of the column, or of the family.
     """
-    bounds = np.array([*map(_array, _evidence.confidence_sequence(x, family, level, **options))])
-    times, ax = _times(time, bounds.shape[1]), _axes(ax, time)
-    rows = _thinned(np.flatnonzero(~np.isnan(bounds[0])))
-    low, high = _fix_height(ax, np.ravel(_typical(bounds[:, rows])))
+    found = _evidence.confidence_sequence(x, family, level, bounds=bounds, **options)
+    ends = np.array([*map(_array, found)])
+    times, ax = _times(time, ends.shape[1]), _axes(ax, time)
+    rows = _thinned(np.flatnonzero(~np.isnan(ends[0])))
+    low, high = _fix_height(ax, np.ravel(_typical(ends[:, rows])))
     # An infinite bound must stay out of sight when a later band widens the axis.
     reach = 1e4 * (high - low)
-    edges = np.clip(bounds[:, rows], low - reach, high + reach)
-    own, name = resolve(family).label, getattr(x, "name", None)
+    edges = np.clip(ends[:, rows], low - reach, high + reach)
+    own = "bounded outcomes" if family is None else resolve(family).label
+    name = getattr(x, "name", None)
     label = label or (name if name and isinstance(name, str) else own)
     ax.fill_between(times[rows], *edges, alpha=0.3, label=_unused(ax, f"{label}, {100 * level:g}%"))
     title = f"Mean of {own}, bounded at all times at once"

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import flatleader
+from flatleader._compare import FIGURES
 from flatleader._errors import InvalidValue, require
 from flatleader.families import FamilyLike
 
@@ -23,7 +24,7 @@ __all__ = ["Namespace"]
 Columns: TypeAlias = str | pl.Expr | Iterable[str | pl.Expr] | None
 
 # The keywords that take one column.
-_COLUMNS = ("exposure", "trials", "time")
+_COLUMNS = ("exposure", "trials", "time", "arm")
 
 
 @pl.api.register_expr_namespace("flatleader")
@@ -68,6 +69,44 @@ class Namespace:
         """The running log e-value against the claim that the outcomes are draws from a family."""
         return self._map(flatleader.evidence, by, order_by, against=against, using=using, **options)
 
+    def confidence_sequence(
+        self,
+        family: FamilyLike | None = None,
+        level: float = 0.95,
+        *,
+        by: Columns = None,
+        order_by: Columns = None,
+        **options: Any,
+    ) -> pl.Expr:
+        """A struct of the `lower` and `upper` bounds on the mean."""
+        keywords = options | {"family": family, "level": level}
+        return self._struct(_bound, ("lower", "upper"), by, order_by, keywords)
+
+    def compare(
+        self,
+        arm: str | pl.Expr,
+        family: FamilyLike | None = None,
+        level: float = 0.95,
+        *,
+        by: Columns = None,
+        order_by: Columns = None,
+        **options: Any,
+    ) -> pl.Expr:
+        """A struct of the `difference` between two arms, `lower`, `upper` and `log_e`."""
+        keywords = options | {"arm": arm, "family": family, "level": level}
+        return self._struct(_difference, FIGURES, by, order_by, keywords)
+
+    def _struct(
+        self,
+        function: Callable[..., Any],
+        names: Sequence[str],
+        by: Columns,
+        order_by: Columns,
+        keywords: dict[str, Any],
+    ) -> pl.Expr:
+        each = (self._map(function, by, order_by, name=name, **keywords) for name in names)
+        return pl.struct(field.alias(name) for field, name in zip(each, names, strict=True))
+
     def _map(
         self, function: Callable[..., Any], by: Columns, order_by: Columns, /, **keywords: Any
     ) -> pl.Expr:
@@ -86,6 +125,16 @@ class Namespace:
             pl.Float64,
             is_elementwise=False,
         )
+
+
+def _bound(x: Any, name: str, **keywords: Any) -> Any:
+    return flatleader.confidence_sequence(x, **keywords)[name == "upper"]
+
+
+def _difference(x: Any, name: str, arm: Any = (), **keywords: Any) -> Any:
+    rows = {own: keywords.pop(own, None) for own in ("by", "trials", "exposure")}
+    found, wrap = flatleader.Comparison(**keywords)._learn(x, arm, wanted=[name], **rows)
+    return wrap(found[name])
 
 
 def _structs(columns: Columns, keyword: str) -> list[pl.Expr]:

@@ -19,6 +19,7 @@ _COMMANDS = {
     "score": "Write each row with its loss, or only the surprising rows.",
     "evidence": "Write each row with the evidence so far against a family.",
     "confidence": "Write each row with bounds on the mean.",
+    "compare": "Write each row with bounds on the difference between two arms.",
     "paper": "Run the paper's experiments.",
 }
 

@@ -6,7 +6,7 @@ import typer
 
 from flatleader._evidence import ConfidenceSequence
 from flatleader.cli.annotate import Findings, annotate
-from flatleader.cli.options import FamilyText
+from flatleader.cli.errors import Refusal
 from flatleader.cli.read import Batch, Source
 from flatleader.cli.spelling import parse_family
 from flatleader.cli.state import State
@@ -16,17 +16,27 @@ from flatleader.cli.write import Destination
 def confidence(
     source: Source,
     *,
-    family: FamilyText,
+    family: Annotated[
+        str | None,
+        typer.Option("--family", "-f", metavar="FAMILY", help="normal, or one with one parameter."),
+    ] = None,
+    bounds: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="LOW HIGH", help="In place of a family: the range of the outcomes."),
+    ] = None,
     level: Annotated[
         float, typer.Option(metavar="P", help="The probability that all the bounds hold.")
     ] = 0.95,
     state: State = None,
     destination: Destination,
 ) -> None:
-    """Write each row with bounds on the mean, for a family with one parameter."""
+    """Write each row with bounds on the mean."""
+    if (family is None) == (bounds is None):
+        raise Refusal("give either --family or --bounds")
 
     def find(sequence: ConfidenceSequence, batch: Batch) -> Findings:
         lower, upper = sequence.update(batch.outcomes, batch.keys)
         return Findings({"lower": lower, "upper": upper})
 
-    annotate(source, destination, state, ConfidenceSequence(parse_family(family), level), find)
+    fresh = ConfidenceSequence(parse_family(family) if family else None, level, bounds=bounds)
+    annotate(source, destination, state, fresh, find)

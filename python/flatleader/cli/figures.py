@@ -37,5 +37,6 @@ SHOWN: dict[str, tuple[str, Callable[[float], str]]] = {
     "loss": ("loss", nats),
     "log_tail": ("tail", probability),
     "log_e": ("log_e", nats),
+    "p_value": ("p_value", "{:.2g}".format),
 }
 """The heading in a table and the spelling of each added column that is not a plain `number`."""

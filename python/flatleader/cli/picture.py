@@ -20,13 +20,18 @@ _FORMATS = ("png", "svg", "pdf")
 _MOST_PANELS, _PANELS_ACROSS, _SAMPLE_SIZE = 24, 4, 50_000
 
 
+def image_format(path: Path) -> str:
+    """The format that the name given to `--plot` asks for."""
+    if (format := path.suffix.lower()[1:]) not in _FORMATS:
+        raise Refusal("the name given to --plot must end in .png, .svg or .pdf")
+    return format
+
+
 class Picture:
     """One panel for the column, or for each of its first keys."""
 
     def __init__(self, path: Path) -> None:
-        self._format = path.suffix.lower()[1:]
-        if self._format not in _FORMATS:
-            raise Refusal("the name given to --plot must end in .png, .svg or .pdf")
+        self._format = image_format(path)
         self._figure = require("matplotlib.figure", "plot").Figure(layout="constrained")
         self._random = np.random.default_rng(0)
         self._samples: dict[tuple[str | None, ...], tuple[NDArray[Any], NDArray[np.float64]]] = {}

@@ -126,8 +126,8 @@ class Saved(Generic[Learner]):
 
 def _without_inputs(spec: dict[str, Any]) -> dict[str, Any]:
     """A fresh learner has none yet: its first rows decide them."""
-    arguments = {name: own for name, own in spec.get("arguments", {}).items() if name != "inputs"}
-    return spec | {"arguments": arguments}
+    given = spec.get("arguments", {}).items()
+    return spec | {"arguments": {k: own for k, own in given if k not in ("inputs", "found")}}
 
 
 @contextmanager

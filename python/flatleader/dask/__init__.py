@@ -26,8 +26,9 @@ import dask.array as da
 from dask.base import is_dask_collection
 from dask.utils import is_dataframe_like
 
+from flatleader._compare import FIGURES, Comparison
 from flatleader._design import split
-from flatleader._evidence import Evidence
+from flatleader._evidence import ConfidenceSequence, Evidence
 from flatleader._input import read_inputs
 from flatleader._learner import Learner
 from flatleader._model import Keywords, Model, model
@@ -41,7 +42,16 @@ from flatleader.dask.inputs import emptied, settled
 from flatleader.dask.scan import Job, Part, PerRow
 from flatleader.families import FamilyLike
 
-__all__ = ["evidence", "losses", "regrets", "score", "select", "tails"]
+__all__ = [
+    "compare",
+    "confidence_sequence",
+    "evidence",
+    "losses",
+    "regrets",
+    "score",
+    "select",
+    "tails",
+]
 
 
 def score(
@@ -159,6 +169,44 @@ def evidence(
     return _run(x, by, order_by, job, PerRow(_update, needs_totals=True), inputs)
 
 
+def confidence_sequence(
+    x: Any,
+    family: FamilyLike | None = None,
+    level: float = 0.95,
+    *,
+    by: Any = None,
+    order_by: Any = None,
+    threads: int | None = 1,
+    **keywords: Any,
+) -> tuple[Any, Any]:
+    """The `(lower, upper)` bounds, each in the form of `losses`. The partitions run in turn."""
+    fresh = ConfidenceSequence(family, level, threads=threads, **keywords)
+    job = Job(fresh, None, copy.copy, _update, by is not None)
+    lower, upper = (PerRow(functools.partial(_bound, end), needs_totals=True) for end in (0, 1))
+    return _run(x, by, order_by, job, lower), _run(x, by, order_by, job, upper)
+
+
+def compare(
+    x: Any,
+    arm: Any,
+    family: FamilyLike | None = None,
+    level: float = 0.95,
+    *,
+    baseline: Any = None,
+    by: Any = None,
+    order_by: Any = None,
+    trials: Any = None,
+    exposure: Any = None,
+    threads: int | None = 1,
+) -> dict[str, Any]:
+    """`difference`, `lower`, `upper` and `log_e` by name, each in the form of `losses`."""
+    inputs = settled(x, {"arm": arm, "trials": trials, "exposure": exposure})
+    fresh = Comparison(family, level, baseline=baseline, threads=threads)
+    job = Job(fresh, None, copy.copy, functools.partial(_compared, "log_e"), by is not None)
+    wanted = {name: PerRow(functools.partial(_compared, name), True) for name in FIGURES}
+    return {name: _run(x, by, order_by, job, own, inputs) for name, own in wanted.items()}
+
+
 def _scoring(
     x: Any, family: FamilyLike, by: Any, threads: int | None, options: Any
 ) -> tuple[Job, dict[str, Any], Model]:
@@ -178,7 +226,16 @@ def _scoring(
     return job, inputs, chosen
 
 
-def _update(stream: Selector | Evidence, part: Part) -> Any:
+def _bound(end: int, sequence: ConfidenceSequence, part: Part) -> Any:
+    return sequence.update(part.x, part.by)[end]
+
+
+def _compared(name: str, comparison: Comparison, part: Part) -> Any:
+    found, wrap = comparison._learn(part.x, by=part.by, wanted=[name], **part.inputs)
+    return wrap(found[name])
+
+
+def _update(stream: Selector | Evidence | ConfidenceSequence, part: Part) -> Any:
     return stream.update(part.x, part.by, **part.inputs)
 
 

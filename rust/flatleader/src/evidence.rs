@@ -14,6 +14,8 @@
 //! Both are also [`Model`]s, made by [`Model::evidence`] and [`Model::confidence_sequence`], so
 //! they take keys and checkpoints as any other model does.
 
+use std::ops::RangeInclusive;
+
 use crate::combine::evidence::p_value;
 use crate::data::column::Column;
 use crate::data::outputs::Outputs;
@@ -21,14 +23,6 @@ use crate::data::run::Run;
 use crate::engine::model::Model;
 use crate::error::{Error, Result};
 use crate::store::Predictor;
-
-/// `predictor`, if its model is of this kind.
-fn of_kind(predictor: Predictor, name: &str) -> Result<Predictor> {
-    match predictor.model().description().name {
-        found if found == name => Ok(predictor),
-        found => Err(Error::argument(format!("this predictor is for {found}, not for {name}"))),
-    }
-}
 
 /// A running test of whether a series comes from a family. Stop whenever you like.
 ///
@@ -86,11 +80,12 @@ impl TryFrom<Predictor> for Evidence {
     type Error = Error;
 
     fn try_from(predictor: Predictor) -> Result<Self> {
-        of_kind(predictor, "evidence").map(Self)
+        predictor.of_kind("evidence").map(Self)
     }
 }
 
-/// Bounds on the mean of a one-parameter family's statistic that hold at all times at once.
+/// Bounds on a mean that hold at all times at once: that of a one-parameter family's statistic, of a
+/// normal with unknown spread, or of any outcomes within known limits.
 ///
 /// ```
 /// use flatleader::{ConfidenceSequence, Model, family::Bernoulli};
@@ -108,6 +103,11 @@ impl ConfidenceSequence {
     /// The sequence that inverts the forecasts of `model`, at a `level` such as 0.95.
     pub fn new(model: &Model, level: f64) -> Result<Self> {
         Ok(Self(model.confidence_sequence(level)?.predictor()))
+    }
+
+    /// The sequence for any outcomes within `bounds`, which needs no family.
+    pub fn within(bounds: RangeInclusive<f64>, level: f64) -> Result<Self> {
+        Ok(Self(Model::confidence_sequence_within(bounds, level)?.predictor()))
     }
 
     /// Learns `x` and returns the lower and upper bound, or NaN if `x` is missing.
@@ -135,6 +135,6 @@ impl TryFrom<Predictor> for ConfidenceSequence {
     type Error = Error;
 
     fn try_from(predictor: Predictor) -> Result<Self> {
-        of_kind(predictor, "confidence_sequence").map(Self)
+        predictor.of_kind("confidence_sequence").map(Self)
     }
 }

@@ -9,6 +9,7 @@
 //! | get the next outcome's distribution | [`Predictor::forecast`] |
 //! | choose among families | [`Selection::of`] or [`select`], or [`Selector`] on a stream |
 //! | test a family while you watch | [`Evidence`], [`ConfidenceSequence`] |
+//! | compare two arms while you watch | [`Comparison`] |
 //! | save and resume | [`Checkpoint`] |
 //! | split a column over machines | [`Summary`] |
 //! | add a family | [`univariate`], or [`Family`] |
@@ -62,6 +63,7 @@ pub use method::options::{Options, Start};
 pub use method::regret;
 pub use method::strategy::{self, Strategy};
 pub use store::{Continuation, Keyed, Predictor, Summary};
+pub use tasks::compare::{Comparison, Difference};
 pub use tasks::nml;
 pub use tasks::select::{self as selection, Criterion, Selection, Selector, select};
 

@@ -94,6 +94,13 @@ impl Selection {
 fn build(spec: &Spec) -> Result<Model> {
     let options = spec.options.clone();
     let has = |name: &str| spec.arguments.get(name).is_some_and(|value| !value.is_null());
+    if let Some(member) = fixed(spec)? {
+        if !Design::of(&spec.arguments)?.is_empty() {
+            return Err(Error::argument("a fixed member takes no exposure, trials or covariates"));
+        }
+        return Model::with(member, options);
+    }
+
     if let Some(model) = with_inputs(spec)? {
         return Ok(model);
     }
@@ -101,10 +108,18 @@ fn build(spec: &Spec) -> Result<Model> {
         "bernoulli" => Model::with(Bernoulli, options),
         "beta" => Model::with(Beta, options),
         "binomial" => Model::with(Binomial::new(get(spec, "trials")?)?, options),
-        "categorical" => match spec.arguments.get("categories").and_then(|list| list.as_array()) {
-            Some(labels) => Model::with(Categorical::labelled(labels.clone())?, options),
-            None => Model::with(Categorical::new(get(spec, "categories")?)?, options),
-        },
+        "categorical" => Model::with(categorical(spec)?, options),
+        "comparison" => {
+            let family =
+                has("family").then(|| Model::from_spec(get(spec, "family")?)).transpose()?;
+            let is_reversed = spec.arguments.get("found").is_some_and(|it| it["reversed"] == true);
+            let design = Design::of(&spec.arguments)?;
+            evidence::comparison(family.as_ref(), get(spec, "level")?, &design, is_reversed)
+        }
+        "confidence_sequence" if has("bounds") => {
+            let (low, high) = get(spec, "bounds")?;
+            Model::confidence_sequence_within(low..=high, get(spec, "level")?)
+        }
         "confidence_sequence" => {
             Model::from_spec(get(spec, "family")?)?.confidence_sequence(get(spec, "level")?)
         }
@@ -144,14 +159,9 @@ fn build(spec: &Spec) -> Result<Model> {
             Model::with(NegativeBinomial::new(get(spec, "r")?)?, options)
         }
         "negative_binomial" => Model::negative_binomial(options),
-        "normal" => match (has("mean"), has("sd")) {
-            (false, false) => Model::with(Normal, options),
-            (false, true) => Model::with(NormalMean::new(get(spec, "sd")?)?, options),
-            (true, false) => Model::with(NormalVariance::new(get(spec, "mean")?)?, options),
-            (true, true) => Err(Error::argument(
-                "give the normal's mean or its sd: with both, nothing is left to learn",
-            )),
-        },
+        "normal" if has("sd") => Model::with(NormalMean::new(get(spec, "sd")?)?, options),
+        "normal" if has("mean") => Model::with(NormalVariance::new(get(spec, "mean")?)?, options),
+        "normal" => Model::with(Normal, options),
         "pareto" => Model::with(Pareto::new(get(spec, "scale")?)?, options),
         "poisson" => Model::with(Poisson, options),
         "tails" => inner(spec, get(spec, "family")?)?.tails_only(get(spec, "robust")?),
@@ -159,6 +169,68 @@ fn build(spec: &Spec) -> Result<Model> {
         "weibull" => Model::with(Weibull::new(get(spec, "shape")?)?, options),
         other => Err(Error::argument(format!("there is no family named {other:?}"))),
     }
+}
+
+fn categorical(spec: &Spec) -> Result<Categorical> {
+    match spec.arguments.get("categories").and_then(|list| list.as_array()) {
+        Some(labels) => Categorical::labelled(labels.clone()),
+        None => Categorical::new(get(spec, "categories")?),
+    }
+}
+
+/// The fixed member that `spec` describes, if it gives a parameter that its family would learn.
+fn fixed(spec: &Spec) -> Result<Option<Fixed>> {
+    let has = |name: &str| spec.arguments.get(name).is_some_and(|value| !value.is_null());
+    let number = |name| {
+        get::<f64>(spec, name).map_err(|error| match has(name) {
+            true => error,
+            false => Error::argument(format!("{error} too: give all of its parameters, or none")),
+        })
+    };
+    let vector = |name| {
+        let (values, dim): (Vec<f64>, usize) = (get(spec, name)?, get(spec, "dim")?);
+        let wrong = Error::argument(format!("{name} needs {dim} numbers, not {}", values.len()));
+        if values.len() == dim { Ok(values) } else { Err(wrong) }
+    };
+    let member = match spec.family.as_str() {
+        "bernoulli" if has("p") => Fixed::bernoulli(number("p")?),
+        "beta" if has("a") || has("b") => Fixed::beta(number("a")?, number("b")?),
+        "binomial" if has("p") => Fixed::binomial(get(spec, "trials")?, number("p")?),
+        "categorical" if has("p") => {
+            Fixed::categorical(categorical(spec)?, &get::<Vec<_>>(spec, "p")?)
+        }
+        "dirichlet" if has("alpha") => Fixed::dirichlet(&vector("alpha")?),
+        "exponential" if has("mean") => Fixed::exponential(number("mean")?),
+        "gamma" if has("scale") => Fixed::gamma(number("shape")?, number("scale")?),
+        "geometric" if has("mean") => Fixed::geometric(number("mean")?),
+        "inverse_gaussian" if has("mean") || has("shape") => {
+            Fixed::inverse_gaussian(number("mean")?, number("shape")?)
+        }
+        "laplace" if has("scale") => Fixed::laplace(number("loc")?, number("scale")?),
+        "lognormal" if has("mu") || has("sigma") => {
+            Fixed::lognormal(number("mu")?, number("sigma")?)
+        }
+        "multinomial" if has("p") => Fixed::multinomial(get(spec, "trials")?, &vector("p")?),
+        "multivariate_normal" if has("mean") => {
+            Fixed::multivariate_normal(&vector("mean")?, get(spec, "cov")?)
+        }
+        "negative_binomial" if has("mean") => {
+            Fixed::negative_binomial(number("r")?, number("mean")?)
+        }
+        "normal" if has("mean") && has("sd") => Fixed::normal(number("mean")?, number("sd")?),
+        "pareto" if has("shape") => Fixed::pareto(number("scale")?, number("shape")?),
+        "poisson" if has("mean") => Fixed::poisson(number("mean")?),
+        "von_mises" if has("mean") || has("kappa") => {
+            Fixed::von_mises(number("mean")?, number("kappa")?)
+        }
+        "weibull" if has("scale") => Fixed::weibull(number("shape")?, number("scale")?),
+        // Without this the family would be learnt, and the mean silently ignored.
+        name if has("x0") => Err(Error::argument(format!(
+            "a member of {name} made by its mean cannot be built by name"
+        ))),
+        _ => return Ok(None),
+    };
+    member.map(Some)
 }
 
 /// The model of a family that has inputs. Any other model sees to its own, or refuses them.

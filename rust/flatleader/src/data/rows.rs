@@ -27,6 +27,8 @@ pub enum Input {
     Time,
     /// The seconds by which the local clock is ahead of UTC.
     UtcOffset,
+    /// Which arm of a comparison each row is in: 0 or 1.
+    Arm,
     /// Each row's position in the whole stream, for a model that reports rows.
     Position,
 }
@@ -39,6 +41,7 @@ impl Input {
         Self::Covariates,
         Self::Time,
         Self::UtcOffset,
+        Self::Arm,
         Self::Position,
     ];
 }

@@ -50,6 +50,8 @@ pub struct Description {
     pub name: &'static str,
     /// The arguments that it was made with.
     pub arguments: Map<String, Value>,
+    /// Those arguments that pick one member out of a family, for a [`Fixed`](super::Fixed).
+    pub fixed: Vec<&'static str>,
     /// The number of free parameters, k.
     pub parameters: usize,
     /// The numbers in one outcome.
@@ -79,6 +81,7 @@ impl Description {
         Self {
             name,
             arguments: Map::new(),
+            fixed: Vec::new(),
             parameters,
             width: 1,
             outcomes,

@@ -2,6 +2,7 @@
 //! whatever they cannot do to full accuracy to the scalar step.
 
 mod counted;
+mod fixed;
 mod passes;
 mod scanner;
 mod summarise;

@@ -42,6 +42,14 @@ impl Predictor {
         self.model.plain()
     }
 
+    /// This predictor, if its model has this name.
+    pub(crate) fn of_kind(self, name: &str) -> Result<Self> {
+        match self.model.description().name {
+            found if found == name => Ok(self),
+            found => Err(Error::argument(format!("this predictor is for {found}, not for {name}"))),
+        }
+    }
+
     /// The number of rows that it has seen, missing ones included.
     pub fn rows(&self) -> u64 {
         self.model.forecaster.rows(&self.state)

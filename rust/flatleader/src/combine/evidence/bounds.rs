@@ -2,7 +2,7 @@
 //! times as likely as it is, that is, while n·D(μ̂ ‖ μ) < regret + log(1/α).
 
 use crate::engine::model::Model;
-use crate::error::{Error, Result, show};
+use crate::error::{Error, Result};
 
 pub(super) struct Bounds {
     /// log(1/α).
@@ -10,17 +10,13 @@ pub(super) struct Bounds {
 }
 
 impl Bounds {
-    pub fn new(family: &Model, level: f64) -> Result<Self> {
-        if !(level > 0.0 && level < 1.0) {
-            let level = show(level);
-            return Err(Error::argument(format!("level must lie between 0 and 1, not {level}")));
-        }
+    pub fn new(family: &Model, threshold: f64) -> Result<Self> {
         if family.spec().options.half_life.is_some() {
             return Err(Error::argument(
                 "a confidence sequence bounds one fixed mean, so it takes no half_life",
             ));
         }
-        let bounds = Self { threshold: -(-level).ln_1p() };
+        let bounds = Self { threshold };
         bounds.at(family, &vec![0.0; family.forecaster.state_len()], 0.0)?;
         Ok(bounds)
     }
@@ -31,7 +27,8 @@ impl Bounds {
         family.hindsight()?.mean_bounds(predicted, regret.max(0.0) + self.threshold).ok_or_else(|| {
             Error::argument(format!(
                 "a confidence sequence needs a univariate family with one unknown parameter, such \
-                 as bernoulli, poisson or a normal with a known sd, and not this {}",
+                 as bernoulli or poisson, or the normal family, and not this {}; for other outcomes, \
+                 state their bounds",
                 family.description().name
             ))
         })

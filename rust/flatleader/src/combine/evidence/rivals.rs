@@ -44,10 +44,30 @@ pub(super) fn check_comparable(family: &Model, using: &Model) -> Result<()> {
     Err(Error::argument(format!("{} is no evidence against {}: {reason}", rival.name, null.name)))
 }
 
+/// The default rivals of a fixed member: those of its family, and itself reshaped.
+fn against_member(member: &Model, build: Build) -> Result<Vec<Member>> {
+    let (about, mut options) = (member.description(), member.spec().options.clone());
+    let has_shape =
+        about.check_ordered().is_ok() && ![Space::Binary, Space::Vectors].contains(&about.space);
+    if has_shape && options.start.is_none() {
+        // The member needs no outcome to be stated, so even the third one can tell against it.
+        options.warmup.get_or_insert(2);
+    }
+    let mut arguments = about.arguments.clone();
+    arguments.retain(|name, _| !about.fixed.contains(&name.as_str()));
+    let mut rivals =
+        against(&build(Spec { family: about.name.into(), arguments, options })?, build)?;
+    rivals.extend(has_shape.then(|| reshaped(member.clone())));
+    Ok(rivals)
+}
+
 /// The default rivals of `family`: itself, drifting and reshaped, and other families.
 pub(super) fn against(family: &Model, build: Build) -> Result<Vec<Member>> {
     check_comparable(family, family)?;
     let (about, spec) = (family.description(), family.spec());
+    if !about.fixed.is_empty() {
+        return against_member(family, build);
+    }
     // Bayes allows for the doubt in the estimate, which matters most when the memory is short.
     let bayes = about.exact.contains(&Strategy::Bayes).then_some(Strategy::Bayes);
     let warmup = spec.options.start.is_none().then_some(about.warmup);

@@ -1,0 +1,83 @@
+"""The labels of the two arms, and which of them is the first."""
+
+import reprlib
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from flatleader._input.cells import refusal
+from flatleader._input.labels import distinct, looked_up
+from flatleader._input.outcomes import one_column
+from flatleader._input.readers import Values
+from flatleader._input.recognise import check_index, recognise
+from flatleader.families import Label
+
+
+def plain(label: Any) -> Label:
+    """A label as saved state can hold it."""
+    label = label.item() if isinstance(label, np.bool | np.integer | np.floating) else label
+    if isinstance(label, float) and label.is_integer():
+        return int(label)
+    return label if isinstance(label, str | int) else str(label)
+
+
+def _rank(label: Label) -> tuple[int, Any]:
+    """Numbers sort by value also as text, which is how the command line reads them."""
+    try:
+        return 0, float(label)
+    except ValueError:
+        return 1, str(label).casefold()
+
+
+def _is_same(one: Label, other: Label) -> bool:
+    return one == other or (type(one) is not type(other) and str(one) == str(other))
+
+
+class Arms(NamedTuple):
+    """The arms so far. Saved state holds these fields as the argument `found`.
+
+    Attributes:
+        labels: What the codes 0 and 1 stand for, in the order in which they were met.
+        reversed: Whether the code 1 is the first arm.
+    """
+
+    labels: tuple[Label, ...] = ()
+    reversed: bool = False
+
+    @classmethod
+    def of(cls, arguments: dict[str, Any]) -> Self:
+        """Those of a model with these arguments."""
+        baseline = arguments.get("baseline")
+        found = arguments.get("found", {"labels": [] if baseline is None else [baseline]})
+        labels = found.get("labels") if isinstance(found, dict) else None
+        if not isinstance(labels, list) or labels[2:] or labels != list(map(plain, labels)):
+            raise ValueError("cannot read the saved state: it is damaged in its arms")
+        return cls(tuple(labels), found.get("reversed") is True)
+
+    @property
+    def ordered(self) -> tuple[Label, ...]:
+        """The first arm and the second."""
+        return self.labels[::-1] if self.reversed else self.labels
+
+    def read(self, arm: Any, x: Any, has_baseline: bool) -> tuple["Arms", Values]:
+        """The arms once these rows are known too, and the code of each row."""
+        check_index(x, arm, "arm")
+        source = one_column(recognise(arm), "arm")
+        (codes, met), labels, places = distinct(source), list(self.labels), []
+        for code, label in enumerate(map(plain, met)):
+            same = [place for place, known in enumerate(labels) if _is_same(known, label)]
+            if not same and len(labels) == 2:
+                two = " and ".join(map(reprlib.repr, labels))
+                reason = f"is a third arm, besides {two}: compare two at a time"
+                if has_baseline:
+                    reason += ", of which one is the baseline"
+                raise refusal(int(np.argmax(codes == code)), label, reason)
+            places.append(same[0] if same else len(labels))
+            labels += [] if same else [label]
+
+        is_reversed = self.reversed
+        if len(self.labels) < 2 == len(labels) and not has_baseline:
+            declared = [plain(label) for label in source.categories() or []]
+            rank: Any = declared.index if all(label in declared for label in labels) else _rank
+            is_reversed = rank(labels[1]) < rank(labels[0])
+        return Arms(tuple(labels), is_reversed), looked_up(codes, places)

@@ -1,0 +1,173 @@
+"""`compare` and its stream."""
+
+import json
+import threading
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flatleader._compare.arms import Arms, plain
+from flatleader._compare.result import FIGURES, Differences, verdict
+from flatleader._input.readers import Converted
+from flatleader._input.source import Wrap
+from flatleader._model import model
+from flatleader._native import read_floats
+from flatleader._stream import Stream, built_on
+from flatleader._table import Table
+from flatleader.families import FamilyLike, Label, Normal, to_json
+
+_SUMMARY = ("size_0", "size_1", "mean_0", "mean_1", *FIGURES, "p_value")
+_NEW_ARM = threading.Lock()
+
+
+class Comparison(Stream):
+    """`compare` for a stream, in constant memory. The arguments are the same.
+
+    If its first update has `by`, `trials` or `exposure`, every update needs them.
+    A call that raises leaves it as it was.
+    """
+
+    __module__ = "flatleader"
+    __slots__ = ()
+    _KIND, _FAMILY = "comparison", "family"
+
+    def __init__(
+        self,
+        family: FamilyLike | None = None,
+        level: float = 0.95,
+        *,
+        baseline: Label | None = None,
+        threads: int | None = None,
+    ) -> None:
+        own = None if family is None else model(family)
+        arguments = {
+            "family": own and json.loads(own.native.spec),
+            "level": float(level),
+            "baseline": None if baseline is None else plain(baseline),
+        }
+        self._hold(built_on(own.family if own else Normal(), self._KIND, arguments), threads)
+
+    def update(
+        self, x: Any, arm: Any, by: Any = None, *, trials: Any = None, exposure: Any = None
+    ) -> Any:
+        """Learn a chunk, and return a `Table` of `difference`, `lower`, `upper` and `log_e`.
+
+        For a single outcome it is a dict of those numbers. One label in `arm` stands for all rows.
+        """
+        found, wrap = self._learn(x, arm, by, FIGURES, trials=trials, exposure=exposure)
+        is_single = len(found["log_e"]) == 1 and isinstance(wrap(found["log_e"]), float)
+        return {name: own.item() for name, own in found.items()} if is_single else Table(found)
+
+    def _learn(
+        self, x: Any, arm: Any, by: Any, wanted: Collection[str], **inputs: Any
+    ) -> tuple[dict[str, NDArray[np.float64]], Wrap]:
+        """The per-row figures that are wanted, and what gives one the type of `x`."""
+        if len(self.arms) == 2:
+            return self._feed(x, arm, by, wanted, inputs)
+        with _NEW_ARM:
+            return self._feed(x, arm, by, wanted, inputs)
+
+    def _feed(
+        self, x: Any, arm: Any, by: Any, wanted: Collection[str], inputs: dict[str, Any]
+    ) -> tuple[dict[str, NDArray[np.float64]], Wrap]:
+        predictor, arguments = self._predictor, self.spec["arguments"]
+        known = Arms.of(arguments)
+        arms, codes = known.read(arm, x, arguments.get("baseline") is not None)
+        if arms != known:
+            # The labels are part of the model, so the state moves to a model that has them.
+            saved = json.loads(self.to_json()) | {"checksum": None}
+            saved["model"]["arguments"]["found"] = arms._asdict()
+            predictor = self.from_json(
+                to_json(saved), threads=predictor._threads or None
+            )._predictor
+        outcomes, groups = predictor._read(x, by, inputs)
+        if isinstance(arm, str | int | float | np.generic):
+            [code] = read_floats(codes, 0, 1)
+            codes = Converted(outcomes.rows, lambda start, stop: np.full(stop - start, code))
+        if codes.size != outcomes.rows:
+            raise ValueError(
+                f"arm must have a value for each of the {outcomes.rows} rows, but has {codes.size}"
+            )
+        outcomes.inputs = (outcomes.inputs or {}) | {"arm": codes}
+        found = predictor._feed(outcomes, wanted, groups)
+        self._predictor = predictor
+        return found, outcomes.wrap
+
+    @property
+    def arms(self) -> tuple[Label, ...]:
+        """The first arm and the second, or as many as are known so far."""
+        return Arms.of(self.spec["arguments"]).ordered
+
+    @property
+    def level(self) -> float:
+        """The probability that all the bounds hold."""
+        return float(self.spec["arguments"]["level"])
+
+    @property
+    def summary(self) -> Table:
+        """The latest figures, in one row or in one for each key.
+
+        They are `n`; each arm's outcomes, trials or exposure (`size_0`, `size_1`) and its mean
+        (`mean_0`, `mean_1`); `difference`, `lower`, `upper`, `log_e` and `p_value`.
+        """
+        latest = self._latest(*_SUMMARY)
+        if isinstance(latest, Table):
+            return latest
+        named = zip(("n", *_SUMMARY), (self.n, *latest), strict=True)
+        return Table({name: np.array([value]) for name, value in named})
+
+    @property
+    def bounds(self) -> Any:
+        """The latest `(lower, upper)`, or with keys a `Table` of `key`, `n`, `lower`, `upper`."""
+        return self._latest("lower", "upper")
+
+    @property
+    def log_e(self) -> Any:
+        """The latest log e-value, or with keys a `Table` of `key`, `n` and `log_e`."""
+        return self._latest("log_e")
+
+    @property
+    def p_value(self) -> Any:
+        """One over the greatest e-value so far, or with keys a `Table` of `key`, `n`, `p_value`."""
+        return self._latest("p_value")
+
+    def _brief(self) -> str:
+        return verdict(self.arms, self.level, self.summary)
+
+
+def compare(
+    x: Any,
+    arm: Any,
+    family: FamilyLike | None = None,
+    level: float = 0.95,
+    *,
+    baseline: Label | None = None,
+    by: Any = None,
+    trials: Any = None,
+    exposure: Any = None,
+    threads: int | None = None,
+) -> Differences:
+    """Running bounds on the second arm's mean less the first's, and the evidence that they differ.
+
+    Look after every row and stop when you like: with probability `level`, all the bounds hold at
+    once. The arms may be unequal and come in any order. A row with no outcome or no arm gets NaN.
+
+    Args:
+        x: The outcomes, in order: conversions, counts or measurements.
+        arm: Which of two arms each row is in. The first is the one that sorts first, as 0, False,
+            "A" and "control" do, or the earlier category of a categorical column.
+        family: By default, outcomes are conversions while all are 0 or 1, and otherwise anything
+            with a finite variance. "bernoulli", `Binomial`, "poisson" and `Normal(sd=…)` take their
+            own variance on trust. Any other family only checks the outcomes.
+        level: The probability that all the bounds hold.
+        baseline: The label of the first arm, if it is to be the other one.
+        by: A key for each row. Each key is a comparison of its own.
+        trials: What each count is out of, as for daily totals. The means are then proportions.
+        exposure: What each Poisson count is a rate of. The means are then rates.
+        threads: The most threads to share the keys among.
+    """
+    stream = Comparison(family, level, baseline=baseline, threads=threads)
+    found, _ = stream._learn(x, arm, by, FIGURES, trials=trials, exposure=exposure)
+    return Differences(found, stream.arms, stream.level, stream.summary)

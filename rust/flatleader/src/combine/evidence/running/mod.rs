@@ -1,0 +1,13 @@
+//! Bounds and tests that are formulas in a few running sums, and need no forecasts.
+
+mod arms;
+mod betting;
+mod effects;
+mod rates;
+mod student;
+mod tracked;
+
+pub(super) use arms::Arms;
+pub(super) use betting::Betting;
+pub(super) use student::Student;
+pub(super) use tracked::tracked;
