@@ -7,6 +7,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # For the registry of families.
 
+import changes
 import command_line
 import interfaces
 import kernels
@@ -24,6 +25,9 @@ SECTIONS = {
     "keyed": tables.KEYED,
     "steps": interfaces.STEPS,
     "sizes": interfaces.BY_SIZE,
+    "changes": changes.SPEED,
+    "changes-growth": changes.GROWTH,
+    "changes-false": changes.FALSE,
     "limits": limits.LIMITS,
     "commands": command_line.COMMANDS,
 }

@@ -4,6 +4,7 @@ import importlib
 import sys
 
 from flatleader import plot
+from flatleader._changes import Changes, changes
 from flatleader._compare import Comparison, Differences, compare
 from flatleader._errors import InvalidValue
 from flatleader._evidence import ConfidenceSequence, Evidence, confidence_sequence, evidence
@@ -54,6 +55,7 @@ __all__ = [
     "BetaBinomial",
     "Binomial",
     "Categorical",
+    "Changes",
     "Comparison",
     "ConfidenceSequence",
     "Continuation",
@@ -88,6 +90,7 @@ __all__ = [
     "Table",
     "VonMises",
     "Weibull",
+    "changes",
     "compare",
     "complexity",
     "confidence_sequence",

@@ -18,6 +18,7 @@ __all__ = [
     "Selector",
     "Summary",
     "arrow_column",
+    "changes",
     "keys_as_json",
     "load_predictor",
     "read_floats",
@@ -137,6 +138,9 @@ class Keys:
     @staticmethod
     def of_integers(integers: NDArray[np.int64]) -> Keys: ...
 
+def changes(
+    values: _Values, family: Model | None, seasons: str, groups: Groups | None, threads: int
+) -> dict[str, Any]: ...
 def keys_as_json(keys: Keys) -> str: ...
 
 @final

@@ -148,7 +148,7 @@ def _show(value: Any, name: str) -> str:
         return f"({', '.join(_show(part, name) for part in value)})"
     if isinstance(value, np.ndarray | list):
         return f"[{', '.join(_show(part, name) for part in value[:8])}]"
-    if isinstance(value, dict) and name == "params":
+    if isinstance(value, dict) and name in ("params", "before", "after"):
         return format_params(value)
     if isinstance(value, dict):
         return ", ".join(f"{label}={_show(part, name)}" for label, part in value.items())

@@ -90,10 +90,10 @@ def single(x: Any, model: Model) -> float | None:
     return None
 
 
-def survey(x: Any) -> Survey:
+def survey(x: Any, reader: str = "selection") -> Survey:
     """What the column `x` holds."""
     found = recognise(x)
-    source = one_column(found, "selection")
+    source = one_column(found, reader)
     kind = source.kind()
     if kind != "labels":
         return Survey(kind, Column(source.numbers(), len(source), found.wrap))

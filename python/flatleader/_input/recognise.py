@@ -38,7 +38,7 @@ def _from_library(x: Any) -> Source | Frame | None:
 
 def recognise(x: Any) -> Source | Frame:
     """`x` as a column or a dataframe. An iterator is used up."""
-    if isinstance(x, Source):
+    if isinstance(x, Source | Frame):
         return x
     if isinstance(x, list | tuple | range):
         return Source(x)

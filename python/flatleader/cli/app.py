@@ -17,6 +17,7 @@ from flatleader.cli.errors import reported
 _COMMANDS = {
     "select": "Rank distributions by how briefly they describe a column.",
     "score": "Write each row with its loss, or only the surprising rows.",
+    "changes": "Find when a column changed.",
     "evidence": "Write each row with the evidence so far against a family.",
     "confidence": "Write each row with bounds on the mean.",
     "compare": "Write each row with bounds on the difference between two arms.",

@@ -36,6 +36,7 @@ def reading_order(keys: Sequence[Any]) -> list[int]:
 SHOWN: dict[str, tuple[str, Callable[[float], str]]] = {
     "loss": ("loss", nats),
     "log_tail": ("tail", probability),
+    "evidence": ("evidence", nats),
     "log_e": ("log_e", nats),
     "p_value": ("p_value", "{:.2g}".format),
 }

@@ -1,6 +1,7 @@
 //! The native module: borrow buffers, release the GIL, call the crate once, map errors.
 
 mod call;
+mod changes;
 mod column;
 mod errors;
 mod forecast;
@@ -17,6 +18,8 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::changes::changes;
     #[pymodule_export]
     use super::column::{ArrowColumn, arrow_column, read_floats};
     #[pymodule_export]

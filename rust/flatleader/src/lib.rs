@@ -8,6 +8,7 @@
 //! | follow a stream | [`Predictor`], or [`Keyed`] for one series per key |
 //! | get the next outcome's distribution | [`Predictor::forecast`] |
 //! | choose among families | [`Selection::of`] or [`select`], or [`Selector`] on a stream |
+//! | find when a series changed | [`changes::Segmenter`] |
 //! | test a family while you watch | [`Evidence`], [`ConfidenceSequence`] |
 //! | compare two arms while you watch | [`Comparison`] |
 //! | save and resume | [`Checkpoint`] |
@@ -63,6 +64,7 @@ pub use method::options::{Options, Start};
 pub use method::regret;
 pub use method::strategy::{self, Strategy};
 pub use store::{Continuation, Keyed, Predictor, Summary};
+pub use tasks::changes;
 pub use tasks::compare::{Comparison, Difference};
 pub use tasks::nml;
 pub use tasks::select::{self as selection, Criterion, Selection, Selector, select};

@@ -48,16 +48,16 @@ class Grouping:
             return self.native, _native.Keys.of_integers(self.keys.astype(np.int64, copy=False))
         return self.native, _native.Keys(as_objects(self.keys))
 
-    def table(self, columns: Mapping[str, Any]) -> Table:
-        """A table of the keys and these columns, which have one entry for each group."""
-        rows, originals = self.native.first_rows(), {}
+    def table(self, columns: Mapping[str, Any], groups: Any = slice(None)) -> Table:
+        """A table of the keys and these columns, which have one entry for each of `groups`."""
+        rows, originals = self.native.first_rows()[groups], {}
         for name, source in self._sources:
             if library(source.data) == "polars":
                 originals[name] = source.data.gather(rows)
             elif library(source.data) == "pandas" and hasattr(source.data, "iloc"):
                 originals[name] = source.data.array.take(rows)
         is_whole = len(originals) == len(self._sources)
-        return Table({"key": self.keys, **columns}, originals if is_whole else None)
+        return Table({"key": self.keys[groups], **columns}, originals if is_whole else None)
 
 
 def group(by: Any, rows: int | None = None, threads: int = 0, *, x: Any = None) -> Grouping:

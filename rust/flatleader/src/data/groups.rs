@@ -189,6 +189,14 @@ impl Groups {
         }
     }
 
+    /// The rows of each group in turn.
+    pub(crate) fn sorted_rows(&self) -> Vec<usize> {
+        let mut rows: Vec<_> = (0..self.rows()).collect();
+        let places = self.places.iter().flatten();
+        places.enumerate().for_each(|(row, &place)| rows[place as usize] = row);
+        rows
+    }
+
     /// Splits the groups into runs of consecutive ones, each with its number of rows. That is at
     /// most `most_rows`, unless the run is a single group.
     pub(crate) fn tasks(&self, most_rows: usize) -> impl Iterator<Item = (Range<usize>, usize)> {
