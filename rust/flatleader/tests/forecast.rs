@@ -4,7 +4,7 @@ use flatleader::family::{GammaScale, Poisson};
 use flatleader::special::{Ratio, ln};
 use flatleader::univariate::prelude::*;
 use flatleader::{Model, Outputs, Run};
-use rand::rngs::StdRng;
+use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 /// The reciprocal of a gamma variable: its statistic falls as the outcome grows.
@@ -53,7 +53,7 @@ fn both_tails(model: &Model, values: &[f64]) -> [Vec<f64>; 2] {
 
 #[test]
 fn an_own_family_gets_the_tails_of_its_density() {
-    let mut rng = StdRng::seed_from_u64(1);
+    let mut rng = SmallRng::seed_from_u64(1);
     for shape in [0.3, 2.0, 5e4] {
         let spread = 6.0 / f64::sqrt(shape);
         let x: Vec<f64> = (0..60).map(|_| rng.random_range(-spread..spread).exp()).collect();
@@ -106,7 +106,7 @@ fn masses_are_summed_at_any_mean() {
 fn a_sample_past_any_memory_is_an_error() -> flatleader::Result<()> {
     let mut predictor = Model::new(Poisson).predictor();
     predictor.extend(&[3, 1, 4, 1, 5, 9, 2, 6, 5, 3])?;
-    let draws = predictor.forecast()?.sample(usize::MAX, &mut StdRng::seed_from_u64(0));
+    let draws = predictor.forecast()?.sample(usize::MAX, &mut SmallRng::seed_from_u64(0));
     assert!(matches!(draws, Err(flatleader::Error::Memory(_))));
     Ok(())
 }

@@ -166,7 +166,7 @@ fn exercise(mut predictor: Predictor, x: &[f64]) {
             assert!(["bayes", "snml", "kt", "laplace"].iter().any(|exact| model.contains(exact)));
         }
         let _ = (forecast.tails(x[0]), forecast.quantile(0.9));
-        let _ = forecast.sample(1, &mut rand::rngs::StdRng::seed_from_u64(0));
+        let _ = forecast.sample(1, &mut rand::rngs::SmallRng::seed_from_u64(0));
     }
     let x = &x[..x.len().min(12 * width) / width * width];
     let was_ready = predictor.is_ready();

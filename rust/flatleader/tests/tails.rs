@@ -2,7 +2,7 @@
 
 use flatleader::special::Ratio;
 use flatleader::tails::{self, Tails};
-use rand::rngs::StdRng;
+use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 /// The weight that `make_tails.py` uses.
@@ -81,7 +81,7 @@ fn collapsed_estimates_give_finite_tails() {
 
 #[test]
 fn random_arguments_give_tails_that_rise_and_fall() {
-    let mut rng = StdRng::seed_from_u64(1);
+    let mut rng = SmallRng::seed_from_u64(1);
     let mut between = |low: f64, high: f64| 10_f64.powf(rng.random_range(low..high));
     for _ in 0..400 {
         let (shape, mean, share) = (between(-3.0, 14.0), between(-6.0, 15.0), between(-6.0, 0.0));
@@ -127,7 +127,7 @@ fn random_arguments_give_tails_that_rise_and_fall() {
 /// On either side of the mean, the far tails are found separately.
 #[test]
 fn the_two_halves_of_a_count_add_up_to_one() {
-    let mut rng = StdRng::seed_from_u64(2);
+    let mut rng = SmallRng::seed_from_u64(2);
     let mut between = |low: f64, high: f64| 10_f64.powf(rng.random_range(low..high));
     for _ in 0..400 {
         let (r, mean) = (between(-2.5, 14.0), between(-3.0, 14.0));
