@@ -42,7 +42,9 @@ def river_model(family: str) -> Forecast:
 
 def river_loop(family: str, rows: list[dict[Any, float]], outcomes: list[float]) -> None:
     """Predict, then learn, and nothing else."""
-    kind = linear_model.LogisticRegression if family == "bernoulli" else linear_model.LinearRegression
+    kind = (
+        linear_model.LogisticRegression if family == "bernoulli" else linear_model.LinearRegression
+    )
     loss = {"loss": optim.losses.Poisson()} if family == "poisson" else {}
     model = preprocessing.StandardScaler() | kind(**loss)
     predict = model.predict_proba_one if family == "bernoulli" else model.predict_one
@@ -64,7 +66,11 @@ def _speed(seed: int) -> Iterator[Row]:
         ("negative_binomial", "poisson", 1.0 * random.poisson(random.gamma(2, np.exp(eta)))),
     ]:
         theirs = seconds(lambda peer=peer, y=y: river_loop(peer, rows, y[:few].tolist()), 0.1) / few
-        for function, data, target in (fl.losses, x, 25), (fl.losses, frame, 25), (fl.score, x, None):
+        for function, data, target in (
+            (fl.losses, x, 25),
+            (fl.losses, frame, 25),
+            (fl.score, x, None),
+        ):
             if data is x or family == "normal":
                 call = lambda: function(y, family, covariates=data, threads=1)  # noqa: B023, E731
                 work = f"`{function.__name__}`, {family}{', dataframe' * (data is frame)}"
@@ -77,7 +83,13 @@ def _speed(seed: int) -> Iterator[Row]:
                     predictor.update(outcome, covariates=row)
 
             named = [{str(name): value for name, value in row.items()} for row in rows]
-            yield race("`update` of one dict, bernoulli", seconds(one_by_one, 0.1) / few, "river", theirs, 2)
+            yield race(
+                "`update` of one dict, bernoulli",
+                seconds(one_by_one, 0.1) / few,
+                "river",
+                theirs,
+                2,
+            )
 
 
 def _rates(seed: int) -> Iterator[Row]:
@@ -92,12 +104,22 @@ def _rates(seed: int) -> Iterator[Row]:
     for most in 200, 20_000:
         trials = random.integers(most // 2, most, len(counts), endpoint=True)
         hits = 1.0 * random.binomial(trials, 0.02)
-        cases.append((f"up to {most:,} trials", "binomial", fl.Binomial(most), hits, {"trials": 1.0 * trials}))
+        cases.append(
+            (
+                f"up to {most:,} trials",
+                "binomial",
+                fl.Binomial(most),
+                hits,
+                {"trials": 1.0 * trials},
+            )
+        )
     for name, family, plain, y, inputs in cases:
         for function in fl.losses, fl.tails:
             ours = seconds(lambda: function(y, family, threads=1, **inputs), 0.1)  # noqa: B023
             usual = seconds(lambda: function(y, plain, threads=1), 0.1)  # noqa: B023
-            yield cost(f"`{function.__name__}`, {name}", ours / len(y), "plain", usual / len(y), 1.5)
+            yield cost(
+                f"`{function.__name__}`, {name}", ours / len(y), "plain", usual / len(y), 1.5
+            )
 
 
 def real_data() -> Iterator[tuple[str, str, Any, Any]]:
@@ -118,7 +140,13 @@ def real_data() -> Iterator[tuple[str, str, Any, Any]]:
         ("ISLR", "Default", "bernoulli", "default", "student balance income"),
         ("AER", "HMDA", "bernoulli", "deny", "pirat lvrat chist phist selfemp insurance single"),
         ("AER", "RecreationDemand", "poisson", "trips", "quality ski income userfee costC costS"),
-        ("AER", "SwissLabor", "bernoulli", "participation", "income age education youngkids foreign"),
+        (
+            "AER",
+            "SwissLabor",
+            "bernoulli",
+            "participation",
+            "income age education youngkids foreign",
+        ),
         ("AER", "HousePrices", "normal", "price", "lotsize bedrooms bathrooms stories aircon"),
         ("ggplot2", "diamonds", "normal", "price", "carat cut color clarity"),
     ]:

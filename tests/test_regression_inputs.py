@@ -1,5 +1,6 @@
 """Exposure, trials and covariates through every way in."""
 
+import io
 import pickle
 
 import dask.array as da
@@ -198,3 +199,39 @@ def test_dask_arrays_agree_with_one_call(name, columns):
     assert_allclose(found, fl.losses(y, name, **inputs), atol=1e-10)
     score = flatleader.dask.score(da.from_array(y, 170), name, **lazy)
     assert score.codelength == pytest.approx(fl.score(y, name, **inputs).codelength, 1e-11)
+
+
+@pytest.mark.parametrize("by", [None, np.arange(600) % 2])
+@pytest.mark.parametrize("family", ["negative_binomial", "normal"])
+def test_a_new_label_is_as_if_declared_from_the_start(claims, family, by):
+    frame = claims[["region", "age"]].copy()
+    frame.loc[400::3, "region"] = "west"
+    whole = fl.Predictor(family, half_life=200).watch(claims.claims, by, covariates=frame)
+    predictor = fl.Predictor(family, half_life=200)
+    for rows in slice(300), slice(300, None):
+        keys = None if by is None else by[rows]
+        found = predictor.watch(claims.claims[rows], keys, covariates=frame[rows])
+        assert_allclose(found, np.array(whole)[:, rows], rtol=1e-9)
+    assert "region[west]" in str(predictor.score.params if by is None else predictor.score.columns)
+    test = fl.Evidence(family)
+    test.update(claims.claims[:300], covariates=frame[:300])
+    with pytest.raises(ValueError, match="declare them all"):
+        test.update(claims.claims[300:], covariates=frame[300:])
+
+
+def test_the_command_line_reads_inputs_and_resumes(cli, claims):
+    claims[:250].to_csv("first.csv", index=False)
+    claims[250:].to_csv("second.csv", index=False)
+    options = ["-c", "claims", "--exposure", "years", "--covariate", "age", "--covariate", "region"]
+    options += ["--category", "shop"]
+    covariates = claims[["age", "region", "shop"]].astype({"shop": str})
+    for command, column, function in [
+        (["score", "-f", "poisson"], "loss", fl.losses),
+        (["evidence", "--against", "poisson"], "log_e", fl.evidence),
+    ]:
+        resumed = [*command, *options, "--state", f"{column}.json"]
+        texts = [cli(*resumed, file) for file in ("first.csv", "second.csv")]
+        found = pd.concat(pd.read_csv(io.StringIO(text)) for text in texts)[column]
+        wanted = function(claims.claims, "poisson", exposure=claims.years, covariates=covariates)
+        assert_allclose(found, wanted, atol=1e-9)
+    assert "was saved with" in cli(*resumed, "first.csv", "--covariate", "order", status=1)

@@ -83,7 +83,12 @@ class Design:
         """The names of the coefficients, if the covariates have names."""
         if not isinstance(self.covariates, tuple):
             return None
-        return ["intercept", *(term for one in self.covariates for term in one.terms)]
+        unique = {"intercept": None}
+        for term in (term for one in self.covariates for term in one.terms):
+            while term in unique:
+                term += "_"
+            unique[term] = None
+        return list(unique)
 
     def spec(self) -> dict[str, Any]:
         """The design as a model's description holds it."""
@@ -104,6 +109,15 @@ class Design:
         return params | {
             name: Coefficients(zip(terms, params[name], strict=True))
             for name in ("coefficients", "stderr")
+        }
+
+    def name_columns(self, totals: dict[str, Any]) -> dict[str, Any]:
+        """The totals of many keys, with columns such as "stderr[age]" for named coefficients."""
+        matrices = (name for name in ("coefficients", "stderr") if name in totals)
+        return totals | {
+            f"{name}[{term}]": totals[name][:, place]
+            for name in matrices
+            for place, term in enumerate(self.terms or [])
         }
 
 

@@ -103,7 +103,7 @@ class Predictor(Learner, Checkpoint):
         """The totals so far: a `Score`, or with keys a `Table` of one row for each."""
         if self._is_keyed:
             keys, totals = self._keyed.scores(self._threads)
-            return Table({"key": as_column(keys), **totals})
+            return Table({"key": as_column(keys), **self._model.design.name_columns(totals)})
         return Score.of(self._model, self._native)
 
     def update(self, x: Any, by: Any = None, **inputs: Unpack[Inputs]) -> Any:
@@ -130,22 +130,33 @@ class Predictor(Learner, Checkpoint):
     def _is_fresh(self) -> bool:
         return not (len(self._keyed) if self._is_keyed else self._native.rows)
 
+    def _under(self, chosen: Model) -> Self:
+        """A copy under the model that the first rows call for, or rows with a new label."""
+        state = None
+        if not self._is_fresh():
+            own = self._state()
+            state = (
+                own.copy()
+                if chosen.design == self._model.design
+                else own.with_levels(chosen.native)
+            )
+        twin = object.__new__(type(self))._hold(chosen, self._threads, state)
+        twin._shared = self._shared
+        return twin
+
     def _begin(self, chosen: Model, learn: Callable[[Self], None]) -> None:
-        """Take the model that the first rows call for, but only if `learn` succeeds."""
+        """Take the model that some rows call for, but only if `learn` succeeds."""
         with _FIRST_ROWS:
-            if not self._is_fresh():
-                return learn(self)
-            twin = object.__new__(type(self))._hold(chosen, self._threads, None)
+            twin = self._under(chosen)
             learn(twin)
-            self._hold(chosen, self._threads, twin._state())
+            self._hold(chosen, self._threads, twin._state())._shared = twin._shared
 
     def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None, how: How) -> None:
         learns = how is None or how[1]
         if chosen := outcomes.model:
             outcomes.model = None
             if not learns:
-                twin = object.__new__(type(self))._hold(chosen, self._threads, None)
-                return twin._pass(outcomes, arrays, groups, how)
+                return self._under(chosen)._pass(outcomes, arrays, groups, how)
             return self._begin(chosen, lambda own: own._pass(outcomes, arrays, groups, how))
         if groups is None:
             return self._single().feed(outcomes.native, self._threads, arrays, how)
@@ -169,7 +180,7 @@ class Predictor(Learner, Checkpoint):
             (name, _native.read_floats(own, 0, own.size).tolist()) for name, own in values.items()
         ]
         return Forecast(
-            chosen, state if chosen is self._model else _native.Predictor(chosen.native), given
+            chosen, state if chosen is self._model else self._under(chosen)._native, given
         )
 
     def bounds(self, alpha: float, side: _tails.Side = "both") -> tuple[float, float]:

@@ -56,7 +56,9 @@ def score(
     )
     count = once._threads
     if groups is not None:
-        return groups.table(groups.native.scores(native, outcomes.native, count, True))
+        return groups.table(
+            chosen.design.name_columns(groups.native.scores(native, outcomes.native, count, True))
+        )
     predictor = _native.Predictor(native)
     predictor.feed(outcomes.native, count)
     return Score.of(chosen, predictor)

@@ -115,6 +115,8 @@ class Continuation(Learner, Checkpoint):
         )
 
     def _pass(self, outcomes: Column, arrays: Arrays, groups: Grouping | None, how: How) -> None:
+        if outcomes.model:
+            raise ValueError("a covariate has a label that the summary lacks: declare every level")
         keys = None if groups is None else groups.with_keys()
         self._native.feed(outcomes.native, self._threads, arrays, keys, how)
 

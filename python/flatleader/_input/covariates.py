@@ -19,13 +19,9 @@ from flatleader._native import read_floats
 
 Layout = int | tuple[Covariate, ...]
 
-_EVERY_LEVEL = (
-    "a stream takes its levels from its first rows, so declare them all, as a categorical type does"
-)
-
 
 def read_covariates(data: Any, rows: int, known: Layout | None) -> tuple[Layout, Values]:
-    """The layout of `data` and its numbers. It must fit the layout of any earlier rows."""
+    """The layout of `data`, which can only add levels to a `known` one, and its numbers."""
     names, columns = _columns(data, rows, known)
     if isinstance(columns, Array):
         count = columns.data.shape[1]
@@ -41,8 +37,8 @@ def read_covariates(data: Any, rows: int, known: Layout | None) -> tuple[Layout,
     for (name, _), column in zip(layout, columns, strict=True):
         _check_rows(f"covariate {name!r}", len(column), rows)
     is_unnamed = names is None and all(one.levels is None for one in layout)
-    found = len(layout) if is_unnamed else layout
-    return found if known is None else known, _expanded(layout, columns, rows)
+    has_names = isinstance(known, tuple) if known is not None else not is_unnamed
+    return layout if has_names else len(layout), _expanded(layout, columns, rows)
 
 
 def _columns(
@@ -115,12 +111,19 @@ def _layout(
     names: list[str] | None, columns: list[Source], known: Layout | None
 ) -> tuple[Covariate, ...]:
     if isinstance(known, tuple):
-        return known
+        return tuple(map(_grown, known, columns))
     names = names or [f"x{place}" for place in range(len(columns))]
     return tuple(
         Covariate(name, levels(column) if known is None and column.kind() == "labels" else None)
         for name, column in zip(names, columns, strict=True)
     )
+
+
+def _grown(covariate: Covariate, column: Source) -> Covariate:
+    """With any labels that it lacks after its own levels."""
+    if covariate.levels is None:
+        return covariate
+    return Covariate(covariate.name, tuple(dict.fromkeys([*covariate.levels, *levels(column)])))
 
 
 def levels(column: Source) -> tuple[Any, ...]:
@@ -139,13 +142,8 @@ def _plain(label: Any) -> Any:
 
 def _places(covariate: Covariate, column: Source) -> NDArray[np.int32]:
     """Each row's place among the levels, or −1 if it is missing."""
-    (codes, labels), (name, known) = distinct(column), covariate
-    place = {level: place for place, level in enumerate(known or ())}
-    for code, label in enumerate(labels):
-        if _plain(label) not in place:
-            reason = f"is not among the levels {reprlib.repr(list(place))} of {name!r}"
-            row = int(np.argmax(codes == code))
-            raise InvalidValue(row, reprlib.repr(label), f"{reason}: {_EVERY_LEVEL}")
+    codes, labels = distinct(column)
+    place = {level: place for place, level in enumerate(covariate.levels or ())}
     return np.array([*(place[_plain(label)] for label in labels), -1], np.int32)[codes]
 
 

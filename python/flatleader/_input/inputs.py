@@ -24,7 +24,7 @@ def read_inputs(
 ) -> tuple[Design, dict[str, Values]]:
     """The design that `inputs` have and their numbers, for the `rows` outcomes `x`.
 
-    Where earlier rows have been learnt, `known` is their design, which these must keep to.
+    Where earlier rows have been learnt, `known` is their design, to which these can only add levels.
     """
     given = {name: data for name, data in inputs.items() if data is not None}
     if unknown := inputs.keys() - Inputs.__annotations__:
@@ -45,7 +45,7 @@ def read_inputs(
         layout, numbers = read_covariates(data, rows, None if known is None else known.covariates)
         if numbers.size:
             values[name] = numbers
-    return known or Design("exposure" in given, "trials" in given, layout), values
+    return Design("exposure" in given, "trials" in given, layout), values
 
 
 def one_row(

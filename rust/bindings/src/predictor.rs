@@ -78,6 +78,10 @@ impl Predictor {
         later.0.with(py, |later| self.0.with(py, |predictor| predictor.append(later).or_raise()))
     }
 
+    fn with_levels(&self, py: Python<'_>, model: &Model) -> PyResult<Self> {
+        self.0.with(py, |own| Ok(Self(Guarded::new(own.with_levels(model.0.clone()).or_raise()?))))
+    }
+
     fn copy(&self, py: Python<'_>) -> PyResult<Self> {
         self.0.with(py, |predictor| Ok(Self(Guarded::new(predictor.clone()))))
     }

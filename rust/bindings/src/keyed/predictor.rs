@@ -76,6 +76,10 @@ impl Keyed {
             .with(py, |later| self.0.with(py, |keyed| py.detach(|| keyed.append(later)).or_raise()))
     }
 
+    fn with_levels(&self, py: Python<'_>, model: &Model) -> PyResult<Self> {
+        self.0.with(py, |own| Ok(Self(Guarded::new(own.with_levels(model.0.clone()).or_raise()?))))
+    }
+
     fn copy(&self, py: Python<'_>) -> PyResult<Self> {
         self.0.with(py, |keyed| Ok(Self(Guarded::new(keyed.clone()))))
     }

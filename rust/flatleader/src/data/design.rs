@@ -95,6 +95,24 @@ impl Design {
         }
     }
 
+    /// Where each covariate of `earlier` lies here, if this only adds levels to its columns.
+    pub(crate) fn places_of(&self, earlier: &Self) -> Option<Vec<usize>> {
+        let (Some(Covariates::Named(own)), Some(Covariates::Named(old))) =
+            (&self.covariates, &earlier.covariates)
+        else {
+            return None;
+        };
+        let (mut places, mut first) = (Vec::new(), 0);
+        for (own, old) in own.iter().zip(old) {
+            let [levels, known] = [own, old].map(|one| one.levels.as_deref().unwrap_or_default());
+            (own.name == old.name && levels.starts_with(known) && own.width() >= old.width())
+                .then_some(())?;
+            places.extend(first..first + old.width());
+            first += own.width();
+        }
+        (own.len() == old.len()).then_some(places)
+    }
+
     /// Whether rows come with this input.
     pub fn takes(&self, input: Input) -> bool {
         match input {

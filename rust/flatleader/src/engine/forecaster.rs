@@ -41,6 +41,12 @@ pub(crate) trait Forecaster<Cell: Clone = f64>: Send + Sync {
         state.clone_from_slice(unwatched);
     }
 
+    /// Writes to a fresh `state` that of this model with fewer covariates, which lie at `places`
+    /// among its own. The others have been zero so far. False if it cannot.
+    fn widen(&self, _narrow: &[Cell], _places: &[usize], _state: &mut [Cell]) -> bool {
+        false
+    }
+
     /// Whether it reads this input. Rows that have any other are refused.
     fn takes(&self, _: Input) -> bool {
         false

@@ -144,6 +144,15 @@ impl Triangular<&mut [f64]> {
         }
     }
 
+    /// Takes over a factor of fewer columns, which lie at `places` here. The rest were all zero.
+    pub fn spread(&mut self, narrow: Triangular<&[f64]>, places: &[usize]) {
+        for (i, &place) in places.iter().enumerate() {
+            let ((pivot, above), row) = (narrow.row(i), self.row_mut(place));
+            row[0] = pivot;
+            places[i + 1..].iter().zip(above).for_each(|(later, &u)| row[later - place] = u);
+        }
+    }
+
     /// Multiplies every weight by `factor`, and closes each pivot that falls to its `floor`.
     pub fn discount(&mut self, factor: f64, floor: impl Fn(usize) -> f64) {
         for i in 0..self.columns {

@@ -6,6 +6,7 @@ mod checksum;
 mod dispatch;
 pub mod document;
 mod keyed;
+mod levels;
 mod predictor;
 mod shuffle;
 mod states;

@@ -1,6 +1,6 @@
 //! Rates in the block scan: summarise a block by the kernels, merge, and score it.
 
-use super::kernels::{Block, Score, Summarise};
+use super::kernels::{Block, Judge, Score, Summarise};
 use super::learner::Work;
 use super::rate::{LEN, Rate, Totals};
 use super::steps::Regression;
@@ -49,20 +49,35 @@ impl Regression {
         let is_fast = is_summarised
             && !self.strategy.is_exact()
             && !results.wants_totals()
-            && !results.wants_tails();
+            && (self.is_judge || !results.wants_tails());
         let first = self
             .step_through(before, &rows, (0, is_fast), Some(results), work)
             .map_err(in_block)?;
         if first < rows.len {
-            let total = turn.run.instructions.run(Score {
-                block: self.block(rate, &rows, first),
-                start: Totals::load(self.recent(before)),
-                decay: self.decay,
-                is_flattened: self.strategy == Default::default(),
-                carriers: &carriers[first..],
-                losses: results.losses.as_deref_mut().map(|losses| &mut losses[first..]),
-            });
-            if total.is_finite() {
+            let (block, start) =
+                (self.block(rate, &rows, first), Totals::load(self.recent(before)));
+            let (decay, instructions, mut total) = (self.decay, turn.run.instructions, 0.0);
+            let mut rest = results.rows(first..rows.len);
+            if !self.skips_losses {
+                let (is_flattened, carriers) =
+                    (self.strategy == Default::default(), &carriers[first..]);
+                total = instructions.run(Score {
+                    block,
+                    start,
+                    decay,
+                    is_flattened,
+                    carriers,
+                    losses: rest.losses.take(),
+                });
+            }
+            let has_tails = !rest.wants_tails()
+                || instructions.run(Judge {
+                    block,
+                    start,
+                    decay,
+                    tails: [rest.lower_tails, rest.upper_tails],
+                });
+            if total.is_finite() && has_tails {
                 state::add(before, total);
             } else {
                 self.step_through(before, &rows, (first, false), Some(results), work)

@@ -1,7 +1,10 @@
 //! A regression as a [`Forecaster`].
 
+use std::sync::Arc;
+
 use super::estimate::Estimate;
 use super::learner::Work;
+use super::next::Next;
 use super::response::Row;
 use super::steps::Regression;
 use crate::data::rows::{Buffers, Chunk, Input, Rows};
@@ -9,9 +12,12 @@ use crate::data::run::Run;
 use crate::data::score::{Parameters, Score};
 use crate::engine::forecast::Laws;
 use crate::engine::state::{self, COUNT, MISSING, TOTALS};
-use crate::engine::{Fit, Forecaster, Hindsight, LogDensity, Merge, Pass, Predict, scan};
+use crate::engine::{
+    Fit, Forecaster, Hindsight, LogDensity, Merge, Pass, Predict, Watchable, scan,
+};
 use crate::error::{Error, Result};
 use crate::family::Description;
+use crate::math::tails::Tails;
 
 /// The numbers that are read at once.
 const CHUNK: usize = 1 << 15;
@@ -55,6 +61,15 @@ impl Forecaster for Regression {
         state::is_finite(state)
             && state::has_valid_counts(state)
             && state[TOTALS..].chunks(self.summary_len).all(is_summary)
+    }
+
+    fn widen(&self, narrow: &[f64], places: &[usize], state: &mut [f64]) -> bool {
+        state[..TOTALS].copy_from_slice(&narrow[..TOTALS]);
+        let old = narrow[TOTALS..]
+            .chunks((narrow.len() - TOTALS) / (1 + usize::from(self.decay.is_some())));
+        old.zip(state[TOTALS..].chunks_mut(self.summary_len))
+            .for_each(|(old, new)| self.learner.widen(old, places, new));
+        true
     }
 
     fn takes(&self, input: Input) -> bool {
@@ -109,6 +124,31 @@ impl Forecaster for Regression {
 
     fn predicting(&self) -> Option<&dyn Predict> {
         Some(self)
+    }
+
+    fn watchable(&self) -> Option<&dyn Watchable> {
+        (self.reader.about.parameters > 0).then_some(self)
+    }
+}
+
+impl Watchable for Regression {
+    fn is_calibrated(&self) -> bool {
+        self.calibrates
+    }
+
+    fn judge(&self, with_losses: bool) -> Arc<dyn Forecaster> {
+        Arc::new(Self { is_judge: self.calibrates, skips_losses: !with_losses, ..self.clone() })
+    }
+
+    fn warm_up_left(&self, state: &[f64]) -> u64 {
+        self.rows_to_wait(state) as u64
+    }
+
+    /// As for a plain family: the chance of that many ties.
+    fn break_tails(&self, state: &[f64], x: f64) -> Option<Tails> {
+        let tie = self.learner.tie(self.seen(state)).filter(|_| self.reader.supports(x))?;
+        let far = (state[COUNT] - 1.0) * f64::EPSILON.ln();
+        ((x - tie).abs() > 1e-12 * tie.abs()).then(|| Tails::from_far(x > tie, far))
     }
 }
 
@@ -177,6 +217,14 @@ impl Predict for Regression {
     }
 
     fn laws_at<'a>(&'a self, state: &'a [f64], given: &Chunk<'_>) -> Result<Laws<'a>> {
-        Ok(vec![(0.0, Box::new(self.estimate_at(state, given)?.predict(self.strategy)))])
+        let estimate = self.estimate_at(state, given)?;
+        let grid = self.is_judge.then(|| self.learner.grid(self.recent(state)));
+        Ok(vec![(
+            0.0,
+            Box::new(Next {
+                prediction: estimate.predict(self.strategy),
+                judged: grid.map(|grid| (estimate, grid)),
+            }),
+        )])
     }
 }

@@ -3,7 +3,7 @@
 use super::counts::Split;
 use super::dispersion::{self, Term};
 use super::estimate::{Estimate, carrier};
-use super::learner::{EachRow, Learner, Work, coefficients};
+use super::learner::{EachRow, Learner, Work, coefficients, in_factor, spread};
 use super::newton::{self, Start, Step};
 use super::response::{Response, Row};
 use super::scaling::{self, Scaling};
@@ -257,6 +257,11 @@ impl Learner for Generalised {
             || (self.response == Response::Gamma { shape: None } && lacks_spread)
     }
 
+    fn tie(&self, summary: &[f64]) -> Option<f64> {
+        (summary[ROWS] > 1.0 && self.is_gamma() && summary[LEAST] == 0.0)
+            .then(|| (summary[OUTCOMES] / summary[ROWS]).exp())
+    }
+
     fn estimate(&self, summary: &mut [f64], row: &Row<'_>, work: &mut Work) -> Option<Estimate> {
         let Parts { header, scales, priors, grid, mut factor } = self.parts_mut(summary);
         if header[ROWS] == 0.0 {
@@ -340,6 +345,16 @@ impl Learner for Generalised {
         parts.header[WEIGHT] += 1.0;
         parts.header[OUTCOMES] += if self.is_gamma() { row.y.ln() } else { row.y };
         parts.header[SIZES] += row.size;
+    }
+
+    fn widen(&self, narrow: &[f64], places: &[usize], summary: &mut [f64]) {
+        let (old, mut new) =
+            (Self { covariates: places.len(), ..*self }.parts(narrow), self.parts_mut(summary));
+        new.header.copy_from_slice(old.header);
+        new.grid.copy_from_slice(old.grid);
+        spread(old.scales, places.iter().copied(), scaling::LEN, new.scales);
+        spread(old.priors, places.iter().copied(), prior::LEN, new.priors);
+        new.factor.spread(old.factor, &in_factor(places, self.covariates));
     }
 
     fn grid<'a>(&self, summary: &'a [f64]) -> &'a [f64] {

@@ -1,5 +1,6 @@
 //! The vector passes over a block of counts and their sizes. One source serves the three families.
 
+use super::calibrated;
 use super::counts::{Counts, Split};
 use super::rate::{Rate, Totals};
 use super::reader::LARGEST_COUNT;
@@ -7,6 +8,7 @@ use crate::family::Poisson;
 use crate::family::univariate::contract::carriers;
 use crate::math::lanes::{Cursor, Kernel, Real, Sum, cursors, lane_numbers};
 use crate::math::special::{Stirling, log_factorial_rest};
+use crate::math::tails::Tails;
 use crate::method::strategy::flattening;
 
 /// Rows of which none is missing.
@@ -173,5 +175,36 @@ impl Kernel for Score<'_> {
             }
         }
         total.total()
+    }
+}
+
+/// Writes the calibrated tails of a block that follows `start`. Returns whether they are numbers.
+pub(super) struct Judge<'a> {
+    pub block: Block<'a>,
+    pub start: Totals,
+    pub decay: Option<f64>,
+    pub tails: [Option<&'a mut [f64]>; 2],
+}
+
+impl Kernel for Judge<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> bool {
+        let Self { block, start, decay, mut tails } = self;
+        let (mut running, mut total, len) =
+            (Running::new(zero, start, decay), zero, block.counts.len());
+        for cursor in cursors(zero, 0..len, len) {
+            let (outcome, size, before) = running.next(cursor, &block);
+            let (mean, weight) = before.forecast(block.family, size);
+            let Tails { lower, upper } = calibrated::counts(block.family, outcome, mean, weight);
+            total = total + cursor.live(lower + upper);
+            for (column, tail) in tails.iter_mut().zip([lower, upper]) {
+                if let Some(column) = column {
+                    cursor.store(tail, column);
+                }
+            }
+        }
+        !total.total().is_nan()
     }
 }

@@ -1,11 +1,7 @@
 //! The forecast of one row as a distribution: its own tails, and its mean.
 
-use rand::RngCore;
-
 use super::counts::{Counts, Split};
-use super::estimate::{Form, Member, Prediction, trials};
-use crate::engine::forecast::Law;
-use crate::error::{Error, Result, show};
+use super::estimate::{Form, Member, Prediction, trial_worth, trials};
 use crate::math::log_space::log_add;
 use crate::math::special::Ratio;
 use crate::math::tails::{self, Tails};
@@ -17,7 +13,7 @@ pub(super) fn count_ratio(family: Counts, y: f64, mean: Split) -> Ratio<f64> {
 
 impl Member {
     /// The least and the greatest outcome, or the limits of the outcomes.
-    fn range(self) -> [f64; 2] {
+    pub fn range(self) -> [f64; 2] {
         match self {
             Self::Counts(Counts::Binomial, mean) | Self::BetaBinomial { mean, .. } => {
                 [0.0, trials(mean)]
@@ -27,7 +23,7 @@ impl Member {
         }
     }
 
-    fn supports(self, y: f64) -> bool {
+    pub fn supports(self, y: f64) -> bool {
         let [least, greatest] = self.range();
         match self {
             Self::Gamma { .. } | Self::Normal { .. } => least < y && y < greatest,
@@ -76,6 +72,9 @@ impl Prediction {
             }
             Member::BetaBinomial { mean, .. } => {
                 let excess = count_ratio(Counts::Binomial, y, mean).excess;
+                if let Some(tails) = self.by_recurrence(y, excess) {
+                    return tails;
+                }
                 Tails::by_summing(|_, [y, _]| -self.loss(y), excess >= 0.0, [y, trials(mean) - y])
             }
             Member::Gamma { shape, mean } => match Ratio::of(y, mean) {
@@ -98,8 +97,32 @@ impl Prediction {
         }
     }
 
+    /// The beta-binomial's tails, if few enough masses on the far side matter. Each is the one
+    /// before times a ratio of quadratics.
+    fn by_recurrence(&self, y: f64, excess: f64) -> Option<Tails> {
+        const MOST_TERMS: usize = 20_000;
+        let Member::BetaBinomial { concentration, mean } = self.member else { return None };
+        let (size, is_upper, [flattening, _]) = (trials(mean), excess >= 0.0, self.flattenings());
+        let precision = Counts::Binomial.precision(mean) * trial_worth(concentration, size);
+        let factor = |distance: f64| 1.0 + flattening * (distance * precision * distance - 1.0);
+        let (outcome, prior) = (Split::of(y, size), mean.scaled(concentration / size));
+        let sides = [(outcome.hits, prior.hits), (outcome.misses, prior.misses)];
+        let [(mut own, a), (mut left, b)] = if is_upper { sides } else { [sides[1], sides[0]] };
+        let (mut mass, mut beyond) = (1.0, 0.0);
+        for step in 1..MOST_TERMS {
+            if left == 0.0 || mass < 1e-20 * beyond {
+                let unit = -self.member.surprise(y).0;
+                return Some(Tails::from_masses(is_upper, unit, factor(excess), beyond));
+            }
+            mass *= left * (own + a) / ((own + 1.0) * (left - 1.0 + b));
+            (own, left) = (own + 1.0, left - 1.0);
+            beyond += mass * factor(excess.abs() + step as f64);
+        }
+        None
+    }
+
     /// The flattening moves the mean by f times the third central moment over the variance.
-    fn expected(&self) -> f64 {
+    pub fn expected(&self) -> f64 {
         let ([first, second], is_conjugate) = (self.flattenings(), self.form == Form::Conjugate);
         let tilt = |mean: Split| (mean.misses - mean.hits) / trials(mean);
         match self.member {
@@ -125,45 +148,5 @@ impl Prediction {
                 axis.origin * (mean + variance / 2.0).exp() * lift
             }
         }
-    }
-}
-
-impl Law for Prediction {
-    fn log_density(&self, x: &[f64]) -> f64 {
-        if self.member.supports(x[0]) {
-            (-self.loss(x[0])).max(f64::NEG_INFINITY)
-        } else {
-            f64::NEG_INFINITY
-        }
-    }
-
-    fn range(&self) -> Option<[f64; 2]> {
-        Some(self.member.range())
-    }
-
-    fn tails(&self, x: f64) -> Result<Tails> {
-        if !self.member.supports(x) {
-            return Ok(Tails::from_far(x > self.member.range()[0], f64::NEG_INFINITY));
-        }
-        let tails = self.tails_at(x);
-        if (tails.lower + tails.upper).is_nan() {
-            return Err(Error::argument(format!(
-                "64-bit floats cannot carry the tails at {}",
-                show(x)
-            )));
-        }
-        Ok(tails)
-    }
-
-    fn mean(&self) -> Option<Vec<f64>> {
-        Some(vec![self.expected()])
-    }
-
-    fn may_lack_mean(&self) -> bool {
-        false
-    }
-
-    fn sample(&self, _: &mut dyn RngCore) -> Option<Vec<f64>> {
-        None
     }
 }

@@ -53,6 +53,11 @@ pub(super) trait Learner: Send + Sync {
     /// Whether no density is finite yet. Once false, this stays false.
     fn is_degenerate(&self, summary: &[f64]) -> bool;
 
+    /// The one value that all the outcomes have had, if that leaves no density finite.
+    fn tie(&self, _summary: &[f64]) -> Option<f64> {
+        None
+    }
+
     /// What the past says about `row`, whatever its outcome. It notes the covariates' scales.
     fn estimate(&self, summary: &mut [f64], row: &Row<'_>, work: &mut Work) -> Option<Estimate>;
 
@@ -80,6 +85,9 @@ pub(super) trait Learner: Send + Sync {
     /// unless one pass gives it. With `frees_r`, a known r of a rate is fitted too.
     fn refit(&self, summary: &[f64], rows: EachRow<'_>, frees_r: bool) -> Result<Option<Fit>>;
 
+    /// Takes over the summary of fewer covariates, which lie at `places` among these.
+    fn widen(&self, _narrow: &[f64], _places: &[usize], _summary: &mut [f64]) {}
+
     fn merging(&self) -> Option<&dyn Merging> {
         None
     }
@@ -94,6 +102,23 @@ pub(super) trait Learner: Send + Sync {
 pub(super) trait Merging {
     /// Discounts `summary` by `decay`, and adds the rows of `later`.
     fn merge(&self, summary: &mut [f64], later: &[f64], decay: f64);
+}
+
+/// Copies the `len` floats of each of some columns to their `places`.
+pub(super) fn spread(
+    narrow: &[f64],
+    places: impl IntoIterator<Item = usize>,
+    len: usize,
+    wide: &mut [f64],
+) {
+    for (own, place) in narrow.chunks_exact(len).zip(places) {
+        wide[place * len..][..len].copy_from_slice(own);
+    }
+}
+
+/// The places in a factor of the intercept, the covariates at `places`, and the response.
+pub(super) fn in_factor(places: &[usize], covariates: usize) -> Vec<usize> {
+    [0].into_iter().chain(places.iter().chain([&covariates]).map(|place| place + 1)).collect()
 }
 
 /// Coefficients and standard errors in the caller's units. `information` is that about the scaled

@@ -1,7 +1,7 @@
 //! Normal and lognormal regression: exact least squares, from a triangular factor that merges.
 
 use super::estimate::{Axis, Estimate, Member};
-use super::learner::{EachRow, Learner, Merging, Work, coefficients};
+use super::learner::{EachRow, Learner, Merging, Work, coefficients, in_factor, spread};
 use super::refine::refine;
 use super::response::Row;
 use super::scaling::{self, Scaling};
@@ -155,6 +155,11 @@ impl Learner for Linear {
             || (self.sd.is_none() && self.parts(summary).1.residual_squares() == 0.0)
     }
 
+    fn tie(&self, summary: &[f64]) -> Option<f64> {
+        let is_constant = self.parts(summary).0.of(self.covariates).1 == 0.0;
+        (is_constant && self.sd.is_none() && summary[ROWS] > 1.0).then_some(summary[ORIGIN])
+    }
+
     fn estimate(&self, summary: &mut [f64], row: &Row<'_>, work: &mut Work) -> Option<Estimate> {
         let (rows, total) = (summary[ROWS], summary[WEIGHT]);
         let scales = self.parts_mut(summary).0;
@@ -239,6 +244,15 @@ impl Learner for Linear {
         let (scaled, squares) = refine(scaling, factor, rows, |y| self.response(summary, y))?;
         let parameters = self.named(summary, &scaled, squares);
         Ok(Some(Fit { hindsight: self.least_loss(summary, squares), parameters }))
+    }
+
+    fn widen(&self, narrow: &[f64], places: &[usize], summary: &mut [f64]) {
+        summary[..SCALES].copy_from_slice(&narrow[..SCALES]);
+        let (Scaling(old_scales), old_factor) =
+            Self { covariates: places.len(), ..*self }.parts(narrow);
+        let (scales, mut factor) = self.parts_mut(summary);
+        spread(old_scales, places.iter().copied().chain([self.covariates]), scaling::LEN, scales);
+        factor.spread(old_factor, &in_factor(places, self.covariates));
     }
 
     fn merging(&self) -> Option<&dyn Merging> {

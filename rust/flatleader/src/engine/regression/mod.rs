@@ -23,6 +23,7 @@ mod linear;
 mod maximum;
 mod models;
 mod newton;
+mod next;
 mod prior;
 mod rate;
 mod reader;

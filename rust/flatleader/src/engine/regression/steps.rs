@@ -93,8 +93,7 @@ impl Regression {
                     let prediction = estimate.predict(self.strategy);
                     loss = if self.skips_losses { 0.0 } else { prediction.loss(row.y) };
                     if wants_tails {
-                        let is_calibrated = self.is_judge && self.calibrates;
-                        tails = if is_calibrated {
+                        tails = if self.is_judge {
                             estimate.calibrated(grid, row.y)
                         } else {
                             prediction.tails_at(row.y)

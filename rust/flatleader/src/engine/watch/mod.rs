@@ -3,6 +3,7 @@
 //! losses and totals keep their numbers, and cost nothing more where no tail is wanted.
 
 mod frozen;
+mod held;
 pub(crate) mod patience;
 mod review;
 mod screen;

@@ -7,10 +7,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::held::Held;
 use super::patience::{Patience, may_be_wild, wildness};
 use super::review::suspect;
 use crate::data::outputs::Outputs;
-use crate::data::rows::{Buffers, Chunk, Rows};
+use crate::data::rows::{Buffers, Chunk, Input, Rows};
 use crate::engine::{Forecaster, Pass, Watchable};
 use crate::error::Result;
 use crate::math::tails::Tails;
@@ -33,6 +34,7 @@ pub(super) struct Screen {
     pub judge: Arc<dyn Forecaster>,
     /// The numbers of outcomes at which the first ones are reviewed.
     reviews: [usize; 2],
+    held: Held,
     /// False learns every outcome as it is.
     pub is_robust: bool,
 }
@@ -42,11 +44,12 @@ impl Screen {
         let fresh = vec![0.0; judge.state_len()];
         let warm_up = judge.watchable().map_or(0, |own| own.warm_up_left(&fresh));
         let first = warm_up.clamp(FIRST_REVIEW[0], FIRST_REVIEW[1]) as usize;
-        Self { judge, reviews: [first, first.max(SECOND_REVIEW)], is_robust }
+        let held = Held::new(&*judge, first.max(SECOND_REVIEW));
+        Self { judge, reviews: [first, held.most], held, is_robust }
     }
 
     pub fn state_len(&self) -> usize {
-        self.judge.state_len() + HELD + self.reviews[1]
+        self.judge.state_len() + HELD + self.held.len()
     }
 
     pub fn is_state(&self, state: &[f64]) -> bool {
@@ -99,11 +102,12 @@ impl Screen {
                 },
             );
             let (mut part, mut patience) = (pass.window(rows.clone()), Patience(own[PATIENCE]));
+            let was_ready = review.is_none() || self.judge.is_ready(judged);
             let found = self.window(watchable, judged, &mut patience, &mut part, tails);
             let (learnt, is_cut) = found.map_err(|error| error.at_row(|row| first + row))?;
             own[PATIENCE] = patience.0;
             if review.is_some() {
-                self.hold(judged, own, &mut part, learnt)?;
+                self.hold(judged, own, &mut part, (learnt, was_ready))?;
             }
             first += learnt + usize::from(is_cut);
             window = match is_cut {
@@ -176,19 +180,26 @@ impl Screen {
         judged: &mut [f64],
         own: &mut [f64],
         pass: &mut Pass<'_>,
-        learnt: usize,
+        (learnt, was_ready): (usize, bool),
     ) -> Result<()> {
-        let (rows, earlier, mut buffer) = (pass.rows, own[HOLDS] as usize, Vec::new());
-        let mut holds = earlier;
-        for &x in rows.read(0..learnt, &mut buffer)?.iter().filter(|x| !x.is_nan()) {
-            (own[HELD + holds], holds) = (x, holds + 1);
-        }
-        let is_due = holds > earlier && self.reviews.contains(&holds);
-        // Inputs are not held, so rows that have any cannot be learnt again.
-        if !self.is_robust || rows.inputs().next().is_some() {
+        let (rows, earlier) = (pass.rows, own[HOLDS] as usize);
+        let (mut buffers, mut masked, mut holds) = (Buffers::default(), Vec::new(), earlier);
+        let rows = rows.chunk(0..learnt, &mut buffers)?.masked(&mut masked);
+        if !self.is_robust || !self.held.suits(&rows) {
             holds = self.reviews[1];
-        } else if is_due && let Some(state) = self.reviewed(&mut own[HELD..][..holds], pass)? {
-            judged.copy_from_slice(&state);
+        } else {
+            for row in (0..learnt).filter(|&row| !rows.outcomes[row].is_nan()) {
+                self.held.put(&mut own[HELD..], holds, &rows, row);
+                holds += 1;
+            }
+            // Each covariate that varies lengthens the warm-up.
+            let has_warmed_up = self.held.has_inputs() && !was_ready && self.judge.is_ready(judged);
+            if holds > earlier
+                && (self.reviews.contains(&holds) || has_warmed_up)
+                && let Some(state) = self.reviewed(&mut own[HELD..], holds, pass)?
+            {
+                judged.copy_from_slice(&state);
+            }
         }
         if holds == self.reviews[1] {
             own[HELD..].fill(0.0);
@@ -199,24 +210,40 @@ impl Screen {
 
     /// If one of the held outcomes is wild beside the others, puts their median in its place, so
     /// that the warm-up stays whole, and returns the state that has learnt those.
-    fn reviewed(&self, held: &mut [f64], pass: &mut Pass<'_>) -> Result<Option<Vec<f64>>> {
-        let Some((place, median)) = suspect(held) else { return Ok(None) };
-        let x = std::mem::replace(&mut held[place], median);
+    fn reviewed(
+        &self,
+        held: &mut [f64],
+        count: usize,
+        pass: &mut Pass<'_>,
+    ) -> Result<Option<Vec<f64>>> {
+        let saved = held.to_vec();
+        let rows = self.held.rows(&saved, count);
+        let sizes = rows.inputs[Input::Exposure as usize].or(rows.inputs[Input::Trials as usize]);
+        let rate = |(row, x): (usize, &f64)| x / sizes.map_or(1.0, |sizes| sizes[row]);
+        let rates: Vec<f64> = rows.outcomes.iter().enumerate().map(rate).collect();
+        let Some((place, median)) = suspect(&rates) else { return Ok(None) };
+        self.held.put(
+            held,
+            place,
+            &rows,
+            rates.iter().position(|&rate| rate == median).unwrap_or(place),
+        );
         let mut state = vec![0.0; self.judge.state_len()];
-        self.teach(&mut state, Rows::from(&&*held), pass)?;
+        self.teach(&mut state, self.held.rows(held, count).rows(), pass)?;
 
         let is_wild = if self.judge.is_ready(&state) {
-            let ([mut lower, mut upper], rows) = ([[f64::NAN]; 2], &[x]);
+            let [mut lower, mut upper] = [[f64::NAN]; 2];
             let outputs = Outputs::default().with("lower_tails", &mut lower);
             let outputs = outputs.with("upper_tails", &mut upper);
-            let trial = Pass { rows: Rows::from(rows), ..pass.writing(outputs) };
+            let trial =
+                Pass { rows: rows.rows().window(place..place + 1), ..pass.writing(outputs) };
             self.judge.feed(&mut state.clone(), trial).is_err()
                 || wildness(Tails { lower: lower[0], upper: upper[0] }).is_some()
         } else {
-            held.len() >= SECOND_REVIEW
+            count >= SECOND_REVIEW && !self.held.has_inputs()
         };
         if !is_wild {
-            held[place] = x;
+            held.copy_from_slice(&saved);
         }
         Ok(is_wild.then_some(state))
     }

@@ -62,7 +62,7 @@ impl<T: Real> Tails<T> {
     /// In units of exp(`log_unit`), x itself has probability `own` and the outcomes past it on
     /// the far side have `beyond`.
     #[inline(always)]
-    fn from_masses(is_upper: T::Mask, log_unit: T, own: T, beyond: T) -> Self {
+    pub(crate) fn from_masses(is_upper: T::Mask, log_unit: T, own: T, beyond: T) -> Self {
         Self::with_complement(is_upper, log_unit + ln(own + beyond), exp(log_unit) * beyond)
     }
 
