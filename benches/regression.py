@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,11 +54,20 @@ def river_loop(family: str, rows: list[dict[Any, float]], outcomes: list[float])
         model.learn_one(x, y)
 
 
+def one_by_one(family: str, rows: list[dict[Any, float]], outcomes: list[float]) -> None:
+    predictor = fl.Predictor(family)
+    for x, y in zip(rows, outcomes, strict=True):
+        predictor.update(y, covariates=x)
+
+
 def _speed(seed: int) -> Iterator[Row]:
     random, count, few = np.random.default_rng(seed), 200_000, 3000
     x = random.normal(size=(count, 8))
     eta = x @ random.normal(0, 0.2, 8)
-    rows, frame = [dict(enumerate(row)) for row in x[:few].tolist()], pd.DataFrame(x)
+    rows, frame = (
+        [dict(zip("abcdefgh", row, strict=True)) for row in x[:few].tolist()],
+        pd.DataFrame(x),
+    )
     for family, peer, y in [
         ("normal", "normal", eta + random.normal(size=count)),
         ("gamma", "normal", random.gamma(3, np.exp(eta))),
@@ -65,31 +75,19 @@ def _speed(seed: int) -> Iterator[Row]:
         ("poisson", "poisson", 1.0 * random.poisson(np.exp(eta))),
         ("negative_binomial", "poisson", 1.0 * random.poisson(random.gamma(2, np.exp(eta)))),
     ]:
-        theirs = seconds(lambda peer=peer, y=y: river_loop(peer, rows, y[:few].tolist()), 0.1) / few
+        theirs = seconds(partial(river_loop, peer, rows, y[:few].tolist()), 0.1) / few
         for function, data, target in (
             (fl.losses, x, 25),
             (fl.losses, frame, 25),
             (fl.score, x, None),
         ):
             if data is x or family == "normal":
-                call = lambda: function(y, family, covariates=data, threads=1)  # noqa: B023, E731
+                call = partial(function, y, family, covariates=data, threads=1)
                 work = f"`{function.__name__}`, {family}{', dataframe' * (data is frame)}"
                 yield race(work, seconds(call, 0.1) / count, "river", theirs, target)
         if family == "bernoulli":
-
-            def one_by_one(outcomes: list[float] = y[:few].tolist()) -> None:  # noqa: B008
-                predictor = fl.Predictor("bernoulli")
-                for row, outcome in zip(named, outcomes, strict=True):
-                    predictor.update(outcome, covariates=row)
-
-            named = [{str(name): value for name, value in row.items()} for row in rows]
-            yield race(
-                "`update` of one dict, bernoulli",
-                seconds(one_by_one, 0.1) / few,
-                "river",
-                theirs,
-                2,
-            )
+            ours = seconds(partial(one_by_one, family, rows, y[:few].tolist()), 0.1)
+            yield race(f"`update` of one dict, {family}", ours / few, "river", theirs, 2)
 
 
 def _rates(seed: int) -> Iterator[Row]:
@@ -115,8 +113,8 @@ def _rates(seed: int) -> Iterator[Row]:
         )
     for name, family, plain, y, inputs in cases:
         for function in fl.losses, fl.tails:
-            ours = seconds(lambda: function(y, family, threads=1, **inputs), 0.1)  # noqa: B023
-            usual = seconds(lambda: function(y, plain, threads=1), 0.1)  # noqa: B023
+            ours = seconds(partial(function, y, family, threads=1, **inputs), 0.1)
+            usual = seconds(partial(function, y, plain, threads=1), 0.1)
             yield cost(
                 f"`{function.__name__}`, {name}", ours / len(y), "plain", usual / len(y), 1.5
             )

@@ -12,6 +12,7 @@ import command_line
 import interfaces
 import kernels
 import limits
+import regression
 import tables
 import tails
 
@@ -29,6 +30,9 @@ SECTIONS = {
     "changes-growth": changes.GROWTH,
     "changes-false": changes.FALSE,
     "limits": limits.LIMITS,
+    "regression": regression.SPEED,
+    "rates": regression.RATES,
+    "regression-accuracy": regression.ACCURACY,
     "commands": command_line.COMMANDS,
 }
 

@@ -24,7 +24,7 @@ def read_inputs(
 ) -> tuple[Design, dict[str, Values]]:
     """The design that `inputs` have and their numbers, for the `rows` outcomes `x`.
 
-    Where earlier rows have been learnt, `known` is their design, to which these can only add levels.
+    `known` is the design of any earlier rows, to which these can only add levels.
     """
     given = {name: data for name, data in inputs.items() if data is not None}
     if unknown := inputs.keys() - Inputs.__annotations__:
