@@ -30,16 +30,16 @@ def speed(seed: int) -> Iterator[Row]:
     for family, law, parameters, target in RACES:
         x = law.rvs(*parameters, size=ROWS, random_state=seed).astype(float)
         ours = seconds(partial(fl.tails, x, family, threads=1), budget=0.1)
-        # SciPy is handed each row's parameters, and a tenth of the rows.
-        some = x[: ROWS // 10]
+        # SciPy is handed each row's parameters. Its beta is so slow that it gets fewer rows.
+        some = x[: ROWS // 20] if family == "beta" else x
         ready_made = [np.full(len(some), float(parameter)) for parameter in parameters]
-        theirs = 10 * seconds(partial(law.sf, some, *ready_made), budget=0.1)
+        theirs = seconds(partial(law.sf, some, *ready_made), budget=0.1) * ROWS / len(some)
         name = f"`tails`, {getattr(family, 'label', family)}, drawn at {parameters}"
         yield race(name.replace(",)", ")"), ours, "SciPy's `sf`", theirs, target)
 
 
 LEVELS = np.array([1e-2, 1e-3, 1e-4, 1e-5, 1e-6])
-FORECASTS, BATCH = 10_000_000, 1_000_000
+FORECASTS, BATCH = 20_000_000, 1_000_000
 # A family, and the method of NumPy's generator that draws from it, with its arguments.
 SOURCES = [
     ("normal", "normal", (0, 1)),

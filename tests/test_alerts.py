@@ -1,17 +1,22 @@
 """Wild values, flat series, and watching without learning."""
 
 import copy
+import csv
+import io
+import json
 import math
 import pickle
 
 import dask.array as da
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 from test_forecast import ORDERED
 
 import flatleader as fl
 import flatleader.dask
+import flatleader.polars
 
 # A family, a source, a wild value, and a smaller one that it must not hide.
 SPIKES = [
@@ -29,7 +34,9 @@ SPIKES = [
     (fl.Laplace(0), stats.laplace(), -1e7, 40),
     (fl.Mixture(["normal", "lognormal"]), stats.norm(100, 2), 1e9, 140),
 ]
-every_spike = pytest.mark.parametrize(("family", "source", "wild", "later"), SPIKES, ids=str)
+every_spike = pytest.mark.parametrize(
+    ("family", "source", "wild", "later"), SPIKES, ids=[str(case[0]) for case in SPIKES]
+)
 
 
 def alerts(x, family, level=1e-6, **options):
@@ -156,6 +163,8 @@ def test_every_way_in_sets_the_same_values_aside(family, half_life):
     both, keys = np.repeat(x, 2), np.tile(["a", "b"], len(x))
     check(fl.tails(both, family, "both", log=True, by=keys, **options)[1::2])
     check(fl.Predictor(family, **options).watch(both, keys)[1][::2])
+    column = pl.col("x").flatleader.tails(family, side="both", log=True, **options)
+    check(pl.DataFrame({"x": x}).select(column).to_numpy().ravel())
     lazy = da.from_array(x, chunks=701)
     check(flatleader.dask.tails(lazy, family, "both", log=True, **options).compute())
     np.testing.assert_allclose(
@@ -226,3 +235,65 @@ def test_bounds_are_where_alerts_begin(family, source):
     np.testing.assert_array_equal(is_usual, (bounds[0] <= x) & (x <= bounds[1]))
     assert predictor.bounds(1e-12, "upper")[1] >= bounds[1]
     assert predictor.bounds(1e-12, "lower")[0] <= bounds[0]
+
+
+def test_a_history_that_was_learnt_counts_as_it_is():
+    x, chunked, stepped = spiky(), fl.Predictor("normal"), fl.Predictor("normal")
+    for predictor in chunked, stepped:
+        predictor.watch(x[10:30])
+    chunked.learn(x[30:60])
+    for value in x[30:60]:
+        stepped.update(value)
+    expected = fl.tails(x[10:90], "normal", "both", log=True, robust=False)[50:]
+    for predictor in chunked, stepped:
+        np.testing.assert_allclose(predictor.watch(x[60:90])[1], expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize(("place", "value"), [(-34, 99), (-33, 33), (-33, -1)])
+def test_damaged_watched_state_is_refused(place, value):
+    predictor = fl.Predictor("poisson")
+    predictor.watch([3, 1, 4])
+    saved = json.loads(predictor.to_json()) | {"checksum": None}
+    saved["states"][place] = value
+    with pytest.raises(ValueError, match="damaged"):
+        fl.Predictor.from_json(json.dumps(saved))
+
+
+def test_the_command_line_learns_a_history_and_judges_by_it(cli, tmp_path):
+    def alerting(name, *options):
+        out = cli("score", name, "-c", "x", "-f", "normal", *options, "--alert", 1e-6)
+        return [int(row["row"]) for row in csv.DictReader(io.StringIO(out))]
+
+    x = np.random.default_rng(10).normal(100, 5, 250)
+    x[[50, 200]] = 6000, 0
+    pl.DataFrame({"x": x}).write_csv("past.csv")
+    pl.DataFrame({"x": [101, *[200] * 50]}).write_csv("new.csv")
+    assert alerting("past.csv") == [51, 201]
+    assert alerting("past.csv", "--no-robust") == [51]
+
+    cli("score", "past.csv", "-c", "x", "-f", "normal", "--state", "s.json")
+    saved = (tmp_path / "s.json").read_bytes()
+    assert alerting("new.csv", "--state", "s.json", "--no-learn") == list(range(2, 52))
+    assert (tmp_path / "s.json").read_bytes() == saved
+    assert "needs --state" in cli("score", "new.csv", "-f", "normal", "--no-learn", status=1)
+
+
+def test_the_command_line_scores_labels_without_learning(cli):
+    pl.DataFrame({"x": list("aab")}).write_csv("labels.csv")
+    command = (
+        "score",
+        "labels.csv",
+        "-c",
+        "x",
+        "-f",
+        "categorical(['a', 'b'])",
+        "--state",
+        "s.json",
+    )
+    cli(*command)
+    losses = [
+        float(row["loss"]) for row in csv.DictReader(io.StringIO(cli(*command, "--no-learn")))
+    ]
+    predictor = fl.Predictor(fl.Categorical(["a", "b"]))
+    predictor.learn(list("aab"))
+    assert losses == pytest.approx(-predictor.predictive().logpmf(list("aab")))

@@ -74,6 +74,11 @@ def test_large_counts_are_within_a_twentieth_of_the_conditional_law(x):
     np.testing.assert_allclose(found, [law.cdf(hits), law.sf(hits - 1)], rtol=0.05)
 
 
+def test_a_fixed_member_has_its_own_tails():
+    x = np.array([1.0, -3, 40, 2, 5])
+    np.testing.assert_allclose(fl.tails(x, fl.Normal(mean=1, sd=2)), stats.norm.sf(x, 1, 2))
+
+
 def test_a_first_one_has_the_share_of_the_rows():
     assert fl.tails([0] * 99 + [1], "bernoulli")[[0, -1]] == pytest.approx([1, 1 / 100])
 

@@ -91,7 +91,7 @@ impl Watchable for Mixture {
             .map(|member| member.watchable().map_or_else(|| member.clone(), |own| own.judge(true)));
         let rivals = if self.grid.is_some() { 2 } else { ensemble.len().max(2) - 1 };
         let (about, allowance) =
-            (self.about.clone(), self.is_calibrated().then_some(4.0 * rivals as f64));
+            (self.about.clone(), self.is_calibrated().then_some(16.0 * rivals as f64));
         Arc::new(Self { about, ensemble, grid: self.grid, moments: None, allowance })
     }
 

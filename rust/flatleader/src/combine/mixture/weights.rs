@@ -78,9 +78,9 @@ const LEAST_FACTOR: f64 = -30.0;
 
 /// Turns the members' log weights into the log factors on their tails.
 ///
-/// If a member is true, another's weight over its own is 1 on average. So with an allowance of 4
-/// for each other member, alerts exceed their rate by at most a quarter. On a grid the truth lies
-/// between two points, so each point takes the best weight among its neighbours.
+/// If a member is true, another's weight exceeds `allowance` times its own with a probability of
+/// about 1/`allowance`, and only then is its tail scaled down. On a grid the truth lies between two
+/// points, so each point takes the best weight among its neighbours.
 #[inline]
 pub(super) fn tail_factors(
     log_weights: &[f64],

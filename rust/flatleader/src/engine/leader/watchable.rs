@@ -17,8 +17,10 @@ impl<F: Family> Watchable for Leader<F> {
     }
 
     fn judge(&self, with_losses: bool) -> Arc<dyn Forecaster> {
-        let skips_losses = self.is_calibrated() && !with_losses;
-        let settings = Settings { calibration: self.memory, skips_losses, ..self.settings.clone() };
+        // A fixed member estimates nothing, so its own tails are exact.
+        let calibration = self.memory.filter(|_| self.about.parameters > 0);
+        let skips_losses = calibration.is_some() && !with_losses;
+        let settings = Settings { calibration, skips_losses, ..self.settings.clone() };
         Arc::new(Self { family: self.family.clone(), about: self.about.clone(), settings, ..*self })
     }
 

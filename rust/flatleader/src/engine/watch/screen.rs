@@ -9,9 +9,8 @@ use std::sync::Arc;
 
 use super::held::Held;
 use super::patience::{Patience, may_be_wild, wildness};
-use super::review::suspect;
 use crate::data::outputs::Outputs;
-use crate::data::rows::{Buffers, Chunk, Input, Rows};
+use crate::data::rows::{Buffers, Chunk, Rows};
 use crate::engine::{Forecaster, Pass, Watchable};
 use crate::error::Result;
 use crate::math::tails::Tails;
@@ -22,19 +21,19 @@ const LONGEST_WINDOW: usize = 1 << 19;
 /// The first outcomes are reviewed when the warm-up ends, but no sooner or later than these.
 const FIRST_REVIEW: [u64; 2] = [8, 1024];
 /// They are reviewed again when there are this many, which shows what eight cannot.
-const SECOND_REVIEW: usize = 32;
+pub(super) const SECOND_REVIEW: usize = 32;
 
 /// After the judge's state come the [`Patience`], the number of outcomes held, and those outcomes.
 const PATIENCE: usize = 0;
-const HOLDS: usize = 1;
-const HELD: usize = 2;
+pub(super) const HOLDS: usize = 1;
+pub(super) const HELD: usize = 2;
 
 #[derive(Clone)]
 pub(super) struct Screen {
     pub judge: Arc<dyn Forecaster>,
     /// The numbers of outcomes at which the first ones are reviewed.
-    reviews: [usize; 2],
-    held: Held,
+    pub reviews: [usize; 2],
+    pub held: Held,
     /// False learns every outcome as it is.
     pub is_robust: bool,
 }
@@ -63,7 +62,8 @@ impl Screen {
     /// Ends the reviews, which would undo what the judge has learnt unseen.
     pub fn close(&self, state: &mut [f64]) {
         let (judged, own) = state.split_at_mut(self.judge.state_len());
-        if self.judge.score(judged).is_ok_and(|score| score.n == 0) {
+        let is_over = own[HOLDS] as usize == self.reviews[1];
+        if is_over || self.judge.score(judged).is_ok_and(|score| score.n == 0) {
             return;
         }
         own[HELD..].fill(0.0);
@@ -74,6 +74,14 @@ impl Screen {
     pub fn learn(&self, state: &mut [f64], mut pass: Pass<'_>) -> Result<()> {
         let rows = pass.rows;
         self.teach(&mut state[..self.judge.state_len()], rows, &mut pass)?;
+        self.close(state);
+        Ok(())
+    }
+
+    /// Learns a valid outcome as it is. If it is too far out for the judge to score, it is missing.
+    pub fn step(&self, state: &mut [f64], x: &[f64]) -> Result<()> {
+        let judged = &mut state[..self.judge.state_len()];
+        self.judge.step(judged, x).or_else(|_| self.judge.step(judged, &[f64::NAN]))?;
         self.close(state);
         Ok(())
     }
@@ -168,84 +176,10 @@ impl Screen {
     }
 
     /// Has the judge learn `rows`, and score them only if its forecasts depend on that.
-    fn teach(&self, judged: &mut [f64], rows: Rows<'_>, pass: &mut Pass<'_>) -> Result<()> {
+    pub fn teach(&self, judged: &mut [f64], rows: Rows<'_>, pass: &mut Pass<'_>) -> Result<()> {
         let summarises = self.judge.merging().is_some_and(|merge| !merge.needs_totals());
         let outputs = (!summarises).then(Outputs::default);
         self.judge.feed(judged, Pass { rows, outputs, run: pass.run, workspace: pass.workspace })
-    }
-
-    /// Holds the first `learnt` outcomes of `pass`, and reviews all that are held if that is due.
-    fn hold(
-        &self,
-        judged: &mut [f64],
-        own: &mut [f64],
-        pass: &mut Pass<'_>,
-        (learnt, was_ready): (usize, bool),
-    ) -> Result<()> {
-        let (rows, earlier) = (pass.rows, own[HOLDS] as usize);
-        let (mut buffers, mut masked, mut holds) = (Buffers::default(), Vec::new(), earlier);
-        let rows = rows.chunk(0..learnt, &mut buffers)?.masked(&mut masked);
-        if !self.is_robust || !self.held.suits(&rows) {
-            holds = self.reviews[1];
-        } else {
-            for row in (0..learnt).filter(|&row| !rows.outcomes[row].is_nan()) {
-                self.held.put(&mut own[HELD..], holds, &rows, row);
-                holds += 1;
-            }
-            // Each covariate that varies lengthens the warm-up.
-            let has_warmed_up = self.held.has_inputs() && !was_ready && self.judge.is_ready(judged);
-            if holds > earlier
-                && (self.reviews.contains(&holds) || has_warmed_up)
-                && let Some(state) = self.reviewed(&mut own[HELD..], holds, pass)?
-            {
-                judged.copy_from_slice(&state);
-            }
-        }
-        if holds == self.reviews[1] {
-            own[HELD..].fill(0.0);
-        }
-        own[HOLDS] = holds as f64;
-        Ok(())
-    }
-
-    /// If one of the held outcomes is wild beside the others, puts their median in its place, so
-    /// that the warm-up stays whole, and returns the state that has learnt those.
-    fn reviewed(
-        &self,
-        held: &mut [f64],
-        count: usize,
-        pass: &mut Pass<'_>,
-    ) -> Result<Option<Vec<f64>>> {
-        let saved = held.to_vec();
-        let rows = self.held.rows(&saved, count);
-        let sizes = rows.inputs[Input::Exposure as usize].or(rows.inputs[Input::Trials as usize]);
-        let rate = |(row, x): (usize, &f64)| x / sizes.map_or(1.0, |sizes| sizes[row]);
-        let rates: Vec<f64> = rows.outcomes.iter().enumerate().map(rate).collect();
-        let Some((place, median)) = suspect(&rates) else { return Ok(None) };
-        self.held.put(
-            held,
-            place,
-            &rows,
-            rates.iter().position(|&rate| rate == median).unwrap_or(place),
-        );
-        let mut state = vec![0.0; self.judge.state_len()];
-        self.teach(&mut state, self.held.rows(held, count).rows(), pass)?;
-
-        let is_wild = if self.judge.is_ready(&state) {
-            let [mut lower, mut upper] = [[f64::NAN]; 2];
-            let outputs = Outputs::default().with("lower_tails", &mut lower);
-            let outputs = outputs.with("upper_tails", &mut upper);
-            let trial =
-                Pass { rows: rows.rows().window(place..place + 1), ..pass.writing(outputs) };
-            self.judge.feed(&mut state.clone(), trial).is_err()
-                || wildness(Tails { lower: lower[0], upper: upper[0] }).is_some()
-        } else {
-            count >= SECOND_REVIEW && !self.held.has_inputs()
-        };
-        if !is_wild {
-            held.copy_from_slice(&saved);
-        }
-        Ok(is_wild.then_some(state))
     }
 }
 

@@ -8,7 +8,7 @@ use crate::data::rows::{Chunk, Input};
 use crate::data::score::{Parameters, Score};
 use crate::engine::forecast::{Forecast, Laws};
 use crate::engine::{Forecaster, Merge, Pass, Predict};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::family::Description;
 
 /// Its state is the model's own, which gives the losses and the totals, and then the [`Screen`]'s.
@@ -107,6 +107,15 @@ impl Forecaster for Watcher {
             true => self.screen.feed(screened, pass.writing(tails)),
             false => self.screen.learn(screened, pass),
         }
+    }
+
+    fn step(&self, state: &mut [f64], x: &[f64]) -> Result<f64> {
+        let (own, screened) = state.split_at_mut(self.scored);
+        if own.is_empty() {
+            return Err(Error::argument("a model of tails alone has no losses"));
+        }
+        let loss = self.model.step(own, x)?;
+        self.screen.step(screened, x).map(|()| loss)
     }
 
     fn score(&self, state: &[f64]) -> Result<Score> {

@@ -149,7 +149,10 @@ pub fn von_mises<T: Real>(
     let root = sin * kappa.abs().sqrt() * 2.0;
     let circle = ln(sum * length * 4.0 / mills(root)) + 0.5 * LN_TAU - log_normaliser;
     let line = log_student(sample.freedom, root / (sample.size + 1.0).sqrt());
-    Tails::from_far(zero.up_to(sine), line + circle)
+    // Nearly uniform angles seem concentrated by chance, which thins the fitted tail.
+    let chance =
+        kappa.at_most(zero.splat(0.25)) * 0.7 / (kappa.squared() * sample.size * 0.125 + 1.0);
+    Tails::from_far(zero.up_to(sine), line + circle + chance * versine)
 }
 
 /// Any continuous family of `k` parameters, from the plug-in tails `before` and `after` the outcome

@@ -127,7 +127,7 @@ pub fn overdispersed<T: Real>(x: Ratio<T>, variance: T, sample: Sample<T>) -> Ta
     let smoothed = Ratio { bottom: mean, excess: x.excess - half, ..x };
     let Tails { lower, upper } = counts::negative_binomial(r, smoothed, zero);
 
-    let freedom = freedom / (per_r * 2.0 + per_mean.at_most(zero.splat(16.0)) + 1.0);
+    let freedom = freedom / (per_r * 2.0 + per_mean.at_most(zero.splat(32.0)) + 1.0);
     let (is_upper, least, median) =
         (upper.below(lower), upper.at_most(lower), zero.splat(0.5_f64.ln()));
     let far = studentised(least.at_most(median), freedom, zero.splat(1.0)).at_least(least);
