@@ -59,6 +59,7 @@ def test_the_result_converts_and_travels():
     assert pickle.loads(pickle.dumps(found)) == found
     assert repr(found).endswith("(1 change in 1 series)")
     assert "the series wanders" in repr(fl.changes(np.sqrt(ROWS) + X.cumsum() ** 2))
+    assert "no values" in repr(fl.changes(X * np.nan))
     assert repr(fl.changes(X[:100])).endswith("(no change)")
     assert fl.changes(X[:100], time=DAYS[:100]).to_polars().shape == (0, 9)
 

@@ -89,6 +89,8 @@ class Changes(Table):
         return draw(self._data, self._found, keys.index(key), ax, f"{key}: ")
 
     def _caption(self) -> str:
+        if not len(self.segments):
+            return "no values, so no change"
         notes = [f"{len(self) or 'no'} change{'s' * (len(self) > 1)}"]
         if "key" in self.columns:
             notes[0] += f" in {len(self.series):,} series"

@@ -75,7 +75,12 @@ impl<C: Cost> Search<'_, C> {
             })?;
             moved.into_iter().enumerate().for_each(|(k, row)| rows[index(k)] = row);
         }
-        map(self.run, rows.len(), 128, |i| self.weigh(between(&rows, i), rows[i]))
+        let dated = map(self.run, rows.len(), 128, |i| self.weigh(between(&rows, i), rows[i]))?;
+        // Once its neighbours have moved, a change may no longer pay. It may again if one of them goes.
+        let is_idle = |i: usize| dated[i].evidence < 0.0;
+        let kept = (0..rows.len()).filter(|&i| !is_idle(i) || (i > 0 && is_idle(i - 1)));
+        let kept: Vec<_> = kept.map(|i| rows[i]).collect();
+        if kept.len() < rows.len() { self.date(&kept) } else { Ok(dated) }
     }
 
     fn joint_code(&self, rows: &Range<usize>, row: usize) -> f64 {
