@@ -9,6 +9,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))  # For the registry of
 
 import changes
 import command_line
+import forecasting
 import interfaces
 import kernels
 import limits
@@ -23,6 +24,7 @@ SECTIONS = {
     "tails": tails.SPEED,
     "calibration": tails.CALIBRATION,
     "selection": tables.SELECTION,
+    "forecasts": forecasting.FORECASTS,
     "keyed": tables.KEYED,
     "steps": interfaces.STEPS,
     "sizes": interfaces.BY_SIZE,

@@ -9,6 +9,8 @@ from flatleader._compare import Comparison, Differences, compare
 from flatleader._errors import InvalidValue
 from flatleader._evidence import ConfidenceSequence, Evidence, confidence_sequence, evidence
 from flatleader._forecast import Forecast
+from flatleader._forecasting import forecast
+from flatleader._forecasts import Forecasts
 from flatleader._model import Start
 from flatleader._native import VERSION
 from flatleader._nml import complexity, nml
@@ -19,6 +21,7 @@ from flatleader._selection import Selection, Selections, SelectionSummary, Selec
 from flatleader._summary import Continuation, Summary, summarise
 from flatleader._table import Table
 from flatleader.families import (
+    Auto,
     Bernoulli,
     Beta,
     BetaBinomial,
@@ -50,6 +53,7 @@ if sys.modules.get("polars") is not None:
     importlib.import_module("flatleader.polars")  # Registers `pl.col(...).flatleader`.
 
 __all__ = [
+    "Auto",
     "Bernoulli",
     "Beta",
     "BetaBinomial",
@@ -66,6 +70,7 @@ __all__ = [
     "Family",
     "FiniteFamily",
     "Forecast",
+    "Forecasts",
     "Gamma",
     "Geometric",
     "InvalidValue",
@@ -95,6 +100,7 @@ __all__ = [
     "complexity",
     "confidence_sequence",
     "evidence",
+    "forecast",
     "losses",
     "nml",
     "plot",

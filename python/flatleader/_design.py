@@ -15,11 +15,13 @@ class Inputs(TypedDict, total=False):
         trials: What each count is out of.
         covariates: A matrix, a dataframe or a dict of columns. Text and categorical columns get a
             coefficient for each level but the first. The intercept is implied.
+        time: When each row happened, for the adaptive model. It is never missing.
     """
 
     exposure: Any
     trials: Any
     covariates: Any
+    time: Any
 
 
 class Covariate(NamedTuple):
@@ -34,6 +36,14 @@ class Covariate(NamedTuple):
         if self.levels is None:
             return [self.name]
         return [f"{self.name}[{level}]" for level in self.levels[1:]]
+
+
+class Timing(NamedTuple):
+    """What kind of times the rows have: the fields of that name in `Times`."""
+
+    calendar: bool
+    kind: str | None = "dates"
+    zone: str | None = None
 
 
 class Coefficients(dict[str, float]):
@@ -53,6 +63,7 @@ class Design:
     exposure: bool = False
     trials: bool = False
     covariates: int | tuple[Covariate, ...] | None = None
+    time: Timing | None = None
 
     @classmethod
     def of(cls, spec: dict[str, Any]) -> "Design":
@@ -63,12 +74,14 @@ class Design:
                 Covariate(one["name"], tuple(one["levels"]) if "levels" in one else None)
                 for one in columns
             )
+        if "time" in inputs:
+            inputs["time"] = Timing(**inputs["time"])
         return cls(**inputs)
 
     @property
     def keywords(self) -> list[str]:
         """Those of `Inputs` that every row needs."""
-        given = self.exposure, self.trials, self.covariates is not None
+        given = self.exposure, self.trials, self.covariates is not None, self.time is not None
         return [name for name, has in zip(Inputs.__annotations__, given, strict=True) if has]
 
     @functools.cached_property
@@ -100,10 +113,16 @@ class Design:
             ]
         elif self.covariates is not None:
             inputs["covariates"] = self.covariates
+        if self.time is not None:
+            inputs["time"] = self.time._asdict()
         return inputs
 
     def name_params(self, params: dict[str, Any]) -> dict[str, Any]:
         """Fitted parameters, with the coefficients and their standard errors by name."""
+        if self.terms and "effects" in params:
+            return params | {
+                "effects": Coefficients(zip(self.terms[1:], params["effects"], strict=True))
+            }
         if not (terms := self.terms) or "coefficients" not in params:
             return params
         return params | {

@@ -11,7 +11,7 @@ import numpy as np
 
 from flatleader import _native
 from flatleader._design import PLAIN, Design, Inputs
-from flatleader.families import Family, FamilyLike, from_spec, resolve, to_json
+from flatleader.families import Auto, Family, FamilyLike, from_spec, resolve, to_json
 
 Strategy = Literal["flattened", "plugin", "bayes", "snml", "kt", "laplace"]
 _STRATEGIES = get_args(Strategy)
@@ -42,12 +42,14 @@ class Options(TypedDict, total=False):
         start: An explicit fake outcome, in place of the warm-up.
         warmup: How many first outcomes are learnt from but not predicted.
         half_life: The number of outcomes after which an outcome's weight has halved.
+        season: For "auto", as `Auto(season)`.
     """
 
     strategy: Strategy | None
     start: Start | None
     warmup: int | None
     half_life: float | None
+    season: Any
 
 
 class Keywords(Options, Inputs, total=False):
@@ -139,9 +141,19 @@ def _cached(family: FamilyLike, **options: Any) -> Model:
     )
 
 
+def seasonal(family: FamilyLike, season: Any) -> FamilyLike:
+    """`family` with the keyword `season`, which only the adaptive model takes."""
+    if season is None:
+        return family
+    if resolve(family) != Auto():
+        raise ValueError(f'{resolve(family).label} takes no season: use "auto" for one')
+    return Auto(season)
+
+
 def model(family: FamilyLike, **options: Any) -> Model:
     """The model for these arguments. Models are kept, since they build tables on first use."""
     if options:
+        family = seasonal(family, options.pop("season", None))
         check(options)
     return _cached(family if isinstance(family, str) else resolve(family), **options)
 

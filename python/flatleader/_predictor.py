@@ -1,14 +1,17 @@
 """The streaming predictor."""
 
+import dataclasses
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self, Unpack
 
 from flatleader import _native, _tails
 from flatleader._checkpoint import Checkpoint
 from flatleader._design import PLAIN, Inputs
 from flatleader._forecast import Forecast
+from flatleader._forecasts import Forecasts
+from flatleader._horizon import QUANTILES, Request
 from flatleader._input import Column, one_row, read_inputs, single
 from flatleader._input.keys import Grouping, as_column, group, lasting
 from flatleader._input.keys.spellings import Shared, with_metadata
@@ -168,14 +171,17 @@ class Predictor(Learner, Checkpoint):
         """The distribution of the next outcome. During the warm-up this raises `ValueError`.
 
         If its rows have `exposure`, `trials` or `covariates`, pass those of the next one.
+        Its `time` is by default the usual step after the last.
         """
         state = self._single("use predictor[key].predictive()")
         if not inputs and self._model.design is PLAIN:
             return Forecast(self._model, state)
-        design, values = read_inputs(
-            inputs, 1, None, None if self._is_fresh() else self._model.design
-        )
-        chosen = self._model.given(design)
+        known = None if self._is_fresh() else self._model.design
+        if known and inputs.get("time") is None:
+            known = dataclasses.replace(known, time=None)
+        design, values = read_inputs(inputs, 1, None, known)
+        timing = self._model.design.time if known else design.time
+        chosen = self._model.given(dataclasses.replace(design, time=timing))
         given = [
             (name, _native.read_floats(own, 0, own.size).tolist()) for name, own in values.items()
         ]
@@ -193,6 +199,21 @@ class Predictor(Learner, Checkpoint):
             raise ValueError(f"alpha must lie between 0 and 1, not {alpha}")
         tails = (alpha / len(wanted) * (name in wanted) for name in ("lower_tails", "upper_tails"))
         return self._single("use predictor[key].bounds(alpha)").bounds(*tails)
+
+    def forecast(
+        self,
+        horizon: int = 12,
+        quantiles: Sequence[float] = QUANTILES,
+        *,
+        cumulative: bool = False,
+        future: Inputs | None = None,
+    ) -> Forecasts:
+        """The mean and the quantiles of the next rows, for each key. See `flatleader.forecast`."""
+        request = Request(self._model, horizon, quantiles, cumulative, future)
+        if not self._is_keyed:
+            return request.table(self._native.forecast(request.native))
+        keys, columns = self._keyed.forecast(request.native, self._threads)
+        return request.table(columns, Table({"key": as_column(keys)}))
 
     def __getitem__(self, key: Any) -> Self:
         """A copy of the series of one key, as a predictor without keys."""

@@ -18,7 +18,7 @@ def format_params(params: dict[str, Any]) -> str:
         if isinstance(value, dict):
             first = (f"{label!r}: {show(value[label])}" for label in islice(value, 6))
             return f"{{{', '.join(first)}{', …' * (len(value) > 6)}}}"
-        return f"{value:.6g}"
+        return repr(value) if isinstance(value, str) else f"{value:.6g}"
 
     line = ", ".join(f"{name}={show(value)}" for name, value in params.items())
     return line + " (the Poisson limit)" * (params.get("r") == math.inf)
@@ -57,7 +57,8 @@ class Score:
     def __repr__(self) -> str:
         missing = f", missing={self.missing}" * (self.missing > 0)
         params = f", {format_params(self.params)}" * bool(self.params)
-        totals = f"codelength={self.codelength:.2f}, regret={self.regret:.2f}"
+        regret = f", regret={self.regret:.2f}" * (not math.isnan(self.regret))
+        totals = f"codelength={self.codelength:.2f}{regret}"
         return f"Score({self.family}, n={self.n}{missing}, {totals}{params})"
 
     def _repr_html_(self) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from flatleader import _native
+from flatleader._seasons import SeasonLike, read_seasons
 
 Label: TypeAlias = str | int | float | bool
 
@@ -371,6 +372,24 @@ class FiniteFamily(Family, name="finite"):
         table = np.asarray(self.features)
         rows = table[:, np.newaxis] if table.ndim == 1 else table
         object.__setattr__(self, "features", _frozen("features", rows, 2))
+        super().__post_init__()
+
+
+class Auto(Family, name="auto"):
+    """The adaptive model, for real series: level, trend, memory, seasons, spread and heavy tails.
+
+    It gives a probability mass while every outcome has been whole, and nothing below zero while
+    none has been negative. It has no best member in hindsight, and so no regret.
+
+    Attributes:
+        season: Periods in rows, or "day", "week" and "year", which need `time`. By default it has
+            those three where `time` holds dates, and otherwise none.
+    """
+
+    season: SeasonLike = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "season", read_seasons(self.season))
         super().__post_init__()
 
 

@@ -1,4 +1,4 @@
-"""Exposure, trials and covariates: the columns that go with the outcomes."""
+"""Exposure, trials, covariates and times: the columns that go with the outcomes."""
 
 import reprlib
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from flatleader._design import Design, Inputs
+from flatleader._design import Design, Inputs, Timing
 from flatleader._errors import InvalidValue
 from flatleader._input.cells import LARGEST_EXACT
 from flatleader._input.covariates import read_covariates
@@ -14,6 +14,7 @@ from flatleader._input.outcomes import one_column
 from flatleader._input.readers import Converted, Values
 from flatleader._input.recognise import check_index, recognise
 from flatleader._input.source import Single
+from flatleader._input.times import read_times
 from flatleader._native import read_floats
 
 _FLOATS = frozenset([float, int, bool, np.float64, np.int64])
@@ -36,16 +37,22 @@ def read_inputs(
             if name in given
             else f"the earlier rows had {name}, so pass {name}="
         )
-    layout, values = None, {}
+    layout, timing, values = None, None, dict[str, Values]()
     for name, data in given.items():
         check_index(x, data, name)
+        if name == "time":
+            times = read_times(data, rows)
+            times = times.like(known.time) if known and known.time else times
+            timing = (known and known.time) or Timing(times.has_calendar, times.kind, times.zone)
+            values |= times.inputs
+            continue
         if name != "covariates":
             values[name] = _sizes(name, data, rows)
             continue
         layout, numbers = read_covariates(data, rows, None if known is None else known.covariates)
         if numbers.size:
             values[name] = numbers
-    return Design("exposure" in given, "trials" in given, layout), values
+    return Design("exposure" in given, "trials" in given, layout, timing), values
 
 
 def one_row(

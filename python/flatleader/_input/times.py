@@ -1,16 +1,14 @@
 """The `time` and `season` keywords: times from any library, as seconds since 1970 in UTC."""
 
 import datetime
-import math
-import numbers
-import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flatleader._design import Timing
 from flatleader._input import zones
 from flatleader._input.cells import is_missing, is_number, refusal
 from flatleader._input.keys.columns import library
@@ -18,13 +16,20 @@ from flatleader._input.readers import Values
 from flatleader._input.recognise import recognise
 from flatleader._input.source import Frame, Source
 from flatleader._native import read_floats
+from flatleader._seasons import CLOCK, Season, SeasonLike, read_seasons
+
+__all__ = [
+    "CLOCK",
+    "Season",
+    "SeasonLike",
+    "Times",
+    "coarsest",
+    "labels",
+    "read_seasons",
+    "read_times",
+]
 
 Floats: TypeAlias = NDArray[np.float64]
-Season: TypeAlias = float | Literal["day", "week", "year"]
-SeasonLike: TypeAlias = Season | Iterable[Season] | None
-
-CLOCK: dict[Season, float] = {"day": 86_400.0, "week": 604_800.0, "year": 31_557_600.0}
-"""The seasons that dates imply, with their lengths in seconds."""
 
 _UNIX = {"unix_s": 1.0, "unix_ms": 1e3, "unix_us": 1e6, "unix_ns": 1e9}
 
@@ -57,6 +62,22 @@ class Times:
         offsets = {} if self.offsets is None else {"utc_offset": self.offsets}
         return {"time": self.seconds, **offsets}
 
+    def like(self, earlier: Timing) -> "Times":
+        """These times, read as the earlier ones of a stream were."""
+        if np.isnan(self.seconds).all():
+            return self
+        kinds = {self.kind, earlier.kind or "dates"}
+        if len(kinds) > 1 and kinds <= {"numbers", *_UNIX}:
+            return Times(
+                self.labels(self.seconds) / _UNIX.get(str(earlier.kind), 1.0), str(earlier.kind)
+            )
+        if self.has_calendar != earlier.calendar:
+            raise ValueError(f"the earlier times were {earlier.kind}, but these are {self.kind}")
+        if (self.zone is None) != (earlier.zone is None):
+            had = f"were in the zone {earlier.zone}" if earlier.zone else "had no zone"
+            raise ValueError(f"the earlier times {had}, so these cannot be compared with them")
+        return self
+
     def step(self) -> float | None:
         """The median of the gaps forward between neighbouring rows."""
         gaps = np.diff(self.seconds)
@@ -81,6 +102,14 @@ def labels(seconds: Floats, kind: str) -> NDArray[Any]:
     return seconds * _UNIX.get(kind, 1.0)
 
 
+def coarsest(times: Any) -> Any:
+    """Times as dates, or in whole seconds, if that loses nothing."""
+    for unit in "D", "s", "ms", "us":
+        if ((coarse := times.astype(f"M8[{unit}]")) == times)[~np.isnat(times)].all():
+            return coarse
+    return times
+
+
 def read_times(time: Any, rows: int | None = None) -> Times:
     """The `time` keyword. Dates without a zone are taken as local times."""
     if isinstance(time, Times):
@@ -98,28 +127,6 @@ def read_times(time: Any, rows: int | None = None) -> Times:
         count = len(times.seconds)
         raise ValueError(f"time must have one value for each of the {rows} rows, but has {count}")
     return times
-
-
-def read_seasons(season: SeasonLike) -> tuple[Season, ...] | None:
-    """The `season` keyword as distinct seasons, the shortest first. A period of 1 is none."""
-    if season is None:
-        return None
-    given = (
-        list(season) if isinstance(season, Iterable) and not isinstance(season, str) else [season]
-    )
-    periods: set[float] = set()
-    for one in given:
-        if isinstance(one, str) and one in CLOCK:
-            continue
-        if isinstance(one, bool | str) or not isinstance(one, numbers.Real):
-            raise TypeError(
-                f"a season is a period in rows, 'day', 'week' or 'year', not {reprlib.repr(one)}"
-            )
-        period = float(one)
-        if period != 1 and not (2 <= period <= 1e9):
-            raise ValueError(f"a season's period must be from 2 to 10^9 rows, not {one}")
-        periods.add(math.floor(period) if period.is_integer() else period)
-    return (*sorted(periods - {1}), *(name for name in CLOCK if name in given))
 
 
 def _of_source(source: Source) -> Times:

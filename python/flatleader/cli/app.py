@@ -16,6 +16,7 @@ from flatleader.cli.errors import reported
 # Each is the function of that name, in the module of that name.
 _COMMANDS = {
     "select": "Rank distributions by how briefly they describe a column.",
+    "forecast": "Write the mean and the quantiles of the next rows, for each key.",
     "score": "Write each row with its loss, or only the surprising rows.",
     "changes": "Find when a column changed.",
     "evidence": "Write each row with the evidence so far against a family.",

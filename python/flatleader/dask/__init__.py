@@ -11,7 +11,7 @@ are scored in ascending `order_by`, with ties in their present order; that takes
 
 import copy
 import functools
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -27,8 +27,9 @@ from dask.base import is_dask_collection
 from dask.utils import is_dataframe_like
 
 from flatleader._compare import FIGURES, Comparison
-from flatleader._design import split
+from flatleader._design import Inputs, split
 from flatleader._evidence import ConfidenceSequence, Evidence
+from flatleader._horizon import QUANTILES, Request
 from flatleader._input import read_inputs
 from flatleader._learner import Learner
 from flatleader._model import Keywords, Model, model
@@ -46,6 +47,7 @@ __all__ = [
     "compare",
     "confidence_sequence",
     "evidence",
+    "forecast",
     "losses",
     "regrets",
     "score",
@@ -66,6 +68,26 @@ def score(
     """Compute the `Score`, or with `by` a `Table` of one row for each key."""
     job, inputs, _ = _scoring(x, family, by, threads, options)
     return _run(x, by, order_by, job, None, inputs).compute().score
+
+
+def forecast(
+    x: Any,
+    horizon: int = 12,
+    quantiles: Sequence[float] = QUANTILES,
+    *,
+    by: Any = None,
+    order_by: Any = None,
+    cumulative: bool = False,
+    future: Inputs | None = None,
+    family: FamilyLike = "auto",
+    threads: int | None = 1,
+    **options: Unpack[Keywords],
+) -> Any:
+    """Compute the `Forecasts`. The partitions run in turn, and pass on the keys' states."""
+    job, inputs, chosen = _scoring(x, family, by, threads, options)
+    Request(chosen, horizon, quantiles, cumulative, None)  # Refuses bad arguments before the run.
+    learnt = _run(x, by, order_by, job, None, inputs).compute()
+    return learnt.forecast(horizon, quantiles, cumulative=cumulative, future=future)
 
 
 def select(

@@ -6,6 +6,7 @@ mod column;
 mod errors;
 mod forecast;
 mod guarded;
+mod horizon;
 mod keyed;
 mod keys;
 mod model;
@@ -24,6 +25,8 @@ mod _native {
     use super::column::{ArrowColumn, arrow_column, read_floats};
     #[pymodule_export]
     use super::forecast::Forecast;
+    #[pymodule_export]
+    use super::horizon::Horizon;
     #[pymodule_export]
     use super::keyed::{ArrowText, Continuation, Groups, Keyed, Summary, load_predictor};
     #[pymodule_export]

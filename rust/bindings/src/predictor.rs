@@ -3,9 +3,10 @@
 use flatleader::{Checkpoint, Input, Outputs, Rows, Run};
 use pyo3::prelude::*;
 
-use crate::call::{How, OutputArrays, outputs, over_column, watch};
+use crate::call::{How, OutputArrays, outputs, over_column, over_rows, watch};
 use crate::errors::OrRaise;
 use crate::guarded::Guarded;
+use crate::horizon::{Horizon, Table, table};
 use crate::keyed::Continuation;
 use crate::model::Model;
 use crate::results::{Totals, totals};
@@ -72,6 +73,15 @@ impl Predictor {
 
     fn bounds(&self, py: Python<'_>, lower: f64, upper: f64) -> PyResult<(f64, f64)> {
         self.0.with(py, |predictor| predictor.bounds(lower, upper).map(Into::into).or_raise())
+    }
+
+    fn forecast<'py>(&self, py: Python<'py>, horizon: &Horizon) -> PyResult<Table<'py>> {
+        let horizon = horizon.get();
+        self.0
+            .with(py, |predictor| {
+                over_rows(py, horizon.steps, 1, |run| predictor.forecast_ahead(&horizon, run))
+            })
+            .map(|found| table(py, found))
     }
 
     fn append(&self, py: Python<'_>, later: &Continuation) -> PyResult<()> {

@@ -5,7 +5,7 @@ use flatleader::{Parameter, Parameters, Score};
 use numpy::PyArray1;
 use numpy::prelude::*;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
 
 use crate::call::over_rows;
 
@@ -19,6 +19,7 @@ pub fn named(py: Python<'_>, parameters: Parameters) -> PyResult<Bound<'_, PyDic
             Parameter::Number(number) => named.set_item(name, number),
             Parameter::Vector(vector) => named.set_item(name, vector),
             Parameter::Matrix(rows) => named.set_item(name, rows),
+            Parameter::Text(text) => named.set_item(name, text),
         }?;
     }
     Ok(named)
@@ -37,6 +38,8 @@ struct Stacked {
     name: &'static str,
     shape: Vec<usize>,
     values: Vec<f64>,
+    /// For a parameter in words, each of `values` is a place among these.
+    words: Vec<String>,
 }
 
 fn stack_parameters(bank: &Bank, run: flatleader::Run<'_>) -> flatleader::Result<Vec<Stacked>> {
@@ -48,6 +51,7 @@ fn stack_parameters(bank: &Bank, run: flatleader::Run<'_>) -> flatleader::Result
         for (name, parameter) in bank.parameters(series) {
             let flat;
             let (shape, values): (&[usize], &[f64]) = match &parameter {
+                Parameter::Text(_) => (&[], &[0.0]),
                 Parameter::Number(number) => (&[], std::slice::from_ref(number)),
                 Parameter::Vector(vector) => (&[vector.len()], vector),
                 Parameter::Matrix(rows) => {
@@ -62,7 +66,15 @@ fn stack_parameters(bank: &Bank, run: flatleader::Run<'_>) -> flatleader::Result
                     name,
                     values: vec![f64::NAN; shape.iter().product()],
                     shape,
+                    words: Vec::new(),
                 });
+            }
+            if let Parameter::Text(text) = &parameter {
+                let Stacked { values, words, .. } = &mut stacked[position];
+                let place = words.iter().position(|word| word == text).unwrap_or(words.len());
+                words.extend((place == words.len()).then(|| text.clone()));
+                values[series] = place as f64;
+                continue;
             }
             stacked[position].values[series * values.len()..][..values.len()]
                 .copy_from_slice(values);
@@ -92,7 +104,14 @@ pub fn columns<'py>(
     totals.set_item("codelength", losses(|score| score.codelength))?;
     totals.set_item("hindsight", losses(|score| score.hindsight))?;
     totals.set_item("regret", losses(|score| score.regret))?;
-    for Stacked { name, shape, values } in stacked {
+    for Stacked { name, shape, values, words } in stacked {
+        if !words.is_empty() {
+            let words: Vec<_> = words.iter().map(|word| PyString::new(py, word)).collect();
+            let each =
+                values.iter().map(|&place| words.get(place as usize).filter(|_| !place.is_nan()));
+            totals.set_item(name, each.collect::<Vec<_>>())?;
+            continue;
+        }
         totals.set_item(name, PyArray1::from_vec(py, values).reshape(shape)?)?;
     }
     Ok(totals)

@@ -7,6 +7,7 @@
 //! | score a whole column | [`Model`], with a [`family`] and [`Options`] |
 //! | follow a stream | [`Predictor`], or [`Keyed`] for one series per key |
 //! | get the next outcome's distribution | [`Predictor::forecast`] |
+//! | forecast a real series or a panel | [`Model::auto`], and [`forecast`] |
 //! | choose among families | [`Selection::of`] or [`select`], or [`Selector`] on a stream |
 //! | find when a series changed | [`changes::Segmenter`] |
 //! | test a family while you watch | [`Evidence`], [`ConfidenceSequence`] |
@@ -41,6 +42,7 @@ mod registry;
 
 mod checkpoint;
 pub mod evidence;
+pub mod forecast;
 
 pub use checkpoint::{AnyPredictor, Checkpoint};
 pub use data::calendar;

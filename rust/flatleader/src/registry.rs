@@ -1,23 +1,32 @@
 //! Every model by name: the one registration that Python and saved state need.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::combine::evidence;
 use crate::data::column::Column;
 use crate::data::design::Design;
+use crate::data::rows::Input;
 use crate::data::run::Run;
 use crate::engine::model::{MAX_STATE_LEN, Model, Spec};
 use crate::engine::regression::{self, Outcome};
 use crate::error::{Error, Result};
 use crate::family::*;
 use crate::method::options::Options;
+use crate::tasks::auto;
 use crate::tasks::select::{self, Selection, Selector};
 
 impl Model {
     /// The model that `spec` describes, among the families of this crate.
     pub fn from_spec(spec: Spec) -> Result<Self> {
-        Ok(build(&spec)?.named(spec))
+        let model = build(&spec)?;
+        if Design::of(&spec.arguments)?.time.is_some() && !model.forecaster.takes(Input::Time) {
+            let reason = "takes no time: its outcomes are independent; auto follows the clock";
+            return Err(Error::argument(format!("{} {reason}", spec.family)));
+        }
+        Ok(model.named(spec))
     }
 
     /// This model's family, for rows that come with exposure, trials or covariates.
@@ -105,6 +114,7 @@ fn build(spec: &Spec) -> Result<Model> {
         return Ok(model);
     }
     match spec.family.as_str() {
+        auto::NAME => Ok(Model::of(Arc::new(auto::Adaptive::new(spec)?), options)),
         "bernoulli" => Model::with(Bernoulli, options),
         "beta" => Model::with(Beta, options),
         "binomial" => Model::with(Binomial::new(get(spec, "trials")?)?, options),

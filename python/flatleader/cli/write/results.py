@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 import pyarrow as pa
 
+from flatleader._input.times import coarsest
 from flatleader.cli import figures
 from flatleader.cli.write.destination import Destination, Format
 from flatleader.cli.write.rows import row_writer, unused_name
@@ -58,7 +59,7 @@ def as_column(name: str, values: Any, format: Format) -> tuple[str, pa.Array]:
     if not isinstance(values, pa.Array):
         values = np.asarray(values)
         if values.dtype.kind == "M":
-            values = _coarsest(values) if format not in ("parquet", "feather") else values
+            values = coarsest(values) if format not in ("parquet", "feather") else values
             values = values.astype("M8[D]") if values.dtype in ("M8[Y]", "M8[M]") else values
         is_float = values.dtype.kind == "f"
         values = pa.array(values, mask=np.isnan(values) if is_float else None)
@@ -66,11 +67,3 @@ def as_column(name: str, values: Any, format: Format) -> tuple[str, pa.Array]:
         return name, values
     heading, show = figures.SHOWN.get(name, (name, figures.number))
     return heading, pa.array(["" if x is None else show(x) for x in values.to_pylist()], "string")
-
-
-def _coarsest(times: Any) -> Any:
-    """Times as dates, or in whole seconds, if that loses nothing."""
-    for unit in "D", "s", "ms", "us":
-        if ((coarse := times.astype(f"M8[{unit}]")) == times)[~np.isnat(times)].all():
-            return coarse
-    return times

@@ -9,6 +9,7 @@ use pyo3::types::PyList;
 
 use super::bytes::Text;
 use crate::call::{OutputArrays, outputs, over_column, over_rows};
+use crate::horizon::{Horizon, Table, table};
 use crate::keys::{Keys, key};
 use crate::model::Model;
 use crate::results::{Columns, columns};
@@ -96,6 +97,20 @@ impl Groups {
         mut arrays: OutputArrays<'_>,
     ) -> PyResult<()> {
         self.bank(model, values, threads, outputs(&mut arrays)).map(drop)
+    }
+
+    /// The forecasts of a fresh series for each group.
+    fn forecast<'py>(
+        &self,
+        model: &Model,
+        values: &Bound<'py, PyAny>,
+        horizon: &Horizon,
+        threads: usize,
+    ) -> PyResult<Table<'py>> {
+        let found = over_column(values, threads, |rows, run| {
+            model.0.forecast_ahead(rows, &self.0, &horizon.get(), run)
+        })?;
+        Ok(table(values.py(), found))
     }
 
     /// The totals of a fresh series for each group.

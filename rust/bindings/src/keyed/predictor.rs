@@ -7,9 +7,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use super::{Continuation, Grouped, by};
-use crate::call::{How, OutputArrays, outputs, over_column, watch};
+use crate::call::{How, OutputArrays, outputs, over_column, over_rows, watch};
 use crate::errors::OrRaise;
 use crate::guarded::Guarded;
+use crate::horizon::{Horizon, Table, table};
 use crate::keys::{Keys, key, objects};
 use crate::model::Model;
 use crate::predictor::Predictor;
@@ -58,6 +59,20 @@ impl Keyed {
     ) -> PyResult<(Bound<'py, PyList>, Columns<'py>)> {
         self.0.with(py, |keyed| {
             Ok((objects(py, keyed.keys())?, columns(py, keyed.bank(), threads, true)?))
+        })
+    }
+
+    fn forecast<'py>(
+        &self,
+        py: Python<'py>,
+        horizon: &Horizon,
+        threads: usize,
+    ) -> PyResult<(Bound<'py, PyList>, Table<'py>)> {
+        self.0.with(py, |keyed| {
+            let found = over_rows(py, usize::MAX, threads, |run| {
+                keyed.bank().forecast_ahead(&horizon.get(), run)
+            })?;
+            Ok((objects(py, keyed.keys())?, table(py, found)))
         })
     }
 

@@ -20,6 +20,21 @@ pub struct Design {
     /// The [`Input::Covariates`] of a regression. The intercept is implied.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub covariates: Option<Covariates>,
+    /// What each row's [`Input::Time`] is, for the adaptive model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Timing>,
+}
+
+/// What kind of times the rows have.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Timing {
+    /// Whether they have a place in the day, the week and the year.
+    pub calendar: bool,
+    /// How they were written, which saved state keeps for whoever reads the data.
+    pub kind: Option<String>,
+    /// The name of their time zone, which is kept likewise.
+    pub zone: Option<String>,
 }
 
 /// The columns of a regression.
@@ -81,9 +96,9 @@ impl Design {
         )))
     }
 
-    /// Whether it has no input.
+    /// Whether it has no exposure, trials or covariates.
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        !self.exposure && !self.trials && self.covariates.is_none()
     }
 
     /// The numbers in one row of covariates.

@@ -9,6 +9,8 @@ pub enum Parameter {
     Vector(Vec<f64>),
     /// A square matrix, by rows.
     Matrix(Vec<Vec<f64>>),
+    /// A finding in words.
+    Text(String),
 }
 
 /// Fitted parameters by name.

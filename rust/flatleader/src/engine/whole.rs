@@ -17,7 +17,7 @@ fn numbers(parameters: &mut Parameters) -> impl Iterator<Item = &mut f64> {
     parameters.iter_mut().flat_map(|(_, parameter)| match parameter {
         Parameter::Number(number) => std::slice::from_mut(number),
         Parameter::Vector(vector) => vector,
-        Parameter::Matrix(_) => &mut [],
+        Parameter::Matrix(_) | Parameter::Text(_) => &mut [],
     })
 }
 

@@ -68,6 +68,9 @@ pub struct Description {
     pub exact: &'static [Strategy],
     /// Whether the flattened forecast has a limit as the default start's weight goes to zero.
     pub needs_no_start: bool,
+    /// Whether a forecast is a probability mass for as long as every outcome has been whole, and
+    /// only then a density. Such a model compares with either kind.
+    pub follows_outcomes: bool,
 }
 
 impl Description {
@@ -90,6 +93,7 @@ impl Description {
             warmup: 8,
             exact: &[],
             needs_no_start: false,
+            follows_outcomes: false,
         }
     }
 
@@ -109,6 +113,11 @@ impl Description {
     /// Whether a forecast is a density, and not a probability mass.
     pub fn is_density(&self) -> bool {
         self.outcomes == Outcomes::Continuous
+    }
+
+    /// Whether its forecasts and those of `other` are both densities or both masses.
+    pub(crate) fn is_comparable(&self, other: &Self) -> bool {
+        self.is_density() == other.is_density() || self.follows_outcomes || other.follows_outcomes
     }
 
     /// An error unless outcomes have an order, which tails and quantiles need.

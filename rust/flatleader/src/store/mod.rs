@@ -8,7 +8,7 @@ pub mod document;
 mod keyed;
 mod levels;
 mod predictor;
-mod shuffle;
+pub(crate) mod shuffle;
 mod states;
 mod summary;
 

@@ -10,7 +10,7 @@ use crate::data::run::{Run, each_in_parallel};
 use crate::error::Result;
 
 /// The rows of `column`, each at its place.
-pub(super) fn sort(
+pub(crate) fn sort(
     column: &dyn Column,
     width: usize,
     places: &[u32],

@@ -1,6 +1,9 @@
 //! The questions that users ask.
 
+pub(crate) mod auto;
 pub mod changes;
 pub mod compare;
+pub(crate) mod forecast;
+pub(crate) mod horizon;
 pub mod nml;
 pub mod select;

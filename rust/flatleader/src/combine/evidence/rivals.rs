@@ -32,7 +32,7 @@ pub(super) fn check_comparable(family: &Model, using: &Model) -> Result<()> {
     let is_only = |own: &Space, space: Space| !own.any(&|part| *part != space);
     let reason = if null.width != rival.width {
         "their outcomes differ in length"
-    } else if null.is_density() != rival.is_density() {
+    } else if !null.is_comparable(rival) {
         "one gives a density and the other a probability mass"
     } else if has(&rival.space, Space::Circle) && !is_only(&null.space, Space::Circle) {
         "a density on the circle repeats for ever along the line"

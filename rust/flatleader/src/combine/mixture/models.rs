@@ -20,10 +20,10 @@ impl Model {
     /// The average of these models' forecasts, each weighed by its record so far.
     pub fn mixture(components: &[Self]) -> Result<Self> {
         let all: Vec<&Description> = components.iter().map(Self::description).collect();
-        let first = all.first().ok_or_else(|| Error::argument("a mixture needs a component"))?;
-        let differs = |about: &&&Description| {
-            about.width != first.width || about.is_density() != first.is_density()
-        };
+        let first = all.iter().find(|about| !about.follows_outcomes).or(all.first());
+        let first = first.ok_or_else(|| Error::argument("a mixture needs a component"))?;
+        let differs =
+            |about: &&&Description| about.width != first.width || !about.is_comparable(first);
         if let Some(other) = all.iter().find(differs) {
             return Err(Error::argument(format!(
                 "{} and {} cannot be mixed: their outcomes are of different kinds",

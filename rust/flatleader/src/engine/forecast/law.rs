@@ -26,6 +26,11 @@ pub(crate) trait Law {
 
     fn range(&self) -> Option<[f64; 2]>;
 
+    /// Whether it gives masses to whole numbers, though its model may give densities.
+    fn is_whole(&self) -> bool {
+        false
+    }
+
     /// Takes a whole `x` where outcomes are counts.
     fn tails(&self, x: f64) -> Result<Tails>;
 

@@ -89,6 +89,10 @@ impl<'a> Forecast<'a> {
 
     /// log P(X > x).
     pub fn log_sf(&self, x: f64) -> Result<f64> {
+        // The least outcome may have a probability of its own.
+        if self.range().is_some_and(|[least, _]| x == least) && !self.is_whole() {
+            return Ok((-self.log_cdf(x)?.exp()).ln_1p());
+        }
         Ok(self.tails(if self.is_whole() { x.floor() + 1.0 } else { x })?.upper)
     }
 
@@ -106,6 +110,16 @@ impl<'a> Forecast<'a> {
         }
         let mut values = probabilities.to_vec();
         invert(|x| self.log_cdf(x), range, self.is_whole(), &mut values)?;
+        let atom = if self.is_whole() || !range[0].is_finite() {
+            0.0
+        } else {
+            self.log_cdf(range[0])?.exp()
+        };
+        values
+            .iter_mut()
+            .zip(probabilities)
+            .filter(|(_, p)| **p <= atom)
+            .for_each(|(x, _)| *x = range[0]);
         Ok(values)
     }
 
@@ -169,6 +183,7 @@ impl<'a> Forecast<'a> {
 
     fn is_whole(&self) -> bool {
         self.about.outcomes != Outcomes::Continuous
+            || self.laws.iter().all(|(_, law)| law.is_whole())
     }
 
     pub(crate) fn range(&self) -> Option<[f64; 2]> {

@@ -159,6 +159,7 @@ impl Fixed {
                 Parameter::Number(number) => json!(number),
                 Parameter::Vector(vector) => json!(vector),
                 Parameter::Matrix(matrix) => json!(matrix),
+                Parameter::Text(text) => json!(text),
             };
             self.about.arguments.insert(name.into(), argument);
             if let Some((_, fitted)) = self.parameters.iter_mut().find(|(own, _)| *own == name) {

@@ -133,3 +133,9 @@ pub(super) fn log_negative_binomial<T: Real>(point: BetaPoint<T>) -> T {
         },
     )
 }
+
+/// The log probability of a count under the negative binomial family.
+pub(crate) fn log_negative_binomial_mass(r: f64, x: Ratio<f64>) -> f64 {
+    let (p, q) = (r / (r + x.bottom), x.bottom / (r + x.bottom));
+    log_negative_binomial(BetaPoint { a: x.top, b: r, x: q, y: p, shortfall: p * x.excess })
+}

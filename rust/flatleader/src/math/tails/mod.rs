@@ -26,9 +26,11 @@ mod uniform;
 
 pub use beta::gamma_bayes;
 pub use calibrated::Sample;
+pub(crate) use counts::log_negative_binomial_mass;
 pub use counts::{binomial, negative_binomial, poisson};
 pub use gamma::gamma_known_shape;
 pub use integrated::{beta, gamma, inverse_gaussian, von_mises};
+pub(crate) use normal::mills;
 pub use normal::{normal, normal_known_sd};
 pub(crate) use polya::log_beta_binomial;
 pub use polya::{binomial_bayes, negative_binomial_bayes, poisson_bayes};

@@ -42,7 +42,7 @@ const LARGEST_Z: f64 = 1e154;
 
 /// Mills' ratio P(Z > z)/φ(z), for z ≥ 0.
 #[inline(always)]
-pub(super) fn mills<T: Real>(z: T) -> T {
+pub(crate) fn mills<T: Real>(z: T) -> T {
     let inverse = (z + 5.0).inverse();
     let t = inverse.fma(z.splat(-10.0), z.splat(1.0));
     // Three short chains of products run side by side, where one long chain would wait on itself.

@@ -1,0 +1,165 @@
+"""`flatleader forecast`: the mean and the quantiles of the next rows, for each key."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import pyarrow as pa
+import typer
+
+from flatleader import _forecasting
+from flatleader._errors import InvalidValue, require
+from flatleader._files import replacing
+from flatleader._forecasts import Forecasts
+from flatleader._horizon import QUANTILES
+from flatleader._predictor import Predictor
+from flatleader.cli.calendar import Calendar
+from flatleader.cli.errors import Refusal, blaming, quote, tell
+from flatleader.cli.follow import follow
+from flatleader.cli.options import Given
+from flatleader.cli.read import Batch, Source, Times, read_whole
+from flatleader.cli.spelling import check_width, parse_family
+from flatleader.cli.state import State
+from flatleader.cli.write import Destination, check_distinct, result_rows, write_result
+
+
+@dataclass(frozen=True)
+class OptionalSource(Source):
+    """With a saved state there need be no file."""
+
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE...]", help="The past rows. With --state they are optional."),
+    ] = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "files", self.files or [])
+        super().__post_init__()
+
+
+def forecast(
+    source: OptionalSource,
+    *,
+    horizon: Annotated[int, typer.Option(min=1, metavar="N", help="How many rows ahead.")] = 12,
+    quantiles: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--quantiles", "--quantile", "-q", metavar="P,P,...", help="0.1,0.5,0.9 by default."
+        ),
+    ] = None,
+    cumulative: Annotated[
+        bool, typer.Option("--cumulative", help="Forecast the total up to each step.")
+    ] = False,
+    family: Annotated[
+        str,
+        typer.Option("--family", "-f", metavar="FAMILY", help="auto, or one of independent rows."),
+    ] = "auto",
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the first keys' fan charts.")
+    ] = None,
+    state: State = None,
+    times: Times,
+    calendar: Calendar,
+    given: Given,
+    destination: Destination,
+) -> None:
+    """Write the mean and the quantiles of the next rows. Keys borrow from each other."""
+    asked: dict[str, Any] = {
+        "horizon": horizon,
+        "quantiles": _levels(quantiles),
+        "cumulative": cumulative,
+    }
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise Refusal("the name given to --plot must end in .png, .svg or .pdf")
+    if not source.files and state is None:
+        raise Refusal("name a file of past rows, or a --state that has learnt them")
+    check_distinct(input=source.paths, output=destination.path, state=state, plot=plot)
+
+    format = destination.chosen_format("csv")
+
+    def finished(table: Forecasts) -> dict[str, Any]:
+        if np.isnan(table["mean"]).all():
+            raise Refusal("there are too few outcomes to make a forecast")
+        if lacking := int(np.isnan(table["mean"]).sum()) // horizon:
+            tell(f"{lacking:,} of the keys had too few outcomes for a forecast")
+        if plot:
+            _draw(table, plot)
+        return _columns(table, format)
+
+    if state and not source.files:
+        saved = Predictor.load(state)
+        if calendar.season and saved.family != Predictor(family, season=calendar.seasons()).family:
+            raise Refusal(f"{state} was saved with {saved.family.label}: leave out --season")
+        table = saved.forecast(**asked)
+        return write_result(destination, finished(table), _key_names(state, table))
+
+    fresh = Predictor(parse_family(family), season=calendar.seasons())
+    check_width(fresh.family, source.column)
+    columns = {**given.columns(), "time": times}
+    if state or given.covariate or given.category:
+
+        def step(predictor: Predictor, batch: Batch) -> None:
+            predictor.learn(batch.outcomes, batch.keys, **calendar.inputs(batch, predictor))
+
+        def finish(predictor: Predictor) -> pa.RecordBatch:
+            return result_rows(finished(predictor.forecast(**asked)), source.by, format)
+
+        follow(source, destination, state, fresh, step, columns, finish=finish)
+        return
+    # With nothing to save, the rows take far less memory than a state for each key would.
+    batch = read_whole(source, columns)
+    try:
+        table = _forecasting.forecast(
+            batch.outcomes, by=batch.keys, family=fresh.family, **asked, **calendar.inputs(batch)
+        )
+    except InvalidValue as error:
+        raise batch.refusal(error.row, f"{error.value} {error.reason}") from None
+    write_result(destination, finished(table), source.by)
+
+
+def _levels(texts: list[str] | None) -> list[float]:
+    try:
+        levels = [float(part) for text in texts or [] for part in text.split(",")]
+    except ValueError:
+        levels = [np.nan]
+    if not all(0 < level < 1 for level in levels):
+        given = quote(",".join(texts or []))
+        raise Refusal(f"--quantiles takes numbers between 0 and 1, such as 0.1,0.9, not {given}")
+    return levels or list(QUANTILES)
+
+
+def _columns(table: Forecasts, format: str) -> dict[str, Any]:
+    flat = table._flat()
+    columns: dict[str, Any] = {name: flat[name] for name in flat}
+    if table._zone:
+        times = pa.array(columns["time"]).cast(pa.timestamp("us", table._zone))
+        if format not in ("parquet", "feather"):
+            coded = times.dictionary_encode()
+            times = pa.array([one.isoformat() for one in coded.dictionary.to_pylist()]).take(
+                coded.indices
+            )
+        columns["time"] = times
+    return columns
+
+
+def _key_names(state: Path, table: Forecasts) -> list[str] | None:
+    """The columns that the keys came from, if the state has recorded them."""
+    if "key" not in table.columns:
+        return None
+    first = table["key"][0]
+    width = len(first) if isinstance(first, tuple) else 1
+    try:
+        names = list(map(str, json.loads(state.read_bytes())["metadata"]["columns"]["by"]))
+    except (KeyError, TypeError):
+        names = []
+    numbered = [f"key{place + 1}" for place in range(width)] if width > 1 else ["key"]
+    return names if len(names) == width else numbered
+
+
+def _draw(table: Forecasts, path: Path) -> None:
+    require("matplotlib", "plot").use("agg")
+    figure = np.ravel(table.plot())[0].figure
+    with replacing(path) as file, blaming(path):
+        figure.savefig(file, format=path.suffix.lower()[1:])

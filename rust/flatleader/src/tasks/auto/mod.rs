@@ -1,0 +1,38 @@
+//! The adaptive model: a fixed panel of cheap forecasters, weighed by their record.
+//!
+//! A forecast is made in two stages. The [`members`] of the mean smooth the level, the trend and
+//! the [`seasons`] at several rates. A [`mixture`] of laws is then centred on their weighted mean:
+//! [`counts`], [`bells`] bent by a [`calibration`], [`proportions`], and a [`steady`] member for
+//! independent outcomes. [`ahead`] carries both to later rows, and [`panel`] lets series borrow.
+
+mod ahead;
+mod bells;
+mod calibration;
+mod classical;
+mod counts;
+mod covariates;
+mod forecaster;
+mod law;
+mod layout;
+mod learning;
+mod levels;
+mod members;
+mod mixture;
+mod noise;
+mod panel;
+mod path;
+mod pool;
+mod pooling;
+mod profile;
+mod proportions;
+mod quantiles;
+mod report;
+mod seasons;
+mod series;
+mod shared_season;
+mod state;
+mod steady;
+mod weights;
+
+pub(crate) use forecaster::{Adaptive, NAME};
+pub(crate) use panel::Panel;
