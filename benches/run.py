@@ -14,6 +14,7 @@ import interfaces
 import kernels
 import limits
 import regression
+import selection
 import tables
 import tails
 
@@ -24,6 +25,8 @@ SECTIONS = {
     "tails": tails.SPEED,
     "calibration": tails.CALIBRATION,
     "selection": tables.SELECTION,
+    "defaults": selection.DEFAULTS,
+    "selection-memory": selection.MEMORY,
     "forecasts": forecasting.FORECASTS,
     "keyed": tables.KEYED,
     "steps": interfaces.STEPS,

@@ -49,7 +49,7 @@ def accuracies(sources, n, trials, rng):
     return [100 * np.mean(best == truth) for best in answers]
 
 
-def main(trials=2000):
+def main(trials=500):
     rng = np.random.default_rng(0)
     print(f"| Data | n | {' | '.join(CRITERIA)} |")
     print(f"|---|{'--:|' * (1 + len(CRITERIA))}")

@@ -263,7 +263,7 @@ def test_a_family_is_spelt_as_it_prints(family):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("pareto", r"pareto\(scale=\.\.\."),
+        ("pareto()", r"pareto\(scale=\.\.\."),
         ("binomial(n=3)", r"binomial\(trials=\.\.\."),
         ("binomial(trials=len('abc'))", "not a plain value"),
         ("__import__('os').getcwd()", "not a family"),

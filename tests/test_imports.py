@@ -15,6 +15,7 @@ LAYERS = [
     "data",
     "method",
     "family",
+    "fit",
     "kernels",
     "engine",
     "combine",

@@ -23,14 +23,14 @@ def _close_figures():
 def test_a_clear_call_and_a_close_one_read_differently():
     clear, close = fl.select(WAITS), fl.select(HEIGHTS)
     assert clear.close == []
-    assert repr(clear).startswith(f"Best: gamma, {clear.margin:.1f} nats ahead of lognormal.")
-    assert {close.best, *close.close} == {"normal", "lognormal", "gamma", "inverse_gaussian"}
-    assert repr(close).startswith("Close call")
+    assert repr(clear).splitlines()[1].startswith(f"Best: gamma, {clear.margin:.1f} nats ahead of")
+    assert {close.best, *close.close} >= {"normal", "lognormal", "gamma", "inverse_gaussian"}
+    assert repr(close).splitlines()[1].startswith("Close call")
 
 
 def test_every_family_is_shown():
-    selection = fl.select(np.append(WAITS, -1))
-    for shown in (repr(selection), selection._repr_html_()):
+    selection = fl.select(np.append(WAITS, [-1] * 30))
+    for shown in (selection.report(), selection._repr_html_()):
         assert all(name in shown for name in [*selection.codelengths, *selection.excluded])
         assert "row 1000: -1 is outside their support" in " ".join(shown.split())
 
@@ -70,10 +70,11 @@ def test_the_plot_of_counts_shows_probabilities():
 def test_a_stream_is_drawn_with_the_data_it_is_given():
     selector = fl.Selector()
     selector.update(WAITS)
-    assert not selector.result().plot().patches
+    assert selector.result().plot().get_xlim()[1] > WAITS.max()
     _, ax = plt.subplots()
-    assert selector.result().plot(WAITS, ax) is ax
+    assert selector.result().plot(WAITS / 100, ax) is ax
     assert ax.patches
+    assert ax.get_xlim()[1] < 1
 
 
 def test_a_key_is_drawn_with_its_own_rows():
@@ -83,9 +84,10 @@ def test_a_key_is_drawn_with_its_own_rows():
 
 
 def test_a_wild_value_does_not_squash_the_plot():
-    ax = fl.select(np.append(WAITS, 5000)).plot()
-    assert ax.get_xlim()[1] < 50
-    assert ax.get_xlabel() == "1 far-out value not shown"
+    for families in None, ["lognormal"]:
+        ax = fl.select(np.append(WAITS, 5000), families).plot()
+        assert ax.get_xlim()[1] < 50
+        assert ax.get_xlabel() == "1 far-out value not shown"
 
 
 def test_there_is_nothing_to_draw_without_a_winner():

@@ -27,7 +27,9 @@ def test_each_mass_has_the_p_value_of_its_evidence():
 
 
 def test_the_best_family_may_still_be_refuted():
-    selection = fl.select(np.random.default_rng(1).uniform(-1, 1, 1000), p_values=True)
+    selection = fl.select(
+        np.random.default_rng(1).uniform(-1, 1, 1000), ["normal", "gamma"], p_values=True
+    )
     assert selection.best == "normal"
     assert selection.p_values["normal"] < 1e-9
 

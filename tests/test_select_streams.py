@@ -151,9 +151,9 @@ def test_results_and_copies_outlive_later_updates():
 
 
 def test_a_pickled_selection_leaves_its_data_behind():
-    selection = fl.select(np.random.default_rng(1).gamma(2, 1, 50_000))
+    selection = fl.select(np.random.default_rng(1).gamma(2, 1, 200_000))
     pickled = pickle.dumps(selection)
-    assert len(pickled) < 10_000
+    assert len(pickled) < 250_000  # The sketch.
     assert pickle.loads(pickled) == selection
 
 

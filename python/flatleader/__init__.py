@@ -17,7 +17,15 @@ from flatleader._nml import complexity, nml
 from flatleader._predictor import Predictor
 from flatleader._score import Score
 from flatleader._scoring import losses, regrets, score, tails
-from flatleader._selection import Selection, Selections, SelectionSummary, Selector, select
+from flatleader._selection import (
+    Distribution,
+    Intervals,
+    Selection,
+    Selections,
+    SelectionSummary,
+    Selector,
+    select,
+)
 from flatleader._summary import Continuation, Summary, summarise
 from flatleader._table import Table
 from flatleader.families import (
@@ -43,6 +51,7 @@ from flatleader.families import (
     Normal,
     Pareto,
     Poisson,
+    Refitted,
     VonMises,
     Weibull,
 )
@@ -65,6 +74,7 @@ __all__ = [
     "Continuation",
     "Differences",
     "Dirichlet",
+    "Distribution",
     "Evidence",
     "Exponential",
     "Family",
@@ -73,6 +83,7 @@ __all__ = [
     "Forecasts",
     "Gamma",
     "Geometric",
+    "Intervals",
     "InvalidValue",
     "InverseGaussian",
     "Laplace",
@@ -85,6 +96,7 @@ __all__ = [
     "Pareto",
     "Poisson",
     "Predictor",
+    "Refitted",
     "Score",
     "Selection",
     "SelectionSummary",

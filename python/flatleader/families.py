@@ -137,9 +137,16 @@ def class_named(name: str) -> type[Family]:
             return kind
     # By spelling alone, "gaussian" is closest to the inverse Gaussian.
     is_normal = name.startswith("gauss")
-    close = ["normal"] if is_normal else difflib.get_close_matches(name, _BY_NAME, n=1)
-    advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(_BY_NAME)}"
+    known = dict.fromkeys([*_BY_NAME, *_native.form_names()])
+    close = ["normal"] if is_normal else difflib.get_close_matches(name, known, n=1)
+    advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
     raise ValueError(f"there is no family named {name!r}; {advice}")
+
+
+def is_refitted(name: str) -> bool:
+    """Whether this name stands for a `Refitted` family, as "weibull" and "hurdle(gamma)" do."""
+    own = _native.form_name(name)
+    return own is not None and (own not in _BY_NAME or own in ("laplace", "pareto", "weibull"))
 
 
 def resolve(family: FamilyLike) -> Family:
@@ -151,6 +158,8 @@ def resolve(family: FamilyLike) -> Family:
     if not isinstance(family, str):
         given = reprlib.repr(family)
         raise TypeError(f"expected a family, such as Poisson() or 'poisson', not {given}")
+    if is_refitted(family):
+        return Refitted(family)
     kind = class_named(family)
     needed = [f.name for f in dataclasses.fields(kind) if f.default is dataclasses.MISSING]
     if needed:
@@ -391,6 +400,31 @@ class Auto(Family, name="auto"):
     def __post_init__(self) -> None:
         object.__setattr__(self, "season", read_seasons(self.season))
         super().__post_init__()
+
+
+class Refitted(Family, name="refitted"):
+    """Any family that `select` can fit, with all its parameters learnt by refitting.
+
+    Its name alone stands for it: "weibull", "student_t", "hurdle(gamma)", "shifted(poisson)".
+
+    Attributes:
+        form: That name.
+        step: For counts, what one count is worth.
+    """
+
+    form: str
+    step: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "form", _native.form_name(self.form))
+
+    @property
+    def label(self) -> str:
+        return self.form if self.step is None else f"{self.form} in steps of {self.step:g}"
+
+    def __repr__(self) -> str:
+        return f"Refitted({self.form!r}{f', step={self.step}' * (self.step is not None)})"
 
 
 class Mixture(Family, name="mixture"):

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 from flatleader import _native
 from flatleader._model import Options, check, plain_options
-from flatleader.families import Family, FamilyLike, from_spec, resolve, to_json
+from flatleader.families import Family, FamilyLike, Refitted, from_spec, resolve, to_json
 
 Criterion = Literal["mdl", "flattened", "plugin", "bayes", "nml", "ml", "aic", "bic"]
 _CRITERIA = get_args(Criterion)
@@ -26,12 +26,18 @@ class Candidates:
         criterion: The name of what is minimised.
         is_automatic: Whether they are the defaults.
         has_p_values: Whether each is tested as the data are read.
+        has_sketch: Whether the rows are sketched as they are read.
+        needs_sketch: Whether some candidate is fitted from that sketch.
+        names: The labels, by position.
     """
 
     families: dict[str, Family | None]
     criterion: str
     is_automatic: bool
     has_p_values: bool
+    has_sketch: bool
+    needs_sketch: bool
+    names: list[str]
 
 
 @functools.lru_cache(maxsize=32)
@@ -40,11 +46,14 @@ def described(spec: str) -> Candidates:
     arguments = json.loads(spec)["arguments"]
     families: dict[str, Family | None] = {}
     for own in arguments["families"]:
-        family = None if own["family"] in TALLIED and "arguments" not in own else from_spec(own)
+        family = None if own["family"] in TALLIED and not own.get("arguments") else from_spec(own)
         label = family.label if family else own["family"]
         # A long argument is cut short in a label, so that two families can share one.
         families[f"{label} #{len(families) + 1}" if label in families else label] = family
-    return Candidates(families, *map(arguments.get, ("criterion", "automatic", "p_values")))
+    needs = "binomial" in families or any(isinstance(one, Refitted) for one in families.values())
+    has = needs or arguments["sketch"] is not False
+    criterion, automatic, p_values = map(arguments.get, ("criterion", "automatic", "p_values"))
+    return Candidates(families, criterion, automatic, p_values, has, needs, list(families))
 
 
 def fresh(
@@ -55,8 +64,9 @@ def fresh(
     *,
     p_values: bool = False,
     automatic: bool = False,
+    sketch: bool = True,
 ) -> _native.Selector:
-    """A native selector for these arguments of `select`."""
+    """A native selector for these arguments of `select`. Without `sketch`, it may keep none."""
     if criterion not in _CRITERIA:
         choices = ", ".join(_CRITERIA)
         raise ValueError(f"there is no criterion named {criterion!r}; choose from {choices}")
@@ -71,7 +81,7 @@ def fresh(
         if not families:
             raise ValueError("give at least one family, or None to choose them from the data")
     check(options)
-    return _cached(families, criterion, means, bool(p_values), automatic, **options).copy()
+    return _cached(families, criterion, means, bool(p_values), automatic, sketch, **options).copy()
 
 
 @functools.lru_cache(maxsize=32)
@@ -81,6 +91,7 @@ def _cached(
     means: Any,
     p_values: bool,
     automatic: bool,
+    sketch: bool,
     /,
     **options: Any,
 ) -> _native.Selector:
@@ -89,11 +100,20 @@ def _cached(
         "means": means,
         "p_values": p_values,
         "automatic": automatic,
+        "sketch": None if sketch or not families else False,
     }
     if families:
-        distinct = dict.fromkeys(one if one in TALLIED else resolve(one) for one in families)
+        distinct = dict.fromkeys(map(_candidate, families))
         arguments["families"] = [
             {"family": one} if isinstance(one, str) else one.spec() for one in distinct
         ]
     spec = {"family": "selection", "arguments": arguments, "options": plain_options(options)}
     return _native.Selector(to_json(spec))
+
+
+def _candidate(given: FamilyLike) -> FamilyLike:
+    """Without their argument, these families take it from the data."""
+    if given in TALLIED:
+        return given
+    family = resolve(given)
+    return Refitted(family.name) if family.label == "beta_binomial" else family

@@ -3,17 +3,16 @@
 import functools
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from flatleader._score import Score
 from flatleader._selection import display
-from flatleader._selection.fits import Fits
+from flatleader._selection.distribution import Distribution
+from flatleader._selection.fits import Check, Fits
+from flatleader.families import Family
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-CLOSE = 3.0
-"""A lead of fewer nats than this, odds of 20 to 1, is a close call."""
 
 
 @dataclass(repr=False)
@@ -22,7 +21,7 @@ class Selection:
 
     Attributes:
         criterion: What was minimised.
-        n: The number of outcomes, not counting missing ones.
+        n: The number of outcomes, not counting missing ones. With weights it is their sum.
         missing: The number of missing outcomes.
         codelengths: The criterion's value for each family, least first.
         scores: Each of those families' own totals and parameters. A density's are those of the
@@ -35,7 +34,7 @@ class Selection:
     __module__ = "flatleader"
 
     criterion: str
-    n: int
+    n: float
     missing: int
     codelengths: dict[str, float]
     scores: dict[str, Score]
@@ -60,11 +59,50 @@ class Selection:
         """The winner's maximum-likelihood parameters, by name."""
         return self.scores[self.best].params if self.best else {}
 
+    @functools.cached_property
+    def stderr(self) -> dict[str, Any]:
+        """The standard error of each of `params`: NaN for one that is known, or at a limit."""
+        return self._series.stderr(self.best, self.scores[self.best]) if self.best else {}
+
+    @functools.cached_property
+    def distribution(self) -> Distribution:
+        """The fitted winner: its quantiles, tails and draws, and `to_scipy()`."""
+        return self._series.distribution(self._winner(), self.params)
+
+    @property
+    def family(self) -> Family:
+        """The winner, for `losses`, `tails`, `Predictor` and wherever else a family goes."""
+        return self._series.family(self._winner(), self.params)
+
+    @property
+    def fits(self) -> bool | None:
+        """Whether the winner describes the data, in any order. None if that cannot be checked."""
+        return self._check.fits if self._check else None if self.best else False
+
+    @property
+    def ks(self) -> float:
+        """The largest gap between the winner's cdf and the data's, or NaN if it is not known."""
+        return self._check.ks if self._check else math.nan
+
+    @property
+    def outliers(self) -> list[float]:
+        """The values that were set aside as errors, in rising order, and as often as they occur."""
+        found = self._series.findings.outliers if self.best else []
+        return [x for x, count in found for _ in range(math.ceil(count))]
+
     @property
     def close(self) -> list[str]:
-        """The rivals within 3 nats of the winner, which the data do not tell apart from it."""
-        least = min(self.codelengths.values(), default=0.0)
-        return [name for name, nats in self.codelengths.items() if nats - least < CLOSE][1:]
+        """The rivals within 3 nats of the winner, less those that merely contain it."""
+        return self._series.close() if self.best else []
+
+    @property
+    def _check(self) -> Check | None:
+        return self._series.check if self.best else None
+
+    def _winner(self) -> str:
+        if self.best is None:
+            raise ValueError(f"there is no winner: {self.reason}")
+        return self.best
 
     @functools.cached_property
     def p_values(self) -> dict[str, float]:
@@ -72,8 +110,8 @@ class Selection:
 
         The best of the candidates may still be refuted, and sorted or drifting data refute all.
         It is worked out on first use, unless `p_values=True` was passed, and is shown from then on.
-        Labels have none, nor has a density that competed on the integers, nor a default
-        candidate whose trials or categories were fitted.
+        Labels have none, nor has a density that competed on the integers, nor a family that is
+        only fitted from the sketch, nor any where values were weighted, censored or set aside.
         """
         return self._series.p_values()
 
@@ -86,22 +124,33 @@ class Selection:
     @property
     def verdict(self) -> str:
         """The outcome in a sentence."""
-        return display.verdict(self)
+        return display.verdict(self, self._series)
 
-    def plot(self, data: Any = None, ax: "Axes | None" = None) -> "Axes":
+    def report(self) -> str:
+        """The display in full: every family that was ranked, and why each other was not."""
+        return display.text(self, self._series, is_full=True)
+
+    def plot(
+        self,
+        data: Any = None,
+        ax: "Axes | None" = None,
+        *,
+        kind: Literal["density", "qq", "survival"] = "density",
+    ) -> "Axes":
         """Draw the data with the leading fits, and return the axes. Needs the extra `plot`.
 
         Args:
-            data: The column to draw. By default it is the one given to `select`. A `Selector`
-                keeps only the counts of a few distinct values, and otherwise draws the fits alone.
+            data: Another column to draw, such as one that was held out.
             ax: The Matplotlib axes to draw on; new ones by default.
+            kind: The densities over a histogram, the winner's Q–Q plot, or P(X > x) on a
+                logarithmic axis.
         """
         from flatleader._selection.plot import plot
 
-        return plot(self, self._series, data, ax)
+        return plot(self, self._series, data, ax, kind)
 
     def __repr__(self) -> str:
-        return display.text(self)
+        return display.text(self, self._series)
 
     def _repr_html_(self) -> str:
-        return display.notebook(self)
+        return display.notebook(self, self._series)

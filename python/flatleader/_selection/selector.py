@@ -15,9 +15,10 @@ from flatleader._input import frame_columns
 from flatleader._input.keys import as_column, group, lasting
 from flatleader._model import Options, thread_count
 from flatleader._selection import table
-from flatleader._selection.batch import feed
+from flatleader._selection.batch import feed, lower_ends
 from flatleader._selection.candidates import Criterion, described, fresh
 from flatleader._selection.fits import Fits
+from flatleader._selection.intervals import Intervals
 from flatleader._selection.reasons import Blame
 from flatleader._selection.result import Selection
 from flatleader._selection.table import Selections
@@ -99,24 +100,26 @@ class Selector(Checkpoint):
     def from_json(cls, text: str, *, threads: int | None = None) -> Self:
         return cls._of(_native.Selector.from_json(text), threads)
 
-    def update(self, x: Any, by: Any = None) -> None:
+    def update(self, x: Any, by: Any = None, *, weights: Any = None, censored: Any = None) -> None:
         """Score a batch. Give `by`, a key for each row, every time or never."""
-        feed(self._native, x, by, self._threads)
+        feed(self._native, x, by, self._threads, weights, censored)
 
     def result(self) -> Any:
         """The `Selection` so far, or with keys the table of `Selections`."""
         native = self._native.copy()
         keys = native.keys()
         if keys is None:
-            return Selection(*Fits(native).fields())
+            return Selection(*Fits(native, None, self._threads).fields())
         return table.of_keys(
             native, lambda rest: Table({"key": as_column(keys), **rest}), None, self._threads
         )
 
-    def summarise(self, x: Any, by: Any = None) -> SelectionSummary:
+    def summarise(
+        self, x: Any, by: Any = None, *, weights: Any = None, censored: Any = None
+    ) -> SelectionSummary:
         """The summary of `x` alone, for these candidates. The selector does not change."""
         part = self._native.fresh()
-        feed(part, x, by, self._threads, is_scored=False)
+        feed(part, x, by, self._threads, weights, censored, is_scored=False)
         return SelectionSummary(part)
 
     @classmethod
@@ -140,11 +143,13 @@ class Selector(Checkpoint):
 
 @overload
 def select(
-    x: Sequence[Any] | NDArray[np.number[Any] | np.bool | np.str_],
+    x: Sequence[Any] | NDArray[np.number[Any] | np.bool | np.str_] | Intervals,
     families: Iterable[FamilyLike] | None = None,
     *,
     criterion: Criterion = "mdl",
     by: None = None,
+    weights: Any = None,
+    censored: Any = None,
     means: tuple[float, float] | None = None,
     p_values: bool = False,
     threads: int | None = None,
@@ -157,6 +162,8 @@ def select(
     *,
     criterion: Criterion = "mdl",
     by: None = None,
+    weights: Any = None,
+    censored: Any = None,
     means: tuple[float, float] | None = None,
     p_values: bool = False,
     threads: int | None = None,
@@ -169,6 +176,8 @@ def select(
     *,
     criterion: Criterion = "mdl",
     by: Any,
+    weights: Any = None,
+    censored: Any = None,
     means: tuple[float, float] | None = None,
     p_values: bool = False,
     threads: int | None = None,
@@ -180,6 +189,8 @@ def select(
     *,
     criterion: Criterion = "mdl",
     by: Any = None,
+    weights: Any = None,
+    censored: Any = None,
     means: tuple[float, float] | None = None,
     p_values: bool = False,
     threads: int | None = None,
@@ -190,13 +201,15 @@ def select(
     Missing values are skipped. A family that cannot describe the rest is excluded, with a reason.
 
     Args:
-        x: A column of numbers, booleans or labels, or a dataframe of such columns.
+        x: A column of numbers, booleans or labels, a dataframe of such columns, or `Intervals`.
         families: The candidates. By default they are chosen to suit the data.
         criterion: What to minimise, in nats. "mdl" is the even mixture of "flattened" and "bic".
             "flattened", "plugin" and "bayes" are the codelengths of those forecasts. "nml" is the
             normalised maximum likelihood. "ml" is the hindsight loss; "aic" adds k to that, and
             "bic" (k/2)·log n.
         by: A key for each row, or several columns of them, to select for each key.
+        weights: How many times each value occurred, as in a frequency table.
+        censored: True where the value is only a lower limit: "at least this".
         means: For "nml", the range (low, high) of the mean, for the families that need one.
         p_values: Whether to test each family as the data are read, which takes far longer than
             the ranking. See `Selection.p_values`. A table gains the winner's `p_value`.
@@ -209,25 +222,32 @@ def select(
     """
     if isinstance(x, str | bytes):
         raise TypeError(f"select takes the values of a column, not a name such as {x[:40]!r}")
-    native = fresh(families, criterion, means, options, p_values=p_values)
-    count = thread_count(threads)
+    # Models alone need no sketch, so it can wait until the fit is checked or drawn.
+    sketch = weights is not None or censored is not None or isinstance(x, Intervals)
+    native = fresh(families, criterion, means, options, p_values=p_values, sketch=sketch)
+    count, inputs = thread_count(threads), (weights, censored)
     if by is not None:
-        groups = group(by, None, count, x=x)
-        return table.of_keys(native, groups.table, feed(native, x, groups, count), count)
+        groups = group(by, None, count, x=lower_ends(x))
+        return table.of_keys(native, groups.table, feed(native, x, groups, count, *inputs), count)
     if native.width == 1 and (columns := frame_columns(x)) is not None:
-        return table.of_columns([(name, _of_column(one, native, count)) for name, one in columns])
-    return _of_series(x, native, count)
+        each = [(name, _of_column(one, native, count, inputs)) for name, one in columns]
+        return table.of_columns(each)
+    return _of_series(x, native, count, inputs)
 
 
-def _of_series(x: Any, native: _native.Selector, threads: int) -> Selection:
-    values = feed(native, x, None, threads)
-    return Selection(*Fits(native, lambda: values(0)).fields())
+def _of_series(
+    x: Any, native: _native.Selector, threads: int, inputs: tuple[Any, ...] = ()
+) -> Selection:
+    rows = feed(native, x, None, threads, *inputs)
+    return Selection(*Fits(native, lambda: rows(0), threads).fields())
 
 
-def _of_column(x: Any, native: _native.Selector, threads: int) -> Selection:
+def _of_column(
+    x: Any, native: _native.Selector, threads: int, inputs: tuple[Any, ...]
+) -> Selection:
     """One unreadable column, of dates say, does not stop the rest of a dataframe."""
     try:
-        return _of_series(x, native.copy(), threads)
+        return _of_series(x, native.copy(), threads, inputs)
     except InvalidValue as error:
         return unreadable(_of_series((), native.copy(), threads), error)
 

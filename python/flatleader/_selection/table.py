@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from flatleader import _native
 from flatleader._input.keys import as_column
-from flatleader._selection.candidates import described
-from flatleader._selection.fits import Fits
+from flatleader._selection.candidates import Candidates, described
+from flatleader._selection.fits import Fits, plain
 from flatleader._selection.result import Selection
 from flatleader._table import Table
 
 _COLUMNS = ("n", "missing", "best", "margin", "runner_up", "params", "reason")
-_TYPES = (np.int64, np.int64, object, np.float64, object, object, object)
+_TYPES = (np.float64, np.int64, object, np.float64, object, object, object)
+_ROWS_AT_ONCE = 1 << 15
 
 
 class Selections(Table):
@@ -23,15 +24,18 @@ class Selections(Table):
 
     Its columns are `key`, `n`, `missing`, `best`, `margin`, `runner_up`, `params` (the winner's, as
     a dict) and `reason` (why there is no winner). `selection(key)` gives one key's full result.
+    With the default candidates, or any that is refitted, `fits` and `ks` check each winner.
     With `p_values=True` there is also the winner's `p_value`, which is NaN where it has none.
     """
 
     __module__ = "flatleader"
-    __slots__ = ("_source",)
+    __slots__ = ("_close_calls", "_source")
 
-    def __init__(self, table: Table, source: "_ByKey | dict[Hashable, Selection]") -> None:
+    def __init__(
+        self, table: Table, source: "_ByKey | dict[Hashable, Selection]", close_calls: int = 0
+    ) -> None:
         super().__init__(table._columns, table._originals)
-        self._source = source
+        self._source, self._close_calls = source, close_calls
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         try:
@@ -89,6 +93,11 @@ def _columns(rows: Sequence[tuple[Any, ...]]) -> dict[str, Any]:
     }
 
 
+def _whole_if_possible(counts: NDArray[np.float64]) -> NDArray[Any]:
+    """Only fractional weights make a count a float."""
+    return counts if (counts % 1).any() or (counts > 2**53).any() else counts.astype(np.int64)
+
+
 def _p_values(selections: Iterable[Selection]) -> Any:
     """Each winner's p-value, or NaN where it has none."""
     return np.array([one.p_values.get(one.best or "", np.nan) for one in selections], np.float64)
@@ -98,6 +107,10 @@ def of_columns(named: list[tuple[Hashable, Selection]]) -> Selections:
     """The table of a dataframe's columns."""
     keys = as_column([name for name, _ in named])
     columns = _columns([_row(selection) for _, selection in named])
+    columns["n"] = _whole_if_possible(columns["n"])
+    if any(selection._series.candidates.needs_sketch for _, selection in named):
+        columns["fits"] = np.array([bool(selection.fits) for _, selection in named])
+        columns["ks"] = np.array([selection.ks for _, selection in named])
     if any(selection._series.candidates.has_p_values for _, selection in named):
         columns["p_value"] = _p_values(selection for _, selection in named)
     return Selections(Table({"key": keys, **columns}), dict(reversed(named)))
@@ -110,21 +123,36 @@ def of_keys(
     threads: int,
 ) -> Selections:
     """The table of every key. Most rows come from one call, without a `Selection` being made."""
-    candidates, found = described(native.spec), native.leaders(threads)
+    candidates = described(native.spec)
+    found = _leaders(native, candidates, threads)
     names = np.array([*candidates.families, None], object)
     columns: dict[str, Any] = {name: found.get(name) for name in _COLUMNS} | {
+        "n": _whole_if_possible(found["n"]),
         "best": names[found["best"]],
         "runner_up": names[found["runner_up"]],
-        "params": np.fromiter(found["params"], object),
         "reason": np.full(len(found["best"]), None),
     }
-    # A row that needs words or labels is made from its `Selection`.
-    is_plain = np.array(
-        [*(bool(one and not one.labels) for one in candidates.families.values()), False]
-    )
-    for number in np.flatnonzero(~is_plain[found["best"]]).tolist():
+    families = candidates.families.items()
+    is_plain = [not one.labels if one else name != "categorical" for name, one in families]
+    for number in np.flatnonzero(~np.array([*is_plain, False])[found["best"]]).tolist():
+        if "values" in (params := columns["params"][number]):
+            shares = zip(map(plain, params["values"]), params["p"], strict=True)
+            columns["params"][number] = {"p": dict(shares)}
+            continue
+        # A row that needs words or labels is made from its `Selection`.
         selection = Selection(*Fits.of(native, number).fields())
         columns["params"][number], columns["reason"][number] = selection.params, selection.reason
+    if candidates.needs_sketch:
+        columns |= {"fits": found["fits"], "ks": found["ks"]}
     if candidates.has_p_values:
         columns["p_value"] = found["p_value"]
-    return Selections(with_keys(columns), _ByKey(native, values))
+    return Selections(with_keys(columns), _ByKey(native, values), found["is_close"].sum())
+
+
+def _leaders(native: _native.Selector, candidates: Candidates, threads: int) -> dict[str, Any]:
+    """The crate's columns, made some rows at a time so that its own copy of them stays small."""
+    parts = []
+    for first in range(0, native.count or 1, _ROWS_AT_ONCE):
+        part = native.leaders(first, first + _ROWS_AT_ONCE, candidates.needs_sketch, threads)
+        parts.append(part | {"params": np.fromiter(part["params"], object)})
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -6,25 +6,28 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 
 from flatleader._display.text import wrapped
 from flatleader._score import format_params
-from flatleader._selection import Selection
+from flatleader._selection import Selection, Selections, display
 from flatleader._selection.reasons import from_one, grouped
-from flatleader._selection.result import CLOSE
 from flatleader._table import Table
 from flatleader.cli import figures
 from flatleader.cli.terminal import printable
 from flatleader.cli.write import Format, row_writer, unused_name, write_text
 
 _BAR_WIDTH, _ROWS_AT_ONCE = 24, 10_000
+_OPTIONAL = ("fits", "ks", "p_value")
 
 
-def write_series(selection: Selection, names: list[str], stream: IO[bytes], format: Format) -> None:
+def write_series(
+    selection: Selection, names: list[str], stream: IO[bytes], format: Format, *, is_full: bool
+) -> None:
     """Every family's standing for one series."""
     if format == "table":
-        _report_series(selection, names, stream)
+        _report_series(selection, names, stream, is_full=is_full)
     elif format == "json":
         fields = {
             "column": _one_or_all(names),
@@ -34,6 +37,10 @@ def write_series(selection: Selection, names: list[str], stream: IO[bytes], form
             "best": selection.best,
             "margin": selection.margin,
             "params": selection.params,
+            "stderr": selection.stderr,
+            "fits": selection.fits,
+            "ks": selection.ks,
+            "outliers": selection.outliers,
             "ranking": _standings(selection),
             "excluded": {name: from_one(why) for name, why in selection.excluded.items()},
             "reason": from_one(selection.reason),
@@ -52,7 +59,7 @@ def write_series(selection: Selection, names: list[str], stream: IO[bytes], form
 
 
 def write_keys(
-    table: Table, names: list[str], by: list[str], stream: IO[bytes], format: Format
+    table: Selections, names: list[str], by: list[str], stream: IO[bytes], format: Format
 ) -> None:
     """The winner for each key."""
     if format == "table":
@@ -71,7 +78,7 @@ def write_keys(
                     "best": _texts(part["best"]),
                     "margin": pa.array(part["margin"], from_pandas=True),
                     "runner_up": _texts(part["runner_up"]),
-                    **{n: pa.array(part[n], from_pandas=True) for n in part if n == "p_value"},
+                    **{n: pa.array(part[n], from_pandas=True) for n in part if n in _OPTIONAL},
                     "params": _texts(map(_json, part["params"])).cast(pa.json_()),
                     "reason": _texts(map(from_one, part["reason"])),
                 }
@@ -94,9 +101,16 @@ def _standings(selection: Selection) -> list[dict[str, Any]]:
     ]
 
 
-def _report_series(selection: Selection, names: list[str], stream: IO[bytes]) -> None:
-    _say(stream, _heading(names, selection.n, selection.missing), "")
-    if standings := _standings(selection):
+def _report_series(
+    selection: Selection, names: list[str], stream: IO[bytes], *, is_full: bool
+) -> None:
+    fits = selection._series
+    headlines = display.headlines(selection, fits)
+    headlines = headlines if selection.best else [f"No winner: {from_one(selection.reason)}."]
+    _say(stream, _heading(names, selection.n, selection.missing), "", *_wrapped(headlines))
+    count, with_exclusions, left_out = display.shown(selection, fits, is_full=is_full)
+    if standings := _standings(selection)[:count]:
+        _say(stream, "")
         columns = {
             "family": [row["family"] for row in standings],
             "codelength": [figures.nats(row["codelength"]) for row in standings],
@@ -107,27 +121,29 @@ def _report_series(selection: Selection, names: list[str], stream: IO[bytes]) ->
         }
         with row_writer(stream, "table") as write:
             write(pa.record_batch(columns))
-        _say(stream, "")
-    verdict = selection.verdict if selection.best else f"No winner: {from_one(selection.reason)}."
-    _say(
-        stream,
-        *(line for text in (verdict, *selection.notes) for line in wrapped(text).split("\n")),
-    )
-    if exclusions := grouped(selection.excluded):
+        _say(stream, *[f"({left_out}: see --all)"] * bool(left_out))
+    if selection.notes:
+        _say(stream, "", *_wrapped(selection.notes))
+    if with_exclusions and (exclusions := grouped(selection.excluded)):
         _say(stream, "", "Excluded:")
         for families, why in exclusions:
             _say(stream, *wrapped(f"{families}: {from_one(why)}", indent="  ").split("\n"))
 
 
-def _report_keys(table: Table, names: list[str], by: list[str], stream: IO[bytes]) -> None:
+def _wrapped(sentences: list[str]) -> list[str]:
+    return [line for sentence in sentences for line in wrapped(sentence).split("\n")]
+
+
+def _report_keys(table: Selections, names: list[str], by: list[str], stream: IO[bytes]) -> None:
     heading = _heading(names, table["n"].sum(), table["missing"].sum())
     _say(stream, f"{heading} in {len(table):,} series", "")
     with row_writer(stream, "table") as write:
         for part in _parts(table, figures.reading_order(table["key"].tolist())):
             fits = zip(part["params"], part["reason"], strict=True)
             columns = {
-                "n": [f"{n:,}" for n in part["n"]],
+                "n": [f"{n:,.12g}" for n in part["n"]],
                 "best": [name or "none" for name in part["best"]],
+                **_fits_column(part),
                 "margin": [figures.nats(m) if math.isfinite(m) else "" for m in part["margin"]],
                 "runner-up": part["runner_up"],
                 **_p_value_column(list(part.get("p_value", ()))),
@@ -137,11 +153,17 @@ def _report_keys(table: Table, names: list[str], by: list[str], stream: IO[bytes
     wins = Counter(name or "none" for name in table["best"]).most_common()
     if wins:
         _say(stream, "", *_tally(wins), "")
-        close = (table["margin"] < CLOSE).sum()
-        _say(
-            stream,
-            f"Margins are in nats. Close calls, under {CLOSE:g}: {close:,} of {len(table):,}.",
-        )
+        close = f"Close calls, under 3: {table._close_calls:,} of {len(table):,}."
+        poor = np.sum(~table["fits"] & ~np.isnan(table["ks"])) if "fits" in table.columns else 0
+        _say(stream, f"Margins are in nats. {close}" + f" Nothing fits: {poor:,}." * bool(poor))
+
+
+def _fits_column(part: dict[str, Any]) -> dict[str, list[str]]:
+    """A table's column of checks, or no column if there are none."""
+    if "fits" not in part:
+        return {}
+    checks = zip(part["fits"], part["ks"], strict=True)
+    return {"fits": ["" if math.isnan(ks) else "yes" if fits else "no" for fits, ks in checks]}
 
 
 def _p_value_column(p_values: list[float]) -> dict[str, list[str]]:
@@ -157,9 +179,9 @@ def _tally(wins: list[tuple[str, int]]) -> Iterator[str]:
         yield f"{name:<{name_width}}  {bar} {count:,}"
 
 
-def _heading(names: list[str], n: int, missing: int) -> str:
+def _heading(names: list[str], n: float, missing: int) -> str:
     gaps = f" ({missing:,} missing)" if missing else ""
-    return f"{', '.join(names)}: {n:,} value{'' if n == 1 else 's'}{gaps}"
+    return f"{', '.join(names)}: {n:,.12g} value{'' if n == 1 else 's'}{gaps}"
 
 
 def _say(stream: IO[bytes], *lines: str) -> None:

@@ -10,9 +10,10 @@ from flatleader._files import replacing, sync
 from flatleader._selection import Selector
 from flatleader._selection.candidates import Criterion
 from flatleader.cli import ranking
+from flatleader.cli.censoring import Weighting
 from flatleader.cli.errors import Refusal, blaming
 from flatleader.cli.options import Forecasts
-from flatleader.cli.picture import Picture
+from flatleader.cli.picture import Kind, Picture
 from flatleader.cli.read import Source, read_batches
 from flatleader.cli.spelling import check_width, parse_families, takes_text
 from flatleader.cli.write import Destination, check_distinct
@@ -45,6 +46,13 @@ def select(
         Path | None,
         typer.Option(metavar="FILE", help="Draw the leading fits, as PNG, SVG or PDF."),
     ] = None,
+    plot_kind: Annotated[
+        Kind, typer.Option(metavar="KIND", help="What --plot draws: density, qq or survival.")
+    ] = "density",
+    show_all: Annotated[
+        bool, typer.Option("--all", help="List every family, and why each other was excluded.")
+    ] = False,
+    weighting: Weighting,
     forecasts: Forecasts,
     destination: Destination,
 ) -> None:
@@ -64,14 +72,13 @@ def select(
         p_values=p_values,
         **forecasts.options(),
     )
-    picture = plot and Picture(plot)
+    columns = weighting.columns()
+    picture = plot and Picture(plot, plot_kind)
 
     with replacing(plot) if plot else nullcontext() as plot_file, destination.open() as stream:
-        with read_batches(source, labelled=labelled if candidates else None) as batches:
+        with read_batches(source, columns, labelled=labelled if candidates else None) as batches:
             for batch in batches:
-                selector.update(batch.outcomes, batch.keys)
-                if picture:
-                    picture.sample(batch)
+                weighting.update(selector, batch)
         result = selector.result()
         if picture and plot_file:
             with blaming(plot):
@@ -80,4 +87,4 @@ def select(
         if source.by:
             ranking.write_keys(result, batch.names, source.by, stream, format)
         else:
-            ranking.write_series(result, batch.names, stream, format)
+            ranking.write_series(result, batch.names, stream, format, is_full=show_all)

@@ -7,7 +7,7 @@ from typing import Any
 from flatleader._model import model
 from flatleader._selection.candidates import TALLIED
 from flatleader.cli.errors import Refusal, quote
-from flatleader.families import Family, FamilyLike, class_named
+from flatleader.families import Family, FamilyLike, Refitted, class_named, is_refitted
 
 _ADVICE = "write a name, with any arguments as plain values: 'binomial(trials=12)'"
 
@@ -32,6 +32,8 @@ def parse_family(text: str) -> Family:
 
 def _family(node: ast.expr) -> FamilyLike:
     match node:
+        case ast.Name() | ast.Call() if is_refitted(name := ast.unparse(node)):
+            return Refitted(name)
         case ast.Name(name):
             # `select` fits the arguments of these itself.
             return name.lower() if name.lower() in TALLIED else _built(name, [], {})

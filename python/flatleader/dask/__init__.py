@@ -11,7 +11,7 @@ are scored in ascending `order_by`, with ties in their present order; that takes
 
 import copy
 import functools
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -34,7 +34,7 @@ from flatleader._input import read_inputs
 from flatleader._learner import Learner
 from flatleader._model import Keywords, Model, model
 from flatleader._predictor import Predictor
-from flatleader._selection import Selector
+from flatleader._selection import Intervals, Selector
 from flatleader._selection.selector import unreadable
 from flatleader._selection.table import of_columns
 from flatleader._summary import summarise
@@ -96,22 +96,27 @@ def select(
     *,
     by: Any = None,
     order_by: Any = None,
+    weights: Any = None,
+    censored: Any = None,
     threads: int | None = 1,
     **keywords: Any,
 ) -> Any:
     """Compute the `Selection`, or with `by` or for a dataframe a table of `Selections`."""
     fresh = Selector(families, threads=threads, **keywords)
+    given = {"weights": weights, "censored": censored}
+    if isinstance(x, Intervals):
+        x, given["high"] = x.low, x.high
+    inputs = {name: column for name, column in given.items() if column is not None}
+    summarise = None if keywords.get("p_values") else functools.partial(_selecting, fresh.summarise)
     after = functools.partial(Selector.after, threads=threads)
-    job = Job(
-        fresh, None if keywords.get("p_values") else fresh.summarise, after, _update, by is not None
-    )
+    job = Job(fresh, summarise, after, _select_part, by is not None)
     is_frame = is_dask_collection(x) and is_dataframe_like(x)
     if by is not None or not is_frame or fresh._native.width > 1:
-        return _run(x, by, order_by, job).compute().result()
+        return _run(x, by, order_by, job, None, inputs).compute().result()
 
     def of_column(name: Hashable) -> Any:
         try:
-            return _run(x[name], None, order_by, job).compute().result()
+            return _run(x[name], None, order_by, job, None, inputs).compute().result()
         except InvalidValue as error:
             return unreadable(fresh.result(), error)
 
@@ -248,6 +253,14 @@ def _scoring(
     return job, inputs, chosen
 
 
+def _selecting(act: Callable[..., Any], x: Any, by: Any, high: Any = None, **inputs: Any) -> Any:
+    return act(x if high is None else Intervals(x, high), by, **inputs)
+
+
+def _select_part(selector: Selector, part: Part) -> None:
+    _selecting(selector.update, part.x, part.by, **part.inputs)
+
+
 def _bound(end: int, sequence: ConfidenceSequence, part: Part) -> Any:
     return sequence.update(part.x, part.by)[end]
 
@@ -257,7 +270,7 @@ def _compared(name: str, comparison: Comparison, part: Part) -> Any:
     return wrap(found[name])
 
 
-def _update(stream: Selector | Evidence | ConfidenceSequence, part: Part) -> Any:
+def _update(stream: Evidence | ConfidenceSequence, part: Part) -> Any:
     return stream.update(part.x, part.by, **part.inputs)
 
 

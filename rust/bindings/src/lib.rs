@@ -3,7 +3,9 @@
 mod call;
 mod changes;
 mod column;
+mod distribution;
 mod errors;
+mod findings;
 mod forecast;
 mod guarded;
 mod horizon;
@@ -23,6 +25,10 @@ mod _native {
     use super::changes::changes;
     #[pymodule_export]
     use super::column::{ArrowColumn, arrow_column, read_floats};
+    #[pymodule_export]
+    use super::distribution::{Distribution, form_name, form_names};
+    #[pymodule_export]
+    use super::findings::Findings;
     #[pymodule_export]
     use super::forecast::Forecast;
     #[pymodule_export]

@@ -1,9 +1,7 @@
-//! Selection among candidates, and its results as plain Python values.
+//! Selection among candidates.
 
 use flatleader::Checkpoint;
 use flatleader::keyed::Key;
-use flatleader::selection::{Exclusion, Selection, Standing};
-use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
@@ -11,47 +9,14 @@ use pyo3::types::{PyDict, PyList};
 
 use crate::call::{over_column, over_rows};
 use crate::errors::OrRaise;
+use crate::findings::{Findings, Leaders};
 use crate::guarded::Guarded;
 use crate::keyed::{Grouped, by};
 use crate::keys::{Keys, objects};
-use crate::results::{Totals, named, totals};
+use crate::predictor::Predictor;
 
-/// A candidate's position, codelength, whether it was renormalised, p-value and totals.
-type Ranked<'py> = (usize, f64, bool, Option<f64>, Totals<'py>);
-/// A candidate's position, its reason in words, and the outcome to blame if there is one.
-type Excluded = (usize, String, Option<(usize, String, String, bool)>);
-/// The kind of column, its outcomes and missing rows, the ranking, and the exclusions.
-type Findings<'py> = (String, u64, u64, Vec<Ranked<'py>>, Vec<Excluded>);
-
-fn excluded(candidate: usize, exclusion: &Exclusion) -> Excluded {
-    let blamed = match exclusion {
-        Exclusion::Invalid(one) => {
-            Some((one.row, one.value.clone(), one.reason.clone(), one.outside_support))
-        }
-        _ => None,
-    };
-    (candidate, exclusion.to_string(), blamed)
-}
-
-/// One series' row of a table. A position is −1 for nobody.
-struct Leaders {
-    counts: [u64; 2],
-    positions: [i64; 2],
-    margin: f64,
-    winner: Option<Standing>,
-}
-
-impl From<Selection> for Leaders {
-    fn from(selection: Selection) -> Self {
-        let ranking = selection.ranking();
-        Self {
-            counts: [selection.n, selection.missing],
-            positions: [0, 1].map(|place| ranking.get(place).map_or(-1, |one| one.0 as i64)),
-            margin: selection.margin().unwrap_or(f64::NAN),
-            winner: selection.into_winner(),
-        }
-    }
-}
+/// Ranking a series is worth about this many rows.
+const RANKING: usize = 512;
 
 /// Candidates running over a stream. The methods that name no series are about the first.
 #[pyclass(frozen, module = "flatleader._native")]
@@ -141,13 +106,10 @@ impl Selector {
         })
     }
 
-    /// The least and the greatest number.
-    fn extent(&self, py: Python<'_>) -> PyResult<Option<(f64, f64)>> {
-        self.0.with(py, |selector| Ok(selector.profiles().next().map(|one| (one.min, one.max))))
-    }
-
-    fn tally(&self, py: Python<'_>) -> PyResult<Option<Vec<(f64, u64)>>> {
-        self.0.with(py, |selector| Ok(selector.profiles().next().and_then(|one| one.tally.clone())))
+    /// The number of series.
+    #[getter]
+    fn count(&self, py: Python<'_>) -> PyResult<usize> {
+        self.0.with(py, |selector| Ok(selector.profiles().len()))
     }
 
     fn labels<'py>(&self, py: Python<'py>) -> PyResult<Option<(Bound<'py, PyList>, Vec<u64>)>> {
@@ -159,61 +121,35 @@ impl Selector {
         Ok(Some((objects(py, &labels)?, counts)))
     }
 
-    fn findings<'py>(&self, py: Python<'py>) -> PyResult<Findings<'py>> {
-        let selection = self.0.with(py, |selector| selector.selection(0, |_| true).or_raise())?;
-        let ranked = selection.ranking().into_iter().filter_map(|(index, _)| {
-            let Standing { codelength, score, parameters, is_renormalised, p_value } =
-                selection.standings[index].clone().ok()?;
-            Some(
-                totals(py, score, parameters)
-                    .map(|own| (index, codelength, is_renormalised, p_value, own)),
-            )
-        });
-        let each = selection.standings.iter().enumerate();
-        let excluded = each.filter_map(|(index, own)| Some(excluded(index, own.as_ref().err()?)));
-        let kind = serde_json::json!(selection.kind).as_str().unwrap_or_default().into();
-        Ok((
-            kind,
-            selection.n,
-            selection.missing,
-            ranked.collect::<PyResult<_>>()?,
-            excluded.collect(),
-        ))
+    fn findings(&self, py: Python<'_>, threads: usize) -> PyResult<Findings> {
+        self.0.with(py, |selector| {
+            over_rows(py, RANKING, threads, |run| selector.selection_on(0, |_| true, run))
+                .map(Findings)
+        })
     }
 
-    /// The columns of a table with a row for each series.
-    fn leaders<'py>(&self, py: Python<'py>, threads: usize) -> PyResult<Bound<'py, PyDict>> {
-        let rows = self.0.with(py, |selector| {
-            // Ranking a series is worth some hundred rows.
-            let size = 256 * selector.profiles().len();
-            over_rows(py, size, threads, |run| selector.selections(|_, _| true, Leaders::from, run))
-        })?;
-        let columns = PyDict::new(py);
-        let whole = |of: fn(&Leaders) -> i64| PyArray1::from_iter(py, rows.iter().map(of));
-        let real = |of: fn(&Leaders) -> f64| PyArray1::from_iter(py, rows.iter().map(of));
-        columns.set_item("n", whole(|row| row.counts[0].cast_signed()))?;
-        columns.set_item("missing", whole(|row| row.counts[1].cast_signed()))?;
-        columns.set_item("best", whole(|row| row.positions[0]))?;
-        columns.set_item("margin", real(|row| row.margin))?;
-        columns.set_item("runner_up", whole(|row| row.positions[1]))?;
-        let p_value =
-            |row: &Leaders| row.winner.as_ref().and_then(|one| one.p_value).unwrap_or(f64::NAN);
-        columns.set_item("p_value", real(p_value))?;
-        let parameters = rows
-            .into_iter()
-            .map(|row| named(py, row.winner.map_or(Vec::new(), |one| one.parameters)));
-        columns.set_item("params", parameters.collect::<PyResult<Vec<_>>>()?)?;
-        Ok(columns)
-    }
-
-    fn fitted(
+    /// The columns of a table with a row for each series from `first` up to `end`.
+    fn leaders<'py>(
         &self,
-        py: Python<'_>,
-        candidate: usize,
-        points: Vec<f64>,
-        on_integers: bool,
-    ) -> PyResult<Option<Vec<f64>>> {
-        self.0.with(py, |selector| Ok(selector.fitted(0, candidate, &points, on_integers)))
+        py: Python<'py>,
+        first: usize,
+        end: usize,
+        is_checked: bool,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let part = self.0.with(py, |selector| Ok(selector.part(first..end)))?;
+        let keep = |selection| Leaders::of(selection, is_checked);
+        let rows = over_rows(py, RANKING, threads, |run| part.selections(|_, _| true, keep, run))?;
+        Leaders::columns(py, &rows)
+    }
+
+    fn predictor(&self, py: Python<'_>, candidate: usize) -> PyResult<Option<Predictor>> {
+        let found = self.0.with(py, |selector| Ok(selector.predictor(0, candidate)))?;
+        Ok(found.map(|predictor| Predictor(Guarded::new(predictor))))
+    }
+
+    fn has_dropped_out(&self, py: Python<'_>, candidate: usize) -> PyResult<bool> {
+        self.0.with(py, |selector| Ok(selector.has_dropped_out(0, candidate)))
     }
 
     fn to_json(&self, py: Python<'_>) -> PyResult<String> {

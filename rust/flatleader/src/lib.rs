@@ -10,6 +10,7 @@
 //! | forecast a real series or a panel | [`Model::auto`], and [`forecast`] |
 //! | choose among families | [`Selection::of`] or [`select`], or [`Selector`] on a stream |
 //! | find when a series changed | [`changes::Segmenter`] |
+//! | fit one family, with weights or censoring | [`fit`] |
 //! | test a family while you watch | [`Evidence`], [`ConfidenceSequence`] |
 //! | compare two arms while you watch | [`Comparison`] |
 //! | save and resume | [`Checkpoint`] |
@@ -27,6 +28,8 @@ mod data;
 mod method;
 
 pub mod family;
+
+pub mod fit;
 
 mod kernels;
 

@@ -174,6 +174,10 @@ fn build(spec: &Spec) -> Result<Model> {
         "normal" => Model::with(Normal, options),
         "pareto" => Model::with(Pareto::new(get(spec, "scale")?)?, options),
         "poisson" => Model::with(Poisson, options),
+        "refitted" => {
+            let step = if has("step") { get(spec, "step")? } else { 1.0 };
+            Model::refitted(get::<String>(spec, "form")?.parse()?, step, options)
+        }
         "tails" => inner(spec, get(spec, "family")?)?.tails_only(get(spec, "robust")?),
         "von_mises" => Model::with(VonMises, options),
         "weibull" => Model::with(Weibull::new(get(spec, "shape")?)?, options),

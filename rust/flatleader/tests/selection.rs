@@ -94,7 +94,7 @@ fn unchecked(state: &str) -> String {
 #[test]
 fn damaged_state_is_refused() -> Result<()> {
     let mut fed = selector::<()>();
-    fed.feed(None, &[3, 1, 4], Run::default())?;
+    fed.feed(None, &[3, 1, 4].repeat(10), Run::default())?;
     let (state, mut fresh) = (fed.to_json()?, selector::<()>());
     assert!(fresh.restore(&unchecked(&state).replace("\"models\":[0.0,", "\"models\":[")).is_err());
     fresh.restore(&state)?;
@@ -105,10 +105,10 @@ fn damaged_state_is_refused() -> Result<()> {
 #[test]
 fn a_tally_outside_its_own_range_is_refused() -> Result<()> {
     let mut selector = selector::<()>();
-    selector.feed(None, &[3, 1, 4], Run::default())?;
+    selector.feed(None, &[3, 1, 4].repeat(10), Run::default())?;
     let state = selector.to_json()?;
     selector.restore(&unchecked(&state))?;
-    let damaged = selector.restore(&unchecked(&state).replace("[4.0,1]", "[4e9,1]"));
+    let damaged = selector.restore(&unchecked(&state).replace("[4.0,10]", "[4e9,10]"));
     assert!(matches!(damaged, Err(flatleader::Error::State(_))));
     Ok(())
 }
@@ -147,6 +147,6 @@ proptest! {
             is_whole,
             tally: (tally.len() <= most).then_some(tally),
         };
-        prop_assert_eq!(selector.profiles().next(), Some(&expected));
+        prop_assert_eq!(selector.profiles().next(), Some(expected));
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod buffer;
 pub mod calendar;
+pub mod censored;
 pub mod column;
 pub mod design;
 pub mod groups;
@@ -12,3 +13,4 @@ pub mod outputs;
 pub mod rows;
 pub mod run;
 pub mod score;
+pub mod sketch;

@@ -17,6 +17,9 @@ use crate::error::{Error, Result};
 pub enum Input {
     /// How many times each outcome occurred.
     Weights,
+    /// The upper end of each outcome's interval. The outcome is then its lower end, and an open
+    /// end is infinite or missing.
+    Upper,
     /// What each count is a rate of.
     Exposure,
     /// What each count is out of.
@@ -36,6 +39,7 @@ pub enum Input {
 impl Input {
     pub(crate) const ALL: [Self; INPUTS] = [
         Self::Weights,
+        Self::Upper,
         Self::Exposure,
         Self::Trials,
         Self::Covariates,

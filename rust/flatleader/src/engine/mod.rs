@@ -5,6 +5,7 @@ mod forecaster;
 mod leader;
 pub mod model;
 mod pass;
+mod refit;
 pub mod regression;
 mod scan;
 mod settings;

@@ -9,6 +9,11 @@ pub fn log_add(a: f64, b: f64) -> f64 {
     if low == f64::NEG_INFINITY { high } else { high + (low - high).exp().ln_1p() }
 }
 
+/// log(1 − exp x).
+pub fn log_complement(x: f64) -> f64 {
+    if x > -0.7 { (-x.exp_m1()).ln() } else { (-x.exp()).ln_1p() }
+}
+
 /// log Σ exp(terms), for terms that are computed as they are needed.
 #[inline]
 pub fn log_sum_exp(terms: impl Iterator<Item = f64> + Clone) -> f64 {

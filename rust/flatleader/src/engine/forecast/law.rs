@@ -34,6 +34,11 @@ pub(crate) trait Law {
     /// Takes a whole `x` where outcomes are counts.
     fn tails(&self, x: f64) -> Result<Tails>;
 
+    /// Whether single values have a probability, though outcomes are not counts.
+    fn has_atoms(&self) -> bool {
+        false
+    }
+
     fn mean(&self) -> Option<Vec<f64>>;
 
     /// Whether both tails may be so heavy that the mean is rightly NaN.

@@ -10,7 +10,7 @@ use rand::{Rng, RngCore};
 
 use crate::error::{Error, Result, show};
 use crate::family::{Description, Outcomes};
-use crate::math::log_space::log_add;
+use crate::math::log_space::{log_add, log_complement};
 use crate::math::roots::invert;
 use crate::math::tails::Tails;
 
@@ -89,9 +89,10 @@ impl<'a> Forecast<'a> {
 
     /// log P(X > x).
     pub fn log_sf(&self, x: f64) -> Result<f64> {
-        // The least outcome may have a probability of its own.
-        if self.range().is_some_and(|[least, _]| x == least) && !self.is_whole() {
-            return Ok((-self.log_cdf(x)?.exp()).ln_1p());
+        // The least outcome may have a probability of its own, and in some laws so may others.
+        let is_least = self.range().is_some_and(|[least, _]| x == least);
+        if !self.is_whole() && (is_least || self.laws.iter().any(|(_, law)| law.has_atoms())) {
+            return Ok(log_complement(self.log_cdf(x)?));
         }
         Ok(self.tails(if self.is_whole() { x.floor() + 1.0 } else { x })?.upper)
     }

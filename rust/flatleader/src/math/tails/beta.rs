@@ -8,7 +8,7 @@ use crate::math::special::{Ratio, Stirling, exp_rest, ln};
 
 /// Beta(a, b) and a point x in it.
 #[derive(Clone, Copy)]
-pub(super) struct BetaPoint<T> {
+pub(crate) struct BetaPoint<T> {
     pub a: T,
     pub b: T,
     pub x: T,

@@ -106,7 +106,7 @@ pub fn negative_binomial<T: Real>(r: T, x: Ratio<T>, flattening: T) -> Tails<T> 
 
 /// The log probability of a hits and b misses, where x is the chance of a hit.
 #[inline(always)]
-pub(super) fn log_binomial<T: Real>(point: BetaPoint<T>) -> T {
+pub(crate) fn log_binomial<T: Real>(point: BetaPoint<T>) -> T {
     let (a, b) = (point.a, point.b);
     a.outlined(
         #[inline(always)]
@@ -121,7 +121,7 @@ pub(super) fn log_binomial<T: Real>(point: BetaPoint<T>) -> T {
 
 /// The log probability of a hits before the b-th miss.
 #[inline(always)]
-pub(super) fn log_negative_binomial<T: Real>(point: BetaPoint<T>) -> T {
+pub(crate) fn log_negative_binomial<T: Real>(point: BetaPoint<T>) -> T {
     let (a, b) = (point.a, point.b);
     a.outlined(
         #[inline(always)]

@@ -24,17 +24,19 @@ mod recurrence;
 mod student;
 mod uniform;
 
+pub(crate) use beta::BetaPoint;
 pub use beta::gamma_bayes;
 pub use calibrated::Sample;
 pub(crate) use counts::log_negative_binomial_mass;
 pub use counts::{binomial, negative_binomial, poisson};
+pub(crate) use counts::{log_binomial, log_negative_binomial};
 pub use gamma::gamma_known_shape;
 pub use integrated::{beta, gamma, inverse_gaussian, von_mises};
 pub(crate) use normal::mills;
 pub use normal::{normal, normal_known_sd};
 pub(crate) use polya::log_beta_binomial;
 pub use polya::{binomial_bayes, negative_binomial_bayes, poisson_bayes};
-pub(crate) use quadrature::log_sum;
+pub(crate) use quadrature::{log_integral, log_sum};
 pub use student::student;
 
 use std::f64::consts::LN_2;

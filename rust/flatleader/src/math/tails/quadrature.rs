@@ -26,7 +26,7 @@ const MOST_PANELS: usize = 500;
 /// The density must be smooth and must not climb far above its value at 0. `scale` is the size
 /// of its features near the centre, to within a few powers of ten. Panels march outward, growing
 /// while the rule stays exact, until what is left is negligible: usually after two or three.
-pub(super) fn log_integral(log_density: impl Fn(f64) -> f64, scale: f64, length: f64) -> f64 {
+pub(crate) fn log_integral(log_density: impl Fn(f64) -> f64, scale: f64, length: f64) -> f64 {
     integrate(&log_density, scale, length)
 }
 

@@ -1,6 +1,9 @@
 //! What can win a selection.
 
+use serde_json::json;
+
 use crate::engine::model::{Model, Spec};
+use crate::fit::Form;
 
 /// Something that can win a selection.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,8 +13,10 @@ pub enum Candidate {
     /// The categorical family on the distinct values, if they are few enough to have been counted.
     /// It pays for stating them if they are whole numbers.
     Categorical,
-    /// The binomial family with up to 20 trials, whose number counts as a second parameter.
+    /// The binomial family, whose number of trials counts as a second parameter.
     Binomial,
+    /// A family that is fitted from the sketch.
+    Fitted(Form),
     /// A family that cannot take the selection's options, and why.
     Refused(Spec, String),
 }
@@ -23,6 +28,7 @@ impl Candidate {
             Self::Model(model) => model.description().name,
             Self::Categorical => "categorical",
             Self::Binomial => "binomial",
+            Self::Fitted(form) => form.name(),
             Self::Refused(spec, _) => &spec.family,
         }
     }
@@ -31,7 +37,25 @@ impl Candidate {
         match self {
             Self::Model(model) => model.spec().clone(),
             Self::Refused(spec, _) => spec.clone(),
+            Self::Fitted(form) => {
+                let arguments = [("form".to_owned(), json!(form))].into_iter().collect();
+                Spec { family: "refitted".into(), arguments, ..Spec::default() }
+            }
             _ => Spec { family: self.name().into(), ..Spec::default() },
+        }
+    }
+
+    /// The family as one that can be fitted from the sketch, if it is one.
+    pub(super) fn form(&self) -> Option<Form> {
+        match self {
+            Self::Fitted(form) => Some(form.clone()),
+            Self::Binomial => self.name().parse().ok(),
+            Self::Model(model) => {
+                let mut known = model.description().arguments.iter().filter(|(_, x)| !x.is_null());
+                let form: Form = self.name().parse().ok()?;
+                known.try_fold(form, |form, (name, value)| form.knowing(name, value.as_f64()?))
+            }
+            Self::Categorical | Self::Refused(..) => None,
         }
     }
 
@@ -40,6 +64,9 @@ impl Candidate {
     }
 
     pub(super) fn is_density(&self) -> bool {
-        self.model().is_some_and(|model| model.description().is_density())
+        match self {
+            Self::Fitted(form) => !form.is_mass(),
+            _ => self.model().is_some_and(|model| model.description().is_density()),
+        }
     }
 }

@@ -36,7 +36,7 @@ pub enum Criterion {
 
 /// What a criterion needs to know of one candidate.
 pub(super) struct Costs {
-    pub n: u64,
+    pub n: f64,
     pub parameters: usize,
     /// The loss of the fitted distribution, with the cost of any alphabet taken from the data.
     pub fitted: f64,
@@ -46,7 +46,7 @@ pub(super) struct Costs {
 
 impl Costs {
     pub fn two_part(&self) -> f64 {
-        self.fitted + 0.5 * self.parameters as f64 * (self.n as f64).ln()
+        self.fitted + 0.5 * self.parameters as f64 * self.n.ln()
     }
 }
 
@@ -76,7 +76,7 @@ impl Criterion {
 
 /// The cost of stating j = 1, 2, …, by the code that gives it probability 1/(j·(j + 1)).
 pub(super) fn cost_of_stating(j: f64) -> f64 {
-    (j * (j + 1.0)).ln()
+    j.ln() + j.ln_1p()
 }
 
 /// The NML codelength of a state of `model`.

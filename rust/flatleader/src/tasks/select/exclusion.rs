@@ -5,9 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, InvalidValue};
-
-/// The most trials that a fitted binomial may have.
-pub(super) const MOST_TRIALS: u32 = 20;
+use crate::fit::Failure;
 
 /// Why a candidate has no standing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -32,9 +30,6 @@ pub enum Exclusion {
     /// There are too many distinct values for the categorical family, or an infinite one.
     #[error("there are too many distinct values")]
     TooVaried,
-    /// The values are not the small counts that a fitted binomial needs.
-    #[error("its trials are fitted only to counts from 0 to {}", MOST_TRIALS)]
-    NotSmallCounts,
     /// It does not suit this kind of column, for this reason.
     #[error("{0}")]
     Unsuited(Cow<'static, str>),
@@ -52,5 +47,11 @@ impl From<Error> for Exclusion {
             Error::Value(invalid) => Self::Invalid(invalid),
             other => Self::Failed(other.to_string()),
         }
+    }
+}
+
+impl From<Failure> for Exclusion {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure.to_string())
     }
 }

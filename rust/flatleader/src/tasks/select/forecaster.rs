@@ -2,122 +2,83 @@
 
 use std::sync::Arc;
 
-use super::labels::{Alphabet, LabelCounts};
-use super::state::{Declared, State};
-use super::{Candidate, Criterion, Profile};
+use super::Standing;
+use super::candidates::Candidates;
+use super::series::{MOST_KEPT, Row, Series};
+use super::state::State;
 use crate::combine::Ensemble;
-use crate::combine::evidence::p_value;
-use crate::data::key::Key;
-use crate::data::rows::{Chunk, Input};
+use crate::data::outputs::Outputs;
+use crate::data::rows::{Buffers, Chunk, INPUTS, Input};
+use crate::data::run::Run;
 use crate::data::score::{Parameters, Score};
-use crate::engine::model::Model;
-use crate::engine::{Forecaster, Merge, Pass};
+use crate::engine::{Forecaster, Merge, Pass, Workspace};
 use crate::error::{Error, Result};
 use crate::family::Description;
 
 /// The numbers that are converted at once, and then shown to every candidate.
 const CHUNK: usize = 1 << 20;
-/// The rows between looks at whether a test is settled.
-const TEST_ROWS: usize = 1 << 14;
-
-/// The candidates, and how they are ranked.
-pub(crate) struct Candidates {
-    pub(super) about: Description,
-    pub(super) all: Arc<[Candidate]>,
-    pub(super) criterion: Criterion,
-    /// Whether only those compete that suit the kind of column.
-    pub(super) is_automatic: bool,
-    /// Its members are the candidates that are models, in order.
-    pub(super) models: Ensemble,
-    /// The labels of each of those members, if it has any.
-    pub(super) alphabets: Vec<Option<Alphabet>>,
-    /// The test of each member, if p-values are wanted.
-    pub(super) tests: Ensemble,
-}
+/// A larger state than this many bytes is too dear to build again for each look at a short series.
+const MOST_REBUILT: usize = 1 << 14;
 
 impl Candidates {
-    fn feed_chunk(
-        &self,
-        state: &mut State,
-        chunk: &Chunk<'_>,
-        position: &dyn Fn(usize) -> usize,
-        mut pass: Pass<'_>,
-    ) -> Result<()> {
-        let profile = Profile::of(chunk.outcomes, pass.run.instructions);
-        let (declared, labels) = match chunk.labels {
-            None => (Declared::Numbers, LabelCounts::default()),
-            Some([Key::Bool(false), Key::Bool(true)]) => {
-                (Declared::Booleans, LabelCounts::default())
-            }
-            // Labels are counted where they are scored, so that a summary stays small.
-            Some(_) if pass.outputs.is_none() => (Declared::Labels, LabelCounts::default()),
-            Some(labels) => (Declared::Labels, LabelCounts::of(chunk.outcomes, labels)?),
+    /// The state of a series, which for a short one is built from its rows.
+    pub(super) fn state(&self, series: &Series) -> Arc<State> {
+        let (rows, unscored) = match series {
+            Series::Long(state) => return state.clone(),
+            Series::Short { rows, unscored } => (rows, usize::from(*unscored)),
         };
-        state.add(&profile, (profile.count > 0).then_some(declared), &labels)?;
-        self.prepare(state);
-
-        for (member, model) in self.all.iter().filter_map(Candidate::model).enumerate() {
-            let alphabet = self.alphabets[member].as_ref();
-            if state.exit(member).is_some() || (declared == Declared::Labels && alphabet.is_none())
-            {
+        let (mut state, workspace) = (State::default(), &mut Workspace::default());
+        for (rows, is_scored) in [(&rows[..unscored], false), (&rows[unscored..], true)] {
+            if rows.is_empty() {
                 continue;
             }
-            let codes = match alphabet {
-                Some(alphabet) => alphabet.codes(chunk).map(Some),
-                None => check_support(model, chunk.outcomes, &profile).map(|()| None),
-            };
-            let failure = match codes {
-                Ok(codes) => {
-                    let own =
-                        Chunk { outcomes: codes.as_deref().unwrap_or(chunk.outcomes), ..*chunk };
-                    let pass = Pass { rows: own.rows(), ..pass.window(0..chunk.len) };
-                    self.models.feed(member, &mut state.models, pass)?.map(|exit| exit.error)
-                }
-                Err(error) => Some(error),
-            };
-            if let Some(error) = failure {
-                self.models.drop_out(member, &mut state.models);
-                state.note_exit(member, error.at_row(position).into());
-            } else if self.tests.len() > 0 && alphabet.is_none() {
-                self.test(member, &mut state.tests, &mut pass)?;
-            }
+            let outcomes: Vec<f64> = rows.iter().map(|row| row.1.unwrap_or(f64::NAN)).collect();
+            let (inputs, len) = ([None; INPUTS], rows.len());
+            let chunk = Chunk { outcomes: &outcomes, inputs, labels: None, width: 1, len };
+            let (outputs, run) = (is_scored.then(Outputs::default), Run::on_threads(1));
+            let pass = Pass { rows: chunk.rows(), outputs, run, workspace };
+            // Plain numbers only ever end a candidate, and nothing can interrupt this pass.
+            let _ = self.feed_chunk(&mut state, &chunk, &|row| rows[row].0, pass);
         }
-        Ok(())
+        Arc::new(state)
     }
 
-    /// Runs a member's test until its p-value has reached 0.
-    fn test(&self, member: usize, tests: &mut [f64], pass: &mut Pass<'_>) -> Result<()> {
-        let rows = pass.rows.len();
-        for first in (0..rows).step_by(TEST_ROWS) {
-            if self.tests.get(member, tests).is_some_and(|(_, own)| p_value(own) > 0.0) {
-                self.tests.feed(member, tests, pass.window(first..rows.min(first + TEST_ROWS)))?;
-            }
-        }
-        Ok(())
+    /// Changes the state of a series, which is long from then on.
+    fn change<R>(&self, series: &mut Series, change: impl FnOnce(&mut State) -> R) -> R {
+        let mut state = self.state(&std::mem::take(series));
+        let result = change(Arc::make_mut(&mut state));
+        *series = Series::Long(state);
+        result
     }
 
-    pub(super) fn prepare(&self, state: &mut State) {
-        state.models.resize(self.models.state_len(), 0.0);
-        state.tests.resize(self.tests.state_len(), 0.0);
+    fn model_bytes(&self) -> usize {
+        (self.models.state_len() + self.tests.state_len()) * size_of::<f64>()
+    }
+
+    fn keeps_rows(&self) -> bool {
+        self.about.width == 1 && self.model_bytes() <= MOST_REBUILT
+    }
+
+    /// The rows of a pass, if they are a few plain numbers.
+    fn few(&self, pass: &Pass<'_>) -> Result<Option<Vec<Row>>> {
+        let is_plain = pass.rows.inputs().all(|(input, ..)| input == Input::Position);
+        if !(is_plain && self.keeps_rows() && pass.rows.len() <= MOST_KEPT) {
+            return Ok(None);
+        }
+        let mut buffers = Buffers::default();
+        let chunk = pass.rows.chunk(0..pass.rows.len(), &mut buffers)?;
+        let is_plain = chunk.labels.is_none() && !chunk.outcomes.iter().any(|x| x.is_infinite());
+        let positions = chunk.inputs[Input::Position as usize].filter(|_| is_plain);
+        let row = |(&row, &x): (&f64, &f64)| (row as usize, (!x.is_nan()).then_some(x));
+        Ok(positions.map(|positions| positions.iter().zip(chunk.outcomes).map(row).collect()))
+    }
+
+    fn winner(&self, series: &Series) -> Option<Standing> {
+        self.rank(&self.state(series), |_| true, Run::on_threads(1)).ok()?.into_winner()
     }
 }
 
-/// Finds the first value outside the support, where the profile hints at one. That spares the
-/// scoring of all the values before it.
-fn check_support(model: &Model, values: &[f64], profile: &Profile) -> Result<()> {
-    let (about, own) = (model.description(), model.predicting()?);
-    let is_outside = |x: f64| !x.is_nan() && !own.supports(&[x]);
-    let is_suspect = about.width == 1
-        && (is_outside(profile.min)
-            || is_outside(profile.max)
-            || !(profile.is_whole || about.is_density()));
-    match is_suspect.then(|| values.iter().position(|&x| is_outside(x))).flatten() {
-        Some(row) => Err(about.outside_support(&values[row..=row]).at_row(|_| row)),
-        None => Ok(()),
-    }
-}
-
-impl Forecaster<Arc<State>> for Candidates {
+impl Forecaster<Series> for Candidates {
     fn description(&self) -> &Description {
         &self.about
     }
@@ -126,92 +87,129 @@ impl Forecaster<Arc<State>> for Candidates {
         1
     }
 
+    /// A series gets its models only once it has enough rows, so many keys need not be large.
     fn state_bytes(&self) -> usize {
-        // The rest is for the tally, and for the words in which each candidate may drop out.
-        let floats = self.models.state_len() + self.tests.state_len();
-        floats * size_of::<f64>() + size_of::<State>() + 64 * self.all.len()
+        let bytes = self.model_bytes() + size_of::<State>();
+        if self.keeps_rows() { bytes.min(1 << 10) + 1 } else { bytes }
     }
 
-    fn is_state(&self, state: &[Arc<State>]) -> bool {
-        let State { profile, models, exits, tests, .. } = &*state[0];
+    fn is_state(&self, series: &[Series]) -> bool {
+        let State { profile, models, exits, tests, sketch, censored, .. } = match &series[0] {
+            Series::Long(state) => &**state,
+            Series::Short { rows, unscored } => {
+                let most = if self.keeps_rows() { MOST_KEPT } else { 0 };
+                return (usize::from(*unscored)..=most).contains(&rows.len());
+            }
+        };
         let suits = |ensemble: &Ensemble, own: &[f64]| {
             (own.is_empty() && profile.count == 0)
                 || (own.len() == ensemble.state_len() && ensemble.is_state(own))
         };
         profile.is_valid()
+            && sketch.is_valid()
+            && censored.is_valid()
             && suits(&self.models, models)
             && suits(&self.tests, tests)
             && exits.is_sorted_by(|a, b| a.0 < b.0)
     }
 
     fn takes(&self, input: Input) -> bool {
-        input == Input::Position
+        matches!(input, Input::Position | Input::Weights | Input::Upper)
     }
 
     fn outputs(&self) -> &[&'static str] {
         &[]
     }
 
-    fn rows(&self, state: &[Arc<State>]) -> u64 {
-        (state[0].profile.count + state[0].profile.missing) / self.about.width as u64
+    fn rows(&self, series: &[Series]) -> u64 {
+        match &series[0] {
+            Series::Short { rows, .. } => rows.len() as u64,
+            Series::Long(own) => {
+                (own.profile.count + own.profile.missing) / self.about.width as u64
+            }
+        }
     }
 
-    fn is_ready(&self, state: &[Arc<State>]) -> bool {
-        state[0].profile.count > 0
+    fn is_ready(&self, series: &[Series]) -> bool {
+        self.state(&series[0]).profile.count > 0
     }
 
-    fn feed(&self, state: &mut [Arc<State>], pass: Pass<'_>) -> Result<()> {
-        let (state, all, mut first) = (Arc::make_mut(&mut state[0]), pass.rows, 0);
+    fn feed(&self, series: &mut [Series], pass: Pass<'_>) -> Result<()> {
+        if self.few(&pass)?.is_some_and(|rows| series[0].keep(&rows, pass.outputs.is_some())) {
+            return Ok(());
+        }
+        let (all, mut first) = (pass.rows, 0);
         // Positions are read only for a row that ends a candidate.
         let rows = all.without(Input::Position);
-        Pass { rows, ..pass }.in_chunks(CHUNK, |chunk, pass| {
-            self.feed_chunk(state, chunk, &|row| all.position(first + row), pass)?;
-            first += chunk.len;
-            Ok(())
+        self.change(&mut series[0], |state| {
+            Pass { rows, ..pass }.in_chunks(CHUNK, |chunk, pass| {
+                self.feed_chunk(state, chunk, &|row| all.position(first + row), pass)?;
+                first += chunk.len;
+                Ok(())
+            })
         })
     }
 
     /// The winner's.
-    fn score(&self, state: &[Arc<State>]) -> Result<Score> {
-        let winner = self.rank(&state[0], |_| true).into_winner();
+    fn score(&self, series: &[Series]) -> Result<Score> {
+        let winner = self.winner(&series[0]);
         winner.map(|winner| winner.score).ok_or_else(|| Error::argument("there is no winner"))
     }
 
-    fn parameters(&self, state: &[Arc<State>]) -> Parameters {
-        self.rank(&state[0], |_| true).into_winner().map_or(Vec::new(), |winner| winner.parameters)
+    fn parameters(&self, series: &[Series]) -> Parameters {
+        self.winner(&series[0]).map_or(Vec::new(), |winner| winner.parameters)
     }
 
     /// A test reads a series in order.
-    fn merging(&self) -> Option<&dyn Merge<Arc<State>>> {
+    fn merging(&self) -> Option<&dyn Merge<Series>> {
         let merges = self.models.members().all(|member| member.merging().is_some());
         (merges && self.tests.len() == 0).then_some(self)
     }
 }
 
-impl Merge<Arc<State>> for Candidates {
-    fn merge(&self, state: &mut [Arc<State>], later: &[Arc<State>]) -> Result<()> {
-        let (own, later) = (Arc::make_mut(&mut state[0]), &later[0]);
-        own.add(&later.profile, later.declared, &later.labels)?;
-        later.exits.iter().for_each(|(member, why)| own.note_exit(*member, why.clone()));
-        if !later.models.is_empty() {
-            self.prepare(own);
-            for member in 0..self.models.len() {
-                if let Err(error) = self.models.merge(member, &mut own.models, &later.models) {
-                    own.note_exit(member, error.into());
+impl Merge<Series> for Candidates {
+    fn merge(&self, series: &mut [Series], later: &[Series]) -> Result<()> {
+        if matches!(&later[0], Series::Short { rows, .. } if series[0].keep(rows, false)) {
+            return Ok(());
+        }
+        let later = self.state(&later[0]);
+        self.change(&mut series[0], |own| {
+            own.add(&later.profile, later.declared, &later.labels)?;
+            own.sketch.merge(&later.sketch);
+            own.censored.merge(&later.censored);
+            own.lacks_sketch |= later.lacks_sketch;
+            own.is_weighted |= later.is_weighted;
+            later.exits.iter().for_each(|(member, why)| own.note_exit(*member, why.clone()));
+            if !later.models.is_empty() {
+                self.prepare(own);
+                for member in 0..self.models.len() {
+                    if let Err(error) = self.models.merge(member, &mut own.models, &later.models) {
+                        own.note_exit(member, error.into());
+                    }
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
-    fn append(&self, state: &mut [Arc<State>], later: &[Arc<State>]) {
-        let (own, later) = (Arc::make_mut(&mut state[0]), &later[0]);
-        (own.profile, own.declared) = (later.profile.clone(), later.declared.or(own.declared));
-        own.labels.merge(&later.labels);
-        later.exits.iter().for_each(|(member, why)| own.note_exit(*member, why.clone()));
-        if !later.models.is_empty() {
-            self.prepare(own);
-            self.models.append(&mut own.models, &later.models);
-        }
+    fn append(&self, series: &mut [Series], later: &[Series]) {
+        let later = match &later[0] {
+            Series::Long(later) => later,
+            // It began at this series' summary, so it holds every row.
+            Series::Short { rows, .. } => {
+                return series[0] = Series::Short { rows: rows.clone(), unscored: 0 };
+            }
+        };
+        self.change(&mut series[0], |own| {
+            (own.profile, own.declared) = (later.profile.clone(), later.declared.or(own.declared));
+            (own.sketch, own.censored) = (later.sketch.clone(), later.censored.clone());
+            (own.lacks_sketch, own.is_weighted) = (later.lacks_sketch, later.is_weighted);
+            own.labels.merge(&later.labels);
+            later.exits.iter().for_each(|(member, why)| own.note_exit(*member, why.clone()));
+            if !later.models.is_empty() {
+                self.prepare(own);
+                self.models.append(&mut own.models, &later.models);
+            }
+        });
     }
 }

@@ -23,16 +23,17 @@ impl Default for LabelCounts {
 }
 
 impl LabelCounts {
-    pub fn of(codes: &[f64], labels: &[Key]) -> Result<Self> {
+    /// From each row's code and whole weight.
+    pub fn of(rows: impl Iterator<Item = (f64, f64)>, labels: &[Key]) -> Result<Self> {
         let (mut seen, mut counts) = (KeyIndex::default(), Vec::<(Key, u64)>::new());
-        for (row, &code) in codes.iter().enumerate().filter(|(_, code)| !code.is_nan()) {
+        for (row, (code, weight)) in rows.enumerate().filter(|(_, (code, _))| !code.is_nan()) {
             let place = seen.insert(code.to_bits()) as usize;
             if place == counts.len() {
                 let label = labels.get(code as usize).filter(|_| code as usize as f64 == code);
                 let unknown = || Error::value(&[code], "is not the code of a label".into(), false);
                 counts.push((label.ok_or_else(|| unknown().at_row(|_| row))?.clone(), 0));
             }
-            counts[place].1 += 1;
+            counts[place].1 = counts[place].1.saturating_add(weight as u64);
         }
         Ok(Self(Some(counts)))
     }

@@ -3,32 +3,41 @@
 //! [`select`] ranks models on a whole column. [`Selector`] does the same for a stream, and for
 //! many series at once.
 //!
-//! A density is never ranked against a probability mass as they stand. Where both are in the
-//! running on whole numbers, the fitted density is divided by its sum Z over the integers, and is
-//! charged the two-part code of that proper distribution: hindsight + n·log Z + (k/2)·log n.
+//! A density is never ranked against a probability mass as they stand. Where any candidate is
+//! [fitted](crate::fit) from the sketch, as by default, each codes the cell that a value was
+//! recorded in. Among models alone, a density that faces a mass on whole numbers is divided by its
+//! sum Z over the integers, and is charged hindsight + n·log Z + (k/2)·log n.
 
 mod candidate;
+mod candidates;
+mod contest;
 mod criterion;
 mod exclusion;
 mod forecaster;
 mod integers;
 mod labels;
+mod outliers;
+mod priors;
 mod profile;
 mod ranking;
 mod rules;
+mod scored;
+mod selection;
 mod selector;
+mod series;
 mod spec;
 mod standing;
 mod state;
 mod tallied;
 mod version1;
+mod weighted;
 
 pub use candidate::Candidate;
 pub use criterion::Criterion;
 pub use exclusion::Exclusion;
 pub use profile::Profile;
-pub use ranking::Selection;
 pub use rules::ColumnKind;
+pub use selection::Selection;
 pub use selector::Selector;
 pub(crate) use spec::from_spec;
 pub use standing::Standing;

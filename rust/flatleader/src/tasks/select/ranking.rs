@@ -1,74 +1,73 @@
 //! From the state of one series to its candidates' standings.
 
-use std::sync::Arc;
-
-use super::criterion::{self, Costs};
-use super::forecaster::Candidates;
+use super::candidates::Candidates;
+use super::contest::{self, Contest};
 use super::labels::MOST_LABELS;
+use super::rules::{self, LEAST_SKETCHED};
+use super::scored::of_model;
+use super::selection::Standings;
 use super::state::State;
-use super::{Candidate, ColumnKind, Criterion, Exclusion, Profile, Standing, integers, tallied};
-use crate::combine::evidence::p_value;
-use crate::engine::model::Model;
-use crate::family::Space;
+use super::{Candidate, ColumnKind, Exclusion, Selection, Standing, tallied};
+use crate::data::run::Run;
+use crate::error::Result;
+use crate::fit::{Cell, Sample, Zeros};
 
-/// The outcome of a selection.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Selection {
-    /// Each candidate's standing, or why it has none, in the order that they were given.
-    pub standings: Vec<Result<Standing, Exclusion>>,
-    /// What the column holds.
-    pub kind: ColumnKind,
-    /// The number of outcomes, not counting missing ones.
-    pub n: u64,
-    /// The number of missing outcomes.
-    pub missing: u64,
-    candidates: Arc<[Candidate]>,
-}
-
-impl Selection {
-    /// The name of the family at this position.
-    pub fn name(&self, candidate: usize) -> &str {
-        self.candidates.get(candidate).map_or("", Candidate::name)
-    }
-
-    /// The winner's standing.
-    pub fn into_winner(mut self) -> Option<Standing> {
-        self.standings.swap_remove(self.best()?).ok()
-    }
-
-    /// The positions and codelengths of the candidates that have a standing, best first. In a tie
-    /// the earlier one leads.
-    pub fn ranking(&self) -> Vec<(usize, f64)> {
-        let mut ranking: Vec<_> = (self.standings.iter().enumerate())
-            .filter_map(|(index, standing)| Some((index, standing.as_ref().ok()?.codelength)))
-            .collect();
-        ranking.sort_by(|a, b| a.1.total_cmp(&b.1));
-        ranking
-    }
-
-    /// The position of the winner, unless every candidate is excluded.
-    pub fn best(&self) -> Option<usize> {
-        self.ranking().first().map(|&(index, _)| index)
-    }
-
-    /// The winner's lead in nats, which is infinite if it has no rival.
-    pub fn margin(&self) -> Option<f64> {
-        let ranking = self.ranking();
-        Some(ranking.get(1).map_or(f64::INFINITY, |second| second.1) - ranking.first()?.1)
-    }
-}
+const MOST_TRIALS: u32 = 20;
 
 impl Candidates {
-    /// A candidate's place in the ensemble of models, if it is a model.
-    fn member(&self, candidate: usize) -> usize {
-        self.all[..candidate].iter().filter_map(Candidate::model).count()
+    /// Fails only if it is interrupted.
+    pub(super) fn rank(
+        &self,
+        state: &State,
+        is_entered: impl Fn(usize) -> bool,
+        run: Run<'_>,
+    ) -> Result<Selection> {
+        let (profile, entered) = (&state.profile, (0..self.all.len()).map(is_entered));
+        let is_sampled = self.keeps_sketch || self.all.contains(&Candidate::Categorical);
+        let (entered, sample): (Vec<bool>, _) =
+            (entered.collect(), is_sampled.then(|| state.sample()).flatten());
+        let mut selection = Selection {
+            standings: Vec::new(),
+            kind: ColumnKind::of(state),
+            n: sample.as_ref().map_or(profile.count as f64, Sample::n),
+            missing: profile.missing,
+            outliers: Vec::new(),
+            sample: None,
+            candidates: self.all.clone(),
+            forms: self.forms.clone(),
+        };
+        let is_short = self.is_automatic && profile.count < LEAST_SKETCHED;
+        let on_cells = state.is_weighted || (self.needs_sketch && !state.lacks_sketch && !is_short);
+        match sample {
+            Some(sample) if on_cells => {
+                let Contest { standings, kind, sample, outliers } =
+                    Contest::of(self, state, sample, &entered, run)?;
+                let outliers = outliers.iter().flat_map(values).collect();
+                return Ok(Selection {
+                    standings,
+                    kind,
+                    outliers,
+                    sample: Some(sample),
+                    ..selection
+                });
+            }
+            _ => selection.sample = sample,
+        }
+        selection.standings = self.as_scored(state, &selection, &entered);
+        // A profile counts numbers, of which a vector has several, and rows, not their weights.
+        if let Some(one) = selection.standings.iter().flatten().next()
+            && (self.about.width > 1 || state.is_weighted)
+        {
+            (selection.n, selection.missing) = (one.score.n as f64, one.score.missing);
+        }
+        Ok(selection)
     }
 
-    pub(super) fn rank(&self, state: &State, is_entered: impl Fn(usize) -> bool) -> Selection {
-        let (kind, profile) = (ColumnKind::of(state), &state.profile);
+    /// The standings from the models' own totals.
+    fn as_scored(&self, state: &State, selection: &Selection, entered: &[bool]) -> Standings {
         let stand = |index: usize, faces_mass: bool| {
-            is_entered(index).then_some(()).ok_or(Exclusion::NotEntered)?;
-            self.stand(index, state, kind, faces_mass)
+            entered[index].then_some(()).ok_or(Exclusion::NotEntered)?;
+            self.stand(index, state, selection, faces_mass)
         };
         // The masses come first, since how a density competes depends on whether any is left.
         let masses: Vec<_> = (0..self.all.len())
@@ -76,27 +75,25 @@ impl Candidates {
             .collect();
         let has_mass = masses.iter().flatten().any(Result::is_ok);
         let each = masses.into_iter().enumerate();
-        let standings: Vec<_> =
-            each.map(|(index, mass)| mass.unwrap_or_else(|| stand(index, has_mass))).collect();
-        // A profile counts numbers, of which a vector has several.
-        let of_vectors = standings.iter().flatten().next().filter(|_| self.about.width > 1);
-        let (n, missing) = of_vectors
-            .map_or((profile.count, profile.missing), |one| (one.score.n, one.score.missing));
-        Selection { standings, kind, n, missing, candidates: self.all.clone() }
+        each.map(|(index, mass)| mass.unwrap_or_else(|| stand(index, has_mass))).collect()
     }
 
     fn stand(
         &self,
         index: usize,
         state: &State,
-        kind: ColumnKind,
+        Selection { kind, sample, .. }: &Selection,
         faces_mass: bool,
     ) -> Result<Standing, Exclusion> {
-        let (candidate, member, profile) = (&self.all[index], self.member(index), &state.profile);
+        let (candidate, member, profile) = (&self.all[index], self.members[index], &state.profile);
+        if matches!(candidate, Candidate::Fitted(form) if self.is_automatic && form.zeros() != Zeros::Plain)
+        {
+            return Err(Exclusion::NotEntered);
+        }
         if let Some(reason) = kind.bars(candidate).filter(|_| self.is_automatic) {
             return Err(Exclusion::Unsuited(reason.into()));
         }
-        let has_labels = candidate.model().is_some() && self.alphabets[member].is_some();
+        let has_labels = member.is_some_and(|member| self.alphabets[member].is_some());
         let mut standing = match (candidate, kind) {
             (Candidate::Refused(_, reason), _) => Err(Exclusion::Failed(reason.clone())),
             (_, ColumnKind::Empty) => Err(Exclusion::Empty),
@@ -114,87 +111,43 @@ impl Candidates {
                 Err(Exclusion::Unsuited("the values are labels, not numbers".into()))
             }
             (Candidate::Categorical, _) => tallied::of_values(profile, self.criterion),
-            (Candidate::Binomial, _) => {
-                tallied::Binomial::fit(profile)?.standing(profile.count, self.criterion)
+            (Candidate::Binomial | Candidate::Fitted(_), _) => match (&self.forms[index], sample) {
+                (Some(form), Some(sample)) if *candidate == Candidate::Binomial => {
+                    // Without a sketch there are too few values to show more trials than this.
+                    let each =
+                        (sample.extent()[1].max(1.0) as u32..=MOST_TRIALS).filter_map(|trials| {
+                            let form = form.clone().knowing("trials", trials.into())?;
+                            contest::fit(&form, 2, sample, 1.0, self.criterion, Run::default()).ok()
+                        });
+                    let best = each.min_by(|a, b| a.codelength.total_cmp(&b.codelength));
+                    best.ok_or(Exclusion::Unsuited(rules::SMALL_COUNTS.into()))
+                }
+                _ if profile.min == f64::MIN || profile.max == f64::MAX => {
+                    Err(Exclusion::Unsuited("a value is infinite".into()))
+                }
+                _ if state.lacks_sketch => Err(Exclusion::Unsuited("it needs a sketch".into())),
+                _ => Err(Exclusion::Unsuited(rules::TOO_FEW.into())),
+            },
+            (Candidate::Model(_), _) if state.is_weighted => {
+                Err(Exclusion::Unsuited("it cannot take these values with weights".into()))
             }
-            (Candidate::Model(model), _) => {
-                let exit = || state.exit(member).cloned().unwrap_or(Exclusion::NotEntered);
-                let (_, own) = self.models.get(member, &state.models).ok_or_else(exit)?;
-                let standing = of_model(model, own, profile, self.criterion, faces_mass)?;
-                let is_tested = self.tests.len() > 0 && !has_labels && !faces_mass;
-                let test = is_tested.then(|| self.tests.get(member, &state.tests)).flatten();
-                return Ok(Standing { p_value: test.map(|(_, test)| p_value(test)), ..standing });
+            (Candidate::Model(_), _) => {
+                let (model, own) = self.model(index, state).ok_or(Exclusion::NotEntered)?;
+                let standing = of_model(model, own?, profile, self.criterion, faces_mass)?;
+                let tested = member.filter(|_| !faces_mass);
+                let p_value = tested.and_then(|member| self.p_value(member, state));
+                return Ok(Standing { p_value, ..standing });
             }
         }?;
         standing.score.missing = profile.missing;
         Ok(standing)
     }
-
-    /// See [`Selector::fitted`](super::Selector::fitted).
-    pub(super) fn fitted(
-        &self,
-        index: usize,
-        state: &State,
-        points: &[f64],
-        on_integers: bool,
-    ) -> Option<Vec<f64>> {
-        match self.all.get(index).filter(|_| self.about.width == 1)? {
-            Candidate::Binomial => {
-                let binomial = tallied::Binomial::fit(&state.profile).ok()?;
-                Some(points.iter().map(|&x| binomial.probability(x)).collect())
-            }
-            Candidate::Model(model) if self.alphabets[self.member(index)].is_none() => {
-                let (_, own) = self.models.get(self.member(index), &state.models)?;
-                let is_renormalised = on_integers && model.description().is_density();
-                let log_total =
-                    if is_renormalised { log_total(model, own, &state.profile)? } else { 0.0 };
-                let log_density = model.hindsight().ok()?.best_member(own)?;
-                Some(points.iter().map(|&x| (log_density(&[x]) - log_total).exp()).collect())
-            }
-            _ => None,
-        }
-    }
 }
 
-fn of_model(
-    model: &Model,
-    state: &[f64],
-    profile: &Profile,
-    criterion: Criterion,
-    faces_mass: bool,
-) -> Result<Standing, Exclusion> {
-    let about = model.description();
-    if about.is_density() && profile.min == profile.max {
-        return Err(Exclusion::Constant);
+/// The values of a cell with their weights. Of several, only the extremes are still known.
+fn values(cell: &Cell) -> Vec<(f64, f64)> {
+    match cell.is_single() {
+        true => vec![(cell.low, cell.weight)],
+        false => vec![(cell.low, cell.weight / 2.0), (cell.high, cell.weight / 2.0)],
     }
-    let score = model.forecaster.score(state)?;
-    if score.n == 0 {
-        return Err(Exclusion::Empty);
-    }
-    if !score.hindsight.is_finite() {
-        return Err(Exclusion::Unbounded);
-    }
-    let (fitted, forecasts) = if faces_mass {
-        let log_total = log_total(model, state, profile).ok_or(Exclusion::Incomparable)?;
-        (score.hindsight + score.n as f64 * log_total, None)
-    } else {
-        (score.hindsight, Some(score.codelength))
-    };
-    let costs = Costs { n: score.n, parameters: about.parameters, fitted, forecasts };
-    let codelength = criterion.codelength(&costs, |means| {
-        let codelength = criterion::nml(model, state, means)?;
-        if faces_mass { Err(Exclusion::Incomparable) } else { Ok(codelength) }
-    })?;
-    let parameters = model.forecaster.parameters(state);
-    Ok(Standing { codelength, score, parameters, is_renormalised: faces_mass, p_value: None })
-}
-
-/// log Z, where the data are whole and the fitted density has a finite sum Z over the integers.
-fn log_total(model: &Model, state: &[f64], profile: &Profile) -> Option<f64> {
-    let about = model.description();
-    let is_periodic = about.space == Space::Circle;
-    (profile.is_whole && about.width == 1 && !is_periodic).then_some(())?;
-    let log_density = model.hindsight().ok()?.best_member(state)?;
-    let log_total = integers::log_total(&|x| log_density(&[x]), profile.min, profile.max);
-    log_total.is_finite().then_some(log_total)
 }

@@ -1,13 +1,16 @@
 //! Selection on a stream, in memory that does not grow with its length.
 
+use std::borrow::Cow;
 use std::fmt::{self, Debug};
 use std::hash::Hash;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::forecaster::Candidates;
+use super::candidates::Candidates;
+use super::series::Series;
 use super::state::State;
 use super::{Candidate, Criterion, Profile, Selection, spec, version1};
 use crate::data::key::Key;
@@ -19,9 +22,9 @@ use crate::engine::state::MOST_COUNTED;
 use crate::error::{Error, Result};
 use crate::method::options::Options;
 use crate::store::document::{self, Contents, Kind};
-use crate::store::{Bank, By, Store};
+use crate::store::{Bank, By, Predictor, Store};
 
-/// The series that one task ranks.
+/// The most series that one task ranks.
 const SERIES_PER_TASK: usize = 128;
 
 /// Runs every candidate over one series, or over one for each key of type `K`.
@@ -48,7 +51,7 @@ const SERIES_PER_TASK: usize = 128;
 #[derive(Clone)]
 pub struct Selector<K = ()> {
     candidates: Arc<Candidates>,
-    pub(crate) store: Store<K, Arc<State>>,
+    pub(crate) store: Store<K, Series>,
     pub(crate) rows: usize,
     /// How many of the first rows were only summarised.
     pub(crate) unscored: usize,
@@ -96,14 +99,17 @@ impl<K> Selector<K> {
     }
 
     /// The facts about each series.
-    pub fn profiles(&self) -> impl ExactSizeIterator<Item = &Profile> {
-        self.store.bank.states.iter().map(|state| &state.profile)
+    pub fn profiles(&self) -> impl ExactSizeIterator<Item = Profile> {
+        self.store.bank.states.iter().map(|series| self.candidates.state(series).profile.clone())
     }
 
     /// How often each label of a series occurs, in order of first appearance, unless there are too
     /// many.
     pub fn labels(&self, series: usize) -> Option<&[(Key, u64)]> {
-        self.get(series).ok()?.labels.0.as_deref()
+        match self.get(series).ok()? {
+            Series::Long(state) => state.labels.0.as_deref(),
+            Series::Short { .. } => Some(&[]),
+        }
     }
 
     /// The standings so far, among the candidates at the positions that `is_entered` accepts.
@@ -112,8 +118,18 @@ impl<K> Selector<K> {
         series: usize,
         is_entered: impl Fn(usize) -> bool,
     ) -> Result<Selection> {
+        self.selection_on(series, is_entered, Run::default())
+    }
+
+    /// As [`selection`](Self::selection), with the fits spread over the threads of `run`.
+    pub fn selection_on(
+        &self,
+        series: usize,
+        is_entered: impl Fn(usize) -> bool,
+        run: Run<'_>,
+    ) -> Result<Selection> {
         self.check_scored()?;
-        Ok(self.candidates.rank(self.get(series)?, is_entered))
+        self.candidates.rank(&*self.state(series)?, is_entered, run)
     }
 
     /// What `keep` makes of each series' selection. `is_entered` is asked of a series and a
@@ -126,38 +142,53 @@ impl<K> Selector<K> {
     ) -> Result<Vec<R>> {
         self.check_scored()?;
         let candidates = &*self.candidates;
-        let tasks = self.store.bank.states.chunks(SERIES_PER_TASK).enumerate();
-        let kept = each_in_parallel(run, tasks, |(task, all)| {
-            let each = (task * SERIES_PER_TASK..).zip(all).map(|(number, series)| {
-                keep(candidates.rank(series, |one| is_entered(number, one)))
+        let all = &self.store.bank.states;
+        let per_task = (all.len() / 64).clamp(1, SERIES_PER_TASK);
+        let alone = if all.len() > 1 { Run { threads: 1, ..run } } else { run };
+        let kept = each_in_parallel(run, all.chunks(per_task).enumerate(), |(task, all)| {
+            let each = (task * per_task..).zip(all).map(|(number, series)| {
+                let is_entered = |one| is_entered(number, one);
+                candidates.rank(&candidates.state(series), is_entered, alone).map(&keep)
             });
-            Ok(each.collect::<Vec<R>>())
+            each.collect::<Result<Vec<R>>>()
         })?;
         Ok(kept.into_iter().flatten().collect())
     }
 
-    /// The density or probability at each of `points` of a candidate's best member, if it has one
-    /// such. With `on_integers` a density is renormalised there.
-    pub fn fitted(
-        &self,
-        series: usize,
-        candidate: usize,
-        points: &[f64],
-        on_integers: bool,
-    ) -> Option<Vec<f64>> {
-        self.candidates.fitted(candidate, self.get(series).ok()?, points, on_integers)
+    /// A candidate's model as it stands after a series, if it is a model and has scored every row.
+    pub fn predictor(&self, series: usize, candidate: usize) -> Option<Predictor> {
+        let state = self.state(series).ok().filter(|state| !state.is_weighted)?;
+        let (model, own) = self.candidates.model(candidate, &state)?;
+        Some(Predictor { model: model.clone(), state: own.ok()?.to_vec() })
+    }
+
+    /// Whether a candidate's model has met a row of the series that it cannot score.
+    pub fn has_dropped_out(&self, series: usize, candidate: usize) -> bool {
+        let Ok(state) = self.state(series) else { return false };
+        let Profile { min, max, .. } = state.profile;
+        self.candidates.model(candidate, &state).is_some_and(|(model, own)| {
+            let supports = |x| model.predicting().is_ok_and(|own| own.supports(&[x]));
+            // With weights the models see no rows, so the extremes must tell.
+            if state.is_weighted { !(supports(min) && supports(max)) } else { own.is_err() }
+        })
     }
 
     /// One series alone, without its key.
     pub fn only(&self, series: usize) -> Result<Self> {
-        let (model, states) = (self.store.bank.model.clone(), vec![self.get(series)?.clone()]);
-        Ok(self.with(Store { index: None, bank: Bank { model, states } }))
+        self.get(series).map(|_| self.part(series..series + 1))
+    }
+
+    /// Some consecutive series without their keys, to be ranked.
+    pub fn part(&self, series: Range<usize>) -> Self {
+        let all = self.store.bank.states.iter().take(series.end).skip(series.start);
+        let (model, states) = (self.store.bank.model.clone(), all.cloned().collect());
+        self.with(Store { index: None, bank: Bank { model, states } })
     }
 
     /// This selector with state that has been read.
     pub(crate) fn holding(
         &self,
-        Contents { series, origins }: Contents<K, Arc<State>>,
+        Contents { series, origins }: Contents<K, Series>,
     ) -> Result<Self> {
         match origins[..] {
             [unscored, rows] if unscored <= rows && rows as f64 <= MOST_COUNTED => {
@@ -167,16 +198,20 @@ impl<K> Selector<K> {
         }
     }
 
-    fn with(&self, store: Store<K, Arc<State>>) -> Self {
+    fn with(&self, store: Store<K, Series>) -> Self {
         Self { candidates: self.candidates.clone(), store, ..*self }
     }
 
-    fn get(&self, series: usize) -> Result<&Arc<State>> {
+    fn get(&self, series: usize) -> Result<&Series> {
         self.store
             .bank
             .states
             .get(series)
             .ok_or_else(|| Error::argument(format!("there is no series {series}")))
+    }
+
+    fn state(&self, series: usize) -> Result<Arc<State>> {
+        self.get(series).map(|series| self.candidates.state(series))
     }
 
     fn check_scored(&self) -> Result<()> {
@@ -224,7 +259,7 @@ impl<K: Hash + Eq + Clone> Selector<K> {
     pub fn merge(&mut self, later: &Self) -> Result<()> {
         self.check_summary().and(later.check_summary())?;
         let (merge, offset) = (later.store.bank.model.merging()?, self.rows);
-        self.join(later, |own, other| merge.merge(own, &[Arc::new(other[0].after(offset))]))?;
+        self.join(later, |own, other| merge.merge(own, &[other[0].after(offset)]))?;
         self.rows += later.rows;
         self.unscored = self.rows;
         Ok(())
@@ -276,10 +311,14 @@ impl<K: Hash + Eq + Clone> Selector<K> {
     fn join(
         &mut self,
         later: &Self,
-        join: impl Fn(&mut [Arc<State>], &[Arc<State>]) -> Result<()>,
+        join: impl Fn(&mut [Series], &[Series]) -> Result<()>,
     ) -> Result<()> {
-        if self.store.bank.model != later.store.bank.model {
-            return Err(Error::argument("the candidates or criteria differ"));
+        let (model, mut later) = (&self.store.bank.model, Cow::Borrowed(later));
+        if *model != later.store.bank.model {
+            if !self.candidates.shares_state_with(&later.candidates) {
+                return Err(Error::argument("the candidates or criteria differ"));
+            }
+            later.to_mut().store.bank.model = model.clone();
         }
         if later.rows == 0 && later.keys().is_none() {
             return Ok(());
@@ -293,7 +332,7 @@ impl<K: Hash + Eq + Clone> Selector<K> {
     fn change(
         &mut self,
         is_keyed: bool,
-        change: impl FnOnce(&mut Store<K, Arc<State>>) -> Result<()>,
+        change: impl FnOnce(&mut Store<K, Series>) -> Result<()>,
     ) -> Result<()> {
         if !(is_keyed && self.rows == 0 && self.keys().is_none()) {
             return change(&mut self.store);

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::forecaster::Candidates;
+use super::candidates::Candidates;
 use super::labels::Alphabet;
-use super::rules::DEFAULTS;
+use super::rules;
 use super::{Candidate, Criterion};
 use crate::combine::Ensemble;
 use crate::engine::model::{Build, Model, Spec};
@@ -26,6 +26,8 @@ struct Arguments {
     criterion: Name,
     means: Option<(f64, f64)>,
     p_values: bool,
+    /// False spares the sketch where no candidate needs it. The winner then has no check.
+    sketch: Option<bool>,
 }
 
 /// A criterion by name. A strategy's name stands for the codelength of its forecasts.
@@ -70,9 +72,12 @@ pub(crate) fn from_spec(spec: Spec, build: Build) -> Result<Candidates> {
     // A mistake in the options is the caller's. A family that cannot take them is only excluded.
     Model::with(Bernoulli, Options { start: None, ..options.clone() })?;
     arguments.automatic |= arguments.families.is_none();
-    let by_name = |name: &str| Spec { family: name.into(), ..Spec::default() };
-    let families = arguments.families.take().unwrap_or_else(|| DEFAULTS.map(by_name).into());
+    let families = arguments.families.take().unwrap_or_else(rules::defaults);
     let candidate = |own: Spec| {
+        let form = own.arguments.get("form").and_then(|name| name.as_str()?.parse().ok());
+        if let Some(form) = form {
+            return Candidate::Fitted(form);
+        }
         let mut tallied = [Candidate::Categorical, Candidate::Binomial].into_iter();
         tallied.find(|one| one.name() == own.family && own.arguments.is_empty()).unwrap_or_else(
             || {
@@ -100,15 +105,15 @@ pub(crate) fn from_spec(spec: Spec, build: Build) -> Result<Candidates> {
 /// No single fit describes a drifting series, so only forecasts can be compared.
 fn with_forgetting(all: &[Candidate], criterion: Name, strategy: Option<Strategy>) -> Result<Name> {
     let entered = || all.iter().filter(|one| !matches!(one, Candidate::Refused(..)));
-    let is_even = entered().all(Candidate::is_density)
-        || entered().all(|one| !one.is_density() && one.model().is_some());
+    let is_even = entered().all(|one| one.model().is_some())
+        && (entered().all(Candidate::is_density) || !entered().any(Candidate::is_density));
     let strategy = strategy.unwrap_or_default();
     let reason = if !matches!(criterion, Name::Mdl | Name::Forecasts | Name::Strategy(_)) {
         let name = json!(criterion).to_string().replace('"', "'");
         format!("criterion={name} ranks one fit to all the data, which half_life rules out")
     } else if !is_even {
         "with half_life only forecasts are ranked, so name families that are all continuous or all \
-         for counts, such as ['poisson', 'negative_binomial']"
+         for counts, and are not refitted, such as ['poisson', 'negative_binomial']"
             .into()
     } else if !matches!(strategy, Strategy::Flattened | Strategy::Plugin | Strategy::Bayes) {
         "with half_life, select ranks by flattened or plugin or bayes only".into()
@@ -137,8 +142,16 @@ fn assemble(
     let mut about = Description::new("selection", 0, Outcomes::Continuous, "that of any candidate");
     (about.width, about.arguments) =
         (width, json!(arguments).as_object().cloned().unwrap_or_default());
+    let needs_sketch =
+        all.iter().any(|one| matches!(one, Candidate::Fitted(_) | Candidate::Binomial));
+    let forgets = models().any(|model| model.spec().options.half_life.is_some());
+    let mut members = 0..;
     Ok(Candidates {
         about,
+        needs_sketch,
+        keeps_sketch: width == 1 && !forgets && (needs_sketch || arguments.sketch != Some(false)),
+        forms: all.iter().map(Candidate::form).collect(),
+        members: all.iter().map(|one| one.model().and_then(|_| members.next())).collect(),
         criterion: match arguments.criterion {
             Name::Mdl => Criterion::Mdl,
             Name::Forecasts | Name::Strategy(_) => Criterion::Forecasts,

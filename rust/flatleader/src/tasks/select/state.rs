@@ -1,13 +1,11 @@
 //! What a selector keeps for one series.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use super::labels::LabelCounts;
 use super::{Exclusion, Profile};
 use crate::error::{Error, Result};
-use crate::store::Cell;
+use crate::fit::{Cell, Censored, Sample, Sketch};
 
 /// The type that a column declares, beyond what its values show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,10 +30,13 @@ pub(crate) struct State {
     pub(super) exits: Vec<(usize, Exclusion)>,
     /// Likewise the state of the ensemble of their tests, if p-values are wanted.
     pub(super) tests: Vec<f64>,
+    pub(super) sketch: Sketch,
+    pub(super) censored: Censored,
+    /// Whether the sketch has missed some rows, as in state from version 0.1.
+    pub(super) lacks_sketch: bool,
+    /// Whether some rows had weights or were censored, so that the models have missed them.
+    pub(super) is_weighted: bool,
 }
-
-/// Shared until it changes, so that a copy of a selector costs little.
-impl Cell for Arc<State> {}
 
 impl State {
     /// Adds what a later stretch holds, as far as that needs no model.
@@ -61,6 +62,20 @@ impl State {
             self.labels.merge(labels);
         }
         Ok(())
+    }
+
+    /// The numbers, if they are finite and have been sketched or tallied.
+    pub(super) fn sample(&self) -> Option<Sample> {
+        let Profile { min, max, ref tally, .. } = self.profile;
+        (self.declared != Some(Declared::Labels) && f64::MIN < min && max < f64::MAX)
+            .then_some(())?;
+        let cells = match self.lacks_sketch {
+            true => {
+                tally.as_ref()?.iter().map(|&(x, count)| Cell::single(x, count as f64)).collect()
+            }
+            false => self.sketch.cells().collect(),
+        };
+        Sample::new(cells, self.censored.intervals().to_vec())
     }
 
     pub(super) fn exit(&self, member: usize) -> Option<&Exclusion> {

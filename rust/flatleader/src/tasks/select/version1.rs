@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::forecaster::Candidates;
+use super::candidates::Candidates;
 use super::labels::LabelCounts;
+use super::series;
 use super::state::{Declared, State};
 use super::{Exclusion, Profile};
 use crate::engine::model::Model;
@@ -47,12 +48,12 @@ struct Failure {
 pub(super) fn read<K: Hash + Eq + DeserializeOwned>(
     text: &str,
     candidates: &Candidates,
-    model: &Model<Arc<State>>,
-) -> Option<Result<Contents<K, Arc<State>>>> {
+    model: &Model<series::Series>,
+) -> Option<Result<Contents<K, series::Series>>> {
     let Saved::<K> { rows, unscored, keys, series } = serde_json::from_str(text).ok()?;
     let is_whole = series.len() == keys.as_ref().map_or(1, Vec::len);
     let states = series.into_iter().map(|own| {
-        let state = [Arc::new(migrate(own, candidates)?)];
+        let state = [series::Series::Long(Arc::new(migrate(own, candidates)?))];
         model.forecaster.is_state(&state).then(|| state[0].clone())
     });
     let Some(states) = states.collect::<Option<_>>().filter(|_| is_whole) else {
@@ -68,7 +69,7 @@ fn migrate(
     candidates: &Candidates,
 ) -> Option<State> {
     let declared = declared.filter(|_| profile.count > 0);
-    let mut state = State { profile, declared, labels, ..State::default() };
+    let mut state = State { profile, declared, labels, lacks_sketch: true, ..State::default() };
     candidates.prepare(&mut state);
     let entered = candidates.all.iter().filter(|one| !matches!(one, super::Candidate::Refused(..)));
     (entered.clone().count() == states.len()).then_some(())?;
