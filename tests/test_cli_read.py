@@ -356,6 +356,12 @@ def test_a_common_mark_for_no_value_is_not_told_to_be_a_label(read):
         read("x\n-\n-\n3\n", by=())
 
 
+def test_a_last_line_with_no_end_is_in_the_same_batch(tmp_path):
+    (tmp_path / "a").write_text("x\n" + "1\n" * 20 + "2")
+    with read_batches(Source([str(tmp_path / "a")])) as batches:
+        assert list(map(len, batches)) == [21]
+
+
 def test_a_sheet_by_name_or_number(read):
     book = workbook(A=[["shop", "x"], [1, 2]], Second=SHEET)
     assert read(book, sheet="second") == read(book, sheet="2") == (VALUES, KEYS)

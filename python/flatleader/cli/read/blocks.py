@@ -23,7 +23,7 @@ def text_blocks(stream: IO[bytes] | Pipe, encoding: str) -> Iterator[bytes]:
     if isinstance(stream, Pipe):
         blocks = stream.blocks(BLOCK_BYTES)
     else:
-        blocks = iter(lambda: stream.read(BLOCK_BYTES), b"")
+        blocks = _file_blocks(stream, b"\n" if name == "utf-8" else b"")
     lines = _whole_lines(blocks if name == "utf-8" else _as_utf8(blocks, name))
     for block in lines:
         yield block.removeprefix(codecs.BOM_UTF8)
@@ -54,6 +54,14 @@ def skip_lines(blocks: Iterable[bytes], count: int) -> Iterator[bytes]:
             start, count = line.end(), count - 1
         after_return = block.endswith(b"\r") if block else after_return
         yield block[start:]
+
+
+def _file_blocks(stream: IO[bytes], line_end: bytes) -> Iterator[bytes]:
+    """A last line with no end gets one here. A batch of its own could change a last digit."""
+    while len(block := stream.read(BLOCK_BYTES)) == BLOCK_BYTES:
+        yield block
+    if block:
+        yield block if block.endswith(line_end) else block + line_end
 
 
 def _as_utf8(blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
