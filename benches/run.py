@@ -13,6 +13,7 @@ import forecasting
 import interfaces
 import kernels
 import limits
+import monitoring
 import regression
 import selection
 import tables
@@ -38,6 +39,7 @@ SECTIONS = {
     "regression": regression.SPEED,
     "rates": regression.RATES,
     "regression-accuracy": regression.ACCURACY,
+    "monitor": monitoring.SPEED,
     "commands": command_line.COMMANDS,
 }
 

@@ -12,6 +12,7 @@ from flatleader._forecast import Forecast
 from flatleader._forecasting import forecast
 from flatleader._forecasts import Forecasts
 from flatleader._model import Start
+from flatleader._monitor import Monitor, Monitoring, monitor
 from flatleader._native import VERSION
 from flatleader._nml import complexity, nml
 from flatleader._predictor import Predictor
@@ -89,6 +90,8 @@ __all__ = [
     "Laplace",
     "LogNormal",
     "Mixture",
+    "Monitor",
+    "Monitoring",
     "Multinomial",
     "MultivariateNormal",
     "NegativeBinomial",
@@ -114,6 +117,7 @@ __all__ = [
     "evidence",
     "forecast",
     "losses",
+    "monitor",
     "nml",
     "plot",
     "regrets",

@@ -152,6 +152,8 @@ def _show(value: Any, name: str) -> str:
         return format_params(value)
     if isinstance(value, dict):
         return ", ".join(f"{label}={_show(part, name)}" for label, part in value.items())
+    if isinstance(value, np.datetime64) and name != "key" and value.dtype == "M8[us]":
+        return str(value).replace("T", " ").removesuffix(".000000")
     return f"{value:.6g}" if isinstance(value, float) and name != "key" else str(value)
 
 

@@ -25,6 +25,8 @@ Columns: TypeAlias = str | pl.Expr | Iterable[str | pl.Expr] | None
 
 # The keywords that take one column.
 _COLUMNS = ("exposure", "trials", "time", "arm")
+_FLOATS = dict.fromkeys(("expected", "lower", "upper", "tail"), pl.Float64)
+_MONITORED = pl.Struct({"alert": pl.Boolean, **_FLOATS, "kind": pl.String})
 
 
 @pl.api.register_expr_namespace("flatleader")
@@ -107,8 +109,22 @@ class Namespace:
         each = (self._map(function, by, order_by, name=name, **keywords) for name in names)
         return pl.struct(field.alias(name) for field, name in zip(each, names, strict=True))
 
+    def monitor(self, *, by: Columns = None, order_by: Columns = None, **options: Any) -> pl.Expr:
+        """A struct of `alert`, `expected`, `lower`, `upper` and `tail`. `time` is as `exposure`.
+
+        Its field `kind` names the incident that a row opens.
+        """
+        flatleader.Monitor(**{k: v for k, v in options.items() if k not in _COLUMNS})
+        return self._map(_monitored, by, order_by, _MONITORED, **options)
+
     def _map(
-        self, function: Callable[..., Any], by: Columns, order_by: Columns, /, **keywords: Any
+        self,
+        function: Callable[..., Any],
+        by: Columns,
+        order_by: Columns,
+        result: Any = pl.Float64,
+        /,
+        **keywords: Any,
     ) -> pl.Expr:
         inputs = {
             name: _structs(keywords.pop(name), name)
@@ -122,7 +138,7 @@ class Namespace:
         return pl.map_batches(
             [self._outcomes, *(struct for structs in inputs.values() for struct in structs)],
             functools.partial(_evaluate, per_row, [name for name in inputs for _ in inputs[name]]),
-            pl.Float64,
+            result,
             is_elementwise=False,
         )
 
@@ -135,6 +151,17 @@ def _difference(x: Any, name: str, arm: Any = (), **keywords: Any) -> Any:
     rows = {own: keywords.pop(own, None) for own in ("by", "trials", "exposure")}
     found, wrap = flatleader.Comparison(**keywords)._learn(x, arm, wanted=[name], **rows)
     return wrap(found[name])
+
+
+def _monitored(x: Any, **keywords: Any) -> pl.Series:
+    if not len(x):
+        return pl.Series(getattr(x, "name", ""), [], _MONITORED)
+    found = flatleader.monitor(x, **keywords)
+    kinds = pl.repeat(None, len(x), dtype=pl.String, eager=True).alias("kind")
+    if len(incidents := found.incidents):
+        kinds = kinds.scatter(incidents["row"], incidents["kind"].tolist())
+    rows: pl.DataFrame = found.to_polars()
+    return rows.with_columns(kinds).to_struct(x.name)
 
 
 def _structs(columns: Columns, keyword: str) -> list[pl.Expr]:
@@ -175,6 +202,8 @@ def _evaluate(
         error.row = error.row if rows is None else rows[error.row]
         # Polars rebuilds an exception from its message alone, which only a plain one survives.
         raise ValueError(str(error)) from None
+    if isinstance(results.dtype, pl.Struct):  # Polars cannot scatter those.
+        return results.gather(rows.arg_sort())
     return results.clone().scatter(rows, results)
 
 

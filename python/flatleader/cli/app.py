@@ -17,6 +17,7 @@ from flatleader.cli.errors import reported
 _COMMANDS = {
     "select": "Rank distributions by how briefly they describe a column.",
     "forecast": "Write the mean and the quantiles of the next rows, for each key.",
+    "monitor": "Write the incidents in a column: is something wrong?",
     "score": "Write each row with its loss, or only the surprising rows.",
     "changes": "Find when a column changed.",
     "evidence": "Write each row with the evidence so far against a family.",

@@ -28,7 +28,7 @@ def follow(
     *,
     finish: Callable[[Learner], pa.RecordBatch | None] = lambda _: None,
     every_column: bool = False,
-    labelled: bool = False,
+    labelled: bool | frozenset[str] = False,
     learn: bool = True,
     piped: Format = "csv",
 ) -> Learner:

@@ -31,8 +31,11 @@ from flatleader._design import Inputs, split
 from flatleader._evidence import ConfidenceSequence, Evidence
 from flatleader._horizon import QUANTILES, Request
 from flatleader._input import read_inputs
+from flatleader._input.times import SeasonLike
 from flatleader._learner import Learner
 from flatleader._model import Keywords, Model, model
+from flatleader._monitor import Monitor
+from flatleader._monitor.columns import resolve
 from flatleader._predictor import Predictor
 from flatleader._selection import Intervals, Selector
 from flatleader._selection.selector import unreadable
@@ -40,6 +43,7 @@ from flatleader._selection.table import of_columns
 from flatleader._summary import summarise
 from flatleader.dask import arrays
 from flatleader.dask.inputs import emptied, settled
+from flatleader.dask.monitoring import Monitoring, Progress
 from flatleader.dask.scan import Job, Part, PerRow
 from flatleader.families import FamilyLike
 
@@ -49,6 +53,7 @@ __all__ = [
     "evidence",
     "forecast",
     "losses",
+    "monitor",
     "regrets",
     "score",
     "select",
@@ -232,6 +237,34 @@ def compare(
     job = Job(fresh, None, copy.copy, functools.partial(_compared, "log_e"), by is not None)
     wanted = {name: PerRow(functools.partial(_compared, name), True) for name in FIGURES}
     return {name: _run(x, by, order_by, job, own, inputs) for name, own in wanted.items()}
+
+
+def monitor(
+    x: Any,
+    time: Any = None,
+    by: Any = None,
+    season: SeasonLike = None,
+    alpha: float = 1e-4,
+    *,
+    exposure: Any = None,
+    trials: Any = None,
+    order_by: Any = None,
+    threads: int | None = 1,
+) -> Monitoring:
+    """The incidents, computed on demand, and lazy per-row results. The partitions run in turn."""
+    given = {"time": time, "by": by, "exposure": exposure, "trials": trials, "order_by": order_by}
+    names = None
+    if is_dask_collection(x) and is_dataframe_like(x):
+        names = list(resolve({name: x[name] for name in x.columns}, given))
+        x = x[names]
+    by, order_by = given.pop("by"), given.pop("order_by")
+    if isinstance(given["time"], int | float):
+        raise TypeError("time must hold one time for each row")
+    run = functools.partial(
+        _run, x, by, order_by, inputs=settled(x[names[0]] if names else x, given)
+    )
+    fresh = Progress(Monitor(season=season, alpha=alpha, threads=threads), names)
+    return Monitoring(run, fresh, by is not None, getattr(x, "ndim", 1) > 1)
 
 
 def _scoring(

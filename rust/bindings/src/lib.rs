@@ -12,6 +12,7 @@ mod horizon;
 mod keyed;
 mod keys;
 mod model;
+mod monitor;
 mod nml;
 mod predictor;
 mod results;
@@ -39,6 +40,8 @@ mod _native {
     use super::keys::{Keys, keys_as_json};
     #[pymodule_export]
     use super::model::Model;
+    #[pymodule_export]
+    use super::monitor::Monitor;
     #[pymodule_export]
     use super::nml::Nml;
     #[pymodule_export]

@@ -11,6 +11,7 @@ use crate::engine::model::Model;
 use crate::error::{Error, Result};
 use crate::store::document::{Contents, Kind, read, write};
 use crate::store::{Continuation, Keyed, Predictor, Summary};
+use crate::tasks::monitor::{self, Monitor};
 use crate::tasks::select::{self, Selector};
 
 /// State that can be saved as JSON. Reading trusts nothing in the text.
@@ -107,6 +108,16 @@ impl<K: Hash + Eq + Serialize + DeserializeOwned> Checkpoint for Continuation<K>
     fn from_json_with(text: &str, model: Option<&Model>) -> Result<Self> {
         let Contents { series, origins } = read(text, Kind::Continuation, model, Model::from_spec)?;
         Ok(Self { series, origins })
+    }
+}
+
+impl<K: Hash + Eq + Serialize + DeserializeOwned> Checkpoint for Monitor<K> {
+    fn to_json(&self) -> Result<String> {
+        write(Kind::Monitor, &self.store, &self.origins())
+    }
+
+    fn from_json_with(text: &str, model: Option<&Model>) -> Result<Self> {
+        Self::holding(read(text, Kind::Monitor, model, monitor::model)?)
     }
 }
 

@@ -13,6 +13,7 @@
 //! | fit one family, with weights or censoring | [`fit`] |
 //! | test a family while you watch | [`Evidence`], [`ConfidenceSequence`] |
 //! | compare two arms while you watch | [`Comparison`] |
+//! | find incidents in a stream | [`Monitor`] |
 //! | save and resume | [`Checkpoint`] |
 //! | split a column over machines | [`Summary`] |
 //! | add a family | [`univariate`], or [`Family`] |
@@ -71,6 +72,7 @@ pub use method::strategy::{self, Strategy};
 pub use store::{Continuation, Keyed, Predictor, Summary};
 pub use tasks::changes;
 pub use tasks::compare::{Comparison, Difference};
+pub use tasks::monitor::{self, Monitor};
 pub use tasks::nml;
 pub use tasks::select::{self as selection, Criterion, Selection, Selector, select};
 

@@ -74,7 +74,7 @@ def read_batches(
     columns: Columns | None = None,
     *,
     every_column: bool = False,
-    labelled: bool | None = False,
+    labelled: bool | frozenset[str] | None = False,
     progress: bool = True,
     idle: Callable[[], None] = lambda: None,
     saved_keys: Sequence[Collection[str]] = (),
@@ -87,6 +87,7 @@ def read_batches(
         columns: What to read besides the outcomes and the keys.
         every_column: Whether `Batch.rows` must have the columns that are not named as well.
         labelled: Whether the outcomes are text, and not numbers. With None the cells decide.
+            A set names the columns that are, and each other column's cells decide for it.
         progress: Whether to show a bar, if standard error is a terminal.
         idle: Called again and again while a live pipe is silent.
         saved_keys: For each key column, the keys that earlier runs have met.

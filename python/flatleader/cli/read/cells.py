@@ -50,12 +50,13 @@ class Converter:
         self,
         request: Request,
         columns: Columns,
-        labelled: bool | None,
+        labelled: bool | frozenset[str] | None,
         saved_keys: Sequence[Collection[str]],
     ) -> None:
         self._request, self._columns, self._labelled = request, columns, labelled
         self._source = request.source
         self._lookalikes = list(map(Lookalikes, saved_keys or [()] * len(self._source.by or [])))
+        self._each: dict[str, bool | None] = {}
         self._numbers: list[NumberReader] = []
         self._readers: dict[str, list[Reader]] = {}
 
@@ -77,6 +78,14 @@ class Converter:
             except BadColumn as error:
                 bad, rows = error, rows[: error.index]
 
+    def _is_labelled(self, name: str, column: pa.Array) -> bool | None:
+        if not isinstance(self._labelled, frozenset):
+            return self._labelled
+        if self._each.get(name) is None:
+            missing = [*MISSING, *(self._source.missing or [])]
+            self._each[name] = name in self._labelled or are_words(column, missing)
+        return self._each[name]
+
     def _convert(self, rows: pa.RecordBatch, commas: Commas) -> Cells:
         source, header = self._source, rows.schema.names
         places = self._request.outcomes(header)
@@ -85,7 +94,7 @@ class Converter:
             self._labelled = are_words(rows.column(places[0]), [*MISSING, *(source.missing or [])])
         outcomes, numerals = [], {}
         for name, place, reader in zip(names, places, self._numbers, strict=True):
-            if self._labelled:
+            if self._is_labelled(name, rows.column(place)):
                 outcomes.append(Labels(name).reader(source)(rows.column(place), commas))
                 continue
             with _naming(name):

@@ -23,6 +23,7 @@ pub(crate) enum Kind {
     Summary,
     Continuation,
     Selector,
+    Monitor,
 }
 
 /// What every version of the format has.
@@ -153,7 +154,7 @@ pub(crate) fn read<K: Hash + Eq + Serialize + DeserializeOwned, C: Cell>(
     }
     let most_origins = match kind {
         Kind::Continuation => count,
-        Kind::Selector => 2,
+        Kind::Selector | Kind::Monitor => 2,
         _ => 0,
     };
     if origins.len() > most_origins {

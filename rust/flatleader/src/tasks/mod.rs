@@ -5,5 +5,6 @@ pub mod changes;
 pub mod compare;
 pub(crate) mod forecast;
 pub(crate) mod horizon;
+pub mod monitor;
 pub mod nml;
 pub mod select;

@@ -1,0 +1,201 @@
+//! When rows come: those that were seen before, and silences.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::average::flag;
+use super::incident::{Finding, Moment, Record, Wait};
+use super::spells::Spells;
+use crate::data::calendar::{Clock, DAY};
+use crate::error::Result;
+
+const HOUR: f64 = 3600.0;
+pub const WEEK_HOURS: usize = 168;
+/// The gaps before a silence can be judged.
+const LEAST_GAPS: f64 = 10.0;
+/// An hour of the week is unknown at 0, idle at 1, and busy up to this.
+const BUSIEST: f64 = 3.0;
+
+/// The hour of the week, from midnight on Monday, of an hour since 1970.
+fn hour_of_week(hour: f64) -> usize {
+    (hour as i64).wrapping_add(72).rem_euclid(WEEK_HOURS as i64) as usize
+}
+
+/// Silence is measured in the hours of the week in which the series usually reports, so a shop
+/// that closes at night is late by noon.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Arrivals {
+    clock: Clock,
+    last: Moment,
+    /// The different times so far, and the first of them.
+    times: f64,
+    first_time: f64,
+    /// The rows at the last time, the first of their values, and how many have come again.
+    ties: f64,
+    first_value: f64,
+    replayed: f64,
+    is_replaying: f64,
+    hours: [f64; WEEK_HOURS],
+    gaps: Spells,
+    /// The time after which the next row is late, or 0 while that is unknown.
+    due: f64,
+    /// Whether the silence since the last row has been reported.
+    is_silent: f64,
+    record: Record,
+    /// The rows that a regular series has left out.
+    pub left_out: f64,
+}
+
+impl Arrivals {
+    /// Whether the row has been seen. Rows may share a time, so one at the very last time is a
+    /// repeat only if it follows repeats, or if it begins a batch with the value that began that time.
+    pub fn has_seen(&mut self, time: f64, value: f64, begins_batch: bool) -> bool {
+        let value = if value.is_finite() { value } else { f64::MAX };
+        if self.times == 0.0 || time > self.last.time || time.is_nan() {
+            (self.ties, self.first_value, self.is_replaying) = (1.0, value, 0.0);
+            return false;
+        }
+        if time < self.last.time
+            || (begins_batch
+                && value == self.first_value
+                && (self.is_replaying == 0.0 || self.replayed >= self.ties))
+        {
+            (self.is_replaying, self.replayed) = (1.0, 0.0);
+        }
+        if time == self.last.time {
+            self.is_replaying *= flag(self.replayed < self.ties);
+            self.replayed += 1.0;
+            self.ties += 1.0 - self.is_replaying;
+        }
+        self.is_replaying > 0.0
+    }
+
+    /// The usual seconds from row to row.
+    pub fn step(&self) -> f64 {
+        self.clock.step().unwrap_or(f64::INFINITY)
+    }
+
+    /// The seconds from the first row to the last.
+    pub fn age(&self) -> f64 {
+        self.last.time - self.first_time
+    }
+
+    /// The time after which the next row is late.
+    pub fn due(&self) -> f64 {
+        if self.due == 0.0 { f64::NAN } else { self.due }
+    }
+
+    /// The wait for the next row, if there has been one.
+    pub fn wait(&self) -> Option<Wait> {
+        let due = if self.is_silent > 0.0 { f64::NAN } else { self.due() };
+        (self.times > 0.0).then_some(Wait { last: self.last, due })
+    }
+
+    pub fn fall_silent(&mut self, record: Record) {
+        (self.is_silent, self.record) = (1.0, Record { is_reported: 1.0, ..record });
+    }
+
+    fn is_idle(&self, hour: f64) -> bool {
+        // A series that rests at night is given its first weekend off.
+        let (own, friday_night) = (hour_of_week(hour), self.hours[4 * 24 + 3]);
+        let is_first_weekend = own >= 5 * 24 && self.hours[own] == 0.0 && friday_night == 1.0;
+        let mut days = (0..7).map(|days| self.hours[hour_of_week(hour - 24.0 * f64::from(days))]);
+        is_first_weekend || days.find(|&state| state > 0.0) == Some(1.0)
+    }
+
+    /// Walks from the last row until `most_busy` busy seconds or `most` seconds have passed, and
+    /// returns both. Past a week, the weeks are taken as alike.
+    fn walk(&self, most_busy: f64, most: f64) -> [f64; 2] {
+        let start = self.last.time + self.clock.offset;
+        let (mut hour, mut busy, mut passed) = ((start / HOUR).floor(), 0.0, 0.0);
+        if self.hours[hour_of_week(hour)] == 0.0 || self.step() > 1.5 * DAY {
+            return [most.min(most_busy); 2];
+        }
+        for _ in 0..WEEK_HOURS {
+            let span = ((hour + 1.0) * HOUR - start).min(most) - passed;
+            if !self.is_idle(hour) {
+                if busy + span >= most_busy {
+                    return [most_busy, passed + most_busy - busy];
+                }
+                busy += span;
+            }
+            (passed, hour) = (passed + span, hour + 1.0);
+            if passed >= most {
+                return [busy, passed];
+            }
+        }
+        let weeks = (most / passed).min(most_busy / busy.max(1.0));
+        [busy * weeks, passed * weeks]
+    }
+
+    /// Judges and learns the time of a row that has not been seen.
+    #[inline]
+    pub fn update(
+        &mut self,
+        moment: Moment,
+        offset: f64,
+        has_dates: bool,
+        threshold: f64,
+    ) -> Result<Finding<'_>> {
+        let mut clock = self.clock;
+        clock.tick(moment.time, offset)?;
+        let (gap, mut score, mut is_late) = (moment.time - self.last.time, 0.0, false);
+        if self.times > 0.0 && gap == 0.0 {
+            // A silence that was reported after the first row of this time is over.
+            (self.last, self.is_silent) = (moment, 0.0);
+            return Ok(Finding::default());
+        }
+        let hour = ((moment.time + offset) / HOUR).floor();
+        let last_hour = ((self.last.time + self.clock.offset) / HOUR).floor();
+        if self.times > 0.0 {
+            let [busy, _] = self.walk(f64::INFINITY, gap);
+            is_late = moment.time > self.due();
+            if self.times > LEAST_GAPS {
+                score = self.gaps.score(busy, self.gaps.mean() / 2.0, 1.0);
+            }
+            if is_late {
+                score = score.max(threshold);
+                let (reported, rows) = (self.record, busy / self.gaps.mean().max(1e-9));
+                self.record = Record {
+                    severity: rows,
+                    ..Record::silence(Wait { last: self.last, due: self.due }, moment)
+                };
+                if self.is_silent > 0.0 {
+                    (self.record.opened, self.record.is_reported) = (reported.opened, 1.0);
+                }
+            }
+            self.is_silent = 0.0;
+            if self.times > LEAST_GAPS && self.gaps.is_regular() {
+                self.left_out += (busy / self.gaps.mean() - 1.0).round().max(0.0);
+            }
+            // In the first day, hours that will prove idle still count as busy.
+            let is_first_night = has_dates
+                && self.hours[hour_of_week(last_hour - 22.0)] == 0.0
+                && gap > 6.0 * self.step()
+                && self.times > 2.0
+                && gap > 2.0 * HOUR;
+            if self.times > 1.0 && !is_first_night {
+                self.gaps.learn(busy, is_late, 1.0);
+            }
+            let hours = if has_dates { (hour - last_hour) as usize } else { 0 };
+            for silent in 1..hours.min(WEEK_HOURS + 1) {
+                let state = &mut self.hours[hour_of_week(last_hour + silent as f64)];
+                *state = (*state - 1.0).max(1.0);
+            }
+        }
+        if has_dates && (self.times == 0.0 || hour != last_hour) {
+            let state = &mut self.hours[hour_of_week(hour)];
+            *state = (*state + 1.0).clamp(2.0, BUSIEST);
+        }
+        if self.times == 0.0 {
+            self.first_time = moment.time;
+        }
+        self.clock = clock;
+        (self.last, self.times) = (moment, self.times + 1.0);
+        if self.times > LEAST_GAPS && self.gaps.mean() > 0.0 {
+            let allowed = self.gaps.bound(threshold, self.gaps.mean() / 2.0, 1.0);
+            self.due = moment.time + self.walk(allowed, 1e18)[1];
+        }
+        Ok(Finding { score, record: is_late.then_some(&mut self.record) })
+    }
+}

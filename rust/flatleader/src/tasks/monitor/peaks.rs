@@ -1,0 +1,233 @@
+//! How rare a value is among a series' own earlier extremes.
+//!
+//! The rows are cut into blocks, and the highest block maxima are kept. Their excesses over the
+//! lowest of them are taken as generalised Pareto. Rarities are in nats: −log of the chance per row.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::average::{clip, flag, follow};
+
+const KEPT: usize = 24;
+/// The rows that the peaks stand for, once a series is that old.
+pub const MEMORY: f64 = 10_000.0;
+
+/// What is known of a view beforehand.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// The rows in a block: enough that two blocks seldom share a peak.
+    pub block: f64,
+    /// The least difference that means anything.
+    pub resolution: f64,
+    /// A tail counts as exponential until Hill's estimate, times the rarity of the lowest peak,
+    /// passes this. That product is about 0.65 for a normal, 1 for an exponential and 1.7 for
+    /// Student's t with 3 degrees of freedom.
+    pub light: f64,
+    /// The rarity whose level is kept as [`Peaks::bound`].
+    pub alarm: f64,
+}
+
+/// How a row is learnt.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lesson {
+    /// In full.
+    Ordinary,
+    /// As no more than the highest value to be expected so far, so that it hides no later incident.
+    Capped,
+    /// Likewise, and as one peak for the whole incident.
+    CappedOnce,
+}
+
+/// The fitted tail: log(1 + excess/`origin`) is exponential, with its mean integrated out.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Tail {
+    floor: f64,
+    floor_rarity: f64,
+    origin: f64,
+    total: f64,
+    /// The number of excesses, the prior's included. It is 0 until there is a fit.
+    count: f64,
+    /// The highest peak's distance from the centre, or 0 among ties. Far past it, a young fit is
+    /// too timid, and the tail is taken to fall at least by this power: 1.5, or 2 if it looks light.
+    height: f64,
+    power: f64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Block {
+    peak: f64,
+    rows: f64,
+    has_incident: f64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Peaks {
+    /// In falling order.
+    highest: [f64; KEPT],
+    len: f64,
+    rows: f64,
+    ordinary_rows: f64,
+    pub centre: f64,
+    /// The highest value, incidents included. It sinks slowly.
+    record: f64,
+    /// A block waits for the next, so that the rise of an incident is not learnt before its top.
+    blocks: [Block; 2],
+    evicted: f64,
+    tail: Tail,
+    fitted_rows: f64,
+    bound: f64,
+}
+
+impl Peaks {
+    pub fn is_ready(&self) -> bool {
+        self.tail.count > 0.0
+    }
+
+    /// The level at which the view raises an alarm.
+    pub fn bound(&self) -> f64 {
+        if self.is_ready() { self.bound } else { f64::INFINITY }
+    }
+
+    #[inline]
+    pub fn rarity(&self, value: f64) -> f64 {
+        let Tail { floor, floor_rarity, origin, total, count, height, power } = self.tail;
+        if !self.is_ready() {
+            0.0
+        } else if value <= floor {
+            (floor_rarity + (value - floor) * count / (total * origin)).max(0.0)
+        } else {
+            let fitted =
+                floor_rarity + count * (((value - floor) / origin).ln_1p() / total).ln_1p();
+            let ratio = (value - self.centre) / height;
+            if height > 0.0 && ratio > 2.0 {
+                fitted.max(self.rows.ln() + power * ratio.ln())
+            } else {
+                fitted
+            }
+        }
+    }
+
+    /// The inverse of [`rarity`](Self::rarity).
+    pub fn level(&self, rarity: f64) -> f64 {
+        let Tail { floor, floor_rarity, origin, total, count, height, power } = self.tail;
+        let rest = (rarity - floor_rarity) / count;
+        if !self.is_ready() {
+            f64::INFINITY
+        } else if rest <= 0.0 {
+            floor + origin * rest * total
+        } else {
+            let fitted = floor + origin * (rest.exp_m1() * total).min(100.0).exp_m1();
+            let ratio = (rarity.exp() / self.rows).powf(power.recip()).max(2.0);
+            if height > 0.0 { fitted.min(self.centre + ratio * height) } else { fitted }
+        }
+    }
+
+    /// By how much `value` beats the record, in tenths of the record's height.
+    #[inline]
+    pub fn margin(&self, value: f64, resolution: f64) -> f64 {
+        let record = self.record.max(self.blocks[0].peak);
+        if !self.is_ready() || value <= record + 1.5 * resolution {
+            return 0.0;
+        }
+        (value - record) / (0.1 * (record - self.centre).max(0.0) + 0.3 * resolution)
+    }
+
+    #[inline]
+    pub fn learn(&mut self, value: f64, in_incident: bool, lesson: Lesson, shape: Shape) {
+        if !in_incident {
+            self.ordinary_rows += 1.0;
+            follow(&mut self.centre, value, self.ordinary_rows, MEMORY / 5.0);
+        }
+        let block = &mut self.blocks[1];
+        block.peak = if block.rows == 0.0 { value } else { block.peak.max(value) };
+        block.has_incident = block.has_incident.max(flag(in_incident));
+        block.rows += 1.0;
+        if block.rows >= shape.block {
+            self.end_block(lesson, shape);
+        }
+    }
+
+    fn end_block(&mut self, lesson: Lesson, shape: Shape) {
+        let [earlier, later] = self.blocks;
+        self.blocks = [later, Block::zeroed()];
+        if earlier.rows == 0.0 {
+            return;
+        }
+        let sunk = self.record - (self.record - self.tail.floor).max(0.0) * earlier.rows / MEMORY;
+        self.record = if self.len == 0.0 { earlier.peak } else { sunk.max(earlier.peak) };
+        self.rows += earlier.rows;
+        let marked = earlier.has_incident + later.has_incident;
+        let mut has_changed = false;
+        if marked == 2.0 && lesson == Lesson::CappedOnce && self.is_ready() {
+            self.blocks[0].peak = later.peak.max(earlier.peak);
+        } else if marked > 0.0 && lesson != Lesson::Ordinary {
+            has_changed = self.insert(earlier.peak.min(self.level(self.rows.ln() + 0.3)));
+        } else {
+            has_changed = self.insert(earlier.peak);
+        }
+        if self.rows > MEMORY {
+            self.evict();
+            has_changed = true;
+        }
+        if has_changed || self.rows > 1.1 * self.fitted_rows {
+            self.fit(shape);
+        }
+    }
+
+    fn insert(&mut self, peak: f64) -> bool {
+        let len = (self.len as usize).min(KEPT);
+        let place = self.highest[..len].partition_point(|&kept| kept >= peak);
+        if place < KEPT {
+            self.highest.copy_within(place..KEPT - 1, place + 1);
+            self.highest[place] = peak;
+            self.len = (len + 1).min(KEPT) as f64;
+        }
+        place < KEPT
+    }
+
+    /// Forgets one peak, of each rank in turn, with its share of the rows. The peak that would
+    /// have come next below the lowest takes its place.
+    fn evict(&mut self) {
+        let place = (self.evicted as usize % KEPT + 7) % KEPT;
+        let lowest = self.highest[KEPT - 1];
+        let spacing = (self.highest[KEPT / 2] - lowest) / (0.7 * KEPT as f64);
+        self.highest.copy_within(place + 1.., place);
+        self.highest[KEPT - 1] = lowest - spacing;
+        self.evicted = place as f64;
+        self.rows *= 1.0 - 1.0 / KEPT as f64;
+    }
+
+    fn fit(&mut self, shape: Shape) {
+        let (len, resolution) = ((self.len as usize).min(KEPT), shape.resolution);
+        if len < 3 {
+            return;
+        }
+        let used = ((self.rows / shape.block / 3.0) as usize).clamp(2, len - 1);
+        let floor = self.highest[used];
+        let above = self.highest[..used].partition_point(|&peak| peak > floor + 1e-3 * resolution);
+        let total = |origin: f64| -> f64 {
+            self.highest[..above].iter().map(|peak| ((peak - floor) / origin).ln_1p()).sum()
+        };
+        let excesses = above as f64;
+        let floor_rarity = (self.rows / (excesses + 1.0)).ln();
+        // The origin goes from far away, for an exponential tail, to the centre, for a power law.
+        let height = (floor - self.centre).max(0.0) + resolution;
+        let hill = total(height) / excesses.max(1.0);
+        let origin = height / clip(hill * floor_rarity - shape.light, 0.02, 1.0);
+        // A few fake excesses of a normal's size steady a young fit.
+        let fakes = 1.0 + 2.0 * excesses / (excesses + 4.0);
+        let fake = (0.5 * (height / floor_rarity + resolution) / origin).ln_1p();
+        // Ties among rounded values are no sign of a short tail.
+        let count = excesses + fakes;
+        let least = count * (0.35 * resolution / origin).ln_1p();
+        let total = (total(origin) + fakes * fake).max(least);
+        let is_spread = above == used && floor - self.centre > resolution;
+        let height = flag(is_spread) * (self.highest[0] - self.centre + resolution);
+        let power = 1.5 + 0.5 * flag(height < 2.0 * (floor - self.centre));
+        self.tail = Tail { floor, floor_rarity, origin, total, count, height, power };
+        self.fitted_rows = self.rows;
+        self.bound = self.level(shape.alarm);
+    }
+}
