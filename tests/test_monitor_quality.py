@@ -46,12 +46,12 @@ def test_a_dip_that_is_only_odd_for_its_hour():
 
 
 def test_the_first_weekend_is_no_incident_and_widens_no_band():
-    hours = np.arange(24 * 7 * 4)
+    hours = np.arange(24 * 7 * 5)
     mean = (3000 - 2400 * np.cos(hours * 2 * np.pi / 24)) * np.where(hours // 24 % 7 > 4, 0.7, 1)
     x = np.random.default_rng(9).poisson(mean, (20, len(hours)))
-    x[:, 24 * 23 + 12 : 24 * 23 + 16] //= 2
+    x[:, 24 * 30 + 12 : 24 * 30 + 16] //= 2
     found = incidents.watch(x, 3600 * hours).incidents
-    assert (found["row"] % len(hours)).tolist() == [24 * 23 + 12] * 20
+    assert (found["row"] % len(hours)).tolist() == [24 * 30 + 12] * 20
 
 
 def test_a_sensor_that_recovers_raises_no_second_incident():

@@ -20,7 +20,9 @@ def settled(x: Any, inputs: Mapping[str, Any]) -> dict[str, Any]:
     for keyword, data in inputs.items():
         if isinstance(data, int | float | np.number):
             is_array = isinstance(x, da.Array)
-            found[keyword] = da.full_like(x, data, np.float64) if is_array else x.isna() * 0 + data
+            found[keyword] = (
+                da.full_like(x, data, dtype=np.float64) if is_array else x.isna() * 0 + data
+            )
         elif keyword == "covariates" and hasattr(data, "divisions"):
             found[keyword] = _with_levels(data.to_frame() if data.ndim == 1 else data)
         elif data is not None:

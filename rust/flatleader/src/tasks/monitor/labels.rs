@@ -59,7 +59,7 @@ impl Labels {
             return self.add(code, moment, threshold);
         };
         // The labels share one part of alpha.
-        let needed = threshold + (len as f64).ln() - 2.0;
+        let needed = threshold + (len as f64).ln() - 1.0;
         let label = &mut self.labels[place];
         let absence = rows - label.last_row - 1.0;
         if absence > 0.0 {

@@ -48,7 +48,7 @@ struct Tail {
     /// The number of excesses, the prior's included. It is 0 until there is a fit.
     count: f64,
     /// The highest peak's distance from the centre, or 0 among ties. Far past it, a young fit is
-    /// too timid, and the tail is taken to fall at least by this power: 1.5, or 2 if it looks light.
+    /// too timid, and the tail is taken to fall at least by this power.
     height: f64,
     power: f64,
 }
@@ -225,7 +225,9 @@ impl Peaks {
         let total = (total(origin) + fakes * fake).max(least);
         let is_spread = above == used && floor - self.centre > resolution;
         let height = flag(is_spread) * (self.highest[0] - self.centre + resolution);
-        let power = 1.5 + 0.5 * flag(height < 2.0 * (floor - self.centre));
+        // Two thirds of the power that leads from the lowest peak to the highest.
+        let power =
+            clip(0.67 * (excesses + 1.0).ln() / (height / (floor - self.centre)).ln(), 1.5, 3.0);
         self.tail = Tail { floor, floor_rarity, origin, total, count, height, power };
         self.fitted_rows = self.rows;
         self.bound = self.level(shape.alarm);
