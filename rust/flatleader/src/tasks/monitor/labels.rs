@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::average::clip;
 use super::incident::{Finding, Kind, Moment, Record};
 use super::peaks::MEMORY;
 use super::spells::Spells;
@@ -34,6 +35,8 @@ pub struct Labels {
     /// The last row with a new label that was no incident.
     last_new: f64,
     recent_incidents: f64,
+    /// The rows whose label differed from the one before.
+    changes: f64,
     codes: [f64; MOST_LABELS],
     /// The row after which each label is missed, or 0 if it will not be.
     due: [f64; MOST_LABELS],
@@ -63,6 +66,7 @@ impl Labels {
         let label = &mut self.labels[place];
         let absence = rows - label.last_row - 1.0;
         if absence > 0.0 {
+            self.changes += 1.0;
             label.absences.learn(absence, label.has_vanished > 0.0, absence);
         }
         label.count += 1.0;
@@ -101,7 +105,10 @@ impl Labels {
             Label { count: 1.0, last_row: self.rows, last: moment, ..Label::zeroed() };
         let quiet = self.rows - self.last_new;
         let is_settled = quiet >= (self.rows / 2.0).min(MEMORY) && self.recent_incidents < HABIT;
-        let score = if is_settled { 2.0 * (quiet / 2.0).ln() } else { 0.0 };
+        // Where labels come in runs, a row is less of a chance for a new one.
+        let run =
+            if self.changes < 3.0 { 1.0 } else { clip(self.rows / self.changes / 4.0, 1.0, 5.0) };
+        let score = if is_settled { 2.0 * (quiet / run / 2.0).ln() } else { 0.0 };
         if score <= threshold {
             self.last_new = self.rows;
             return Finding { score, record: None };
