@@ -13,13 +13,14 @@ from flatleader._input import read_inputs
 from flatleader._input.keys import group
 from flatleader._input.keys.spellings import Shared, with_metadata
 from flatleader._input.recognise import check_index
-from flatleader._input.times import SeasonLike, read_seasons, read_times
+from flatleader._input.times import read_times
 from flatleader._model import thread_count
 from flatleader._monitor import columns, incidents, saved
 from flatleader._monitor.incidents import Form, Found
 from flatleader._monitor.plot import Batch, Trace
 from flatleader._monitor.result import Monitoring
 from flatleader._monitor.watcher import Watcher, native
+from flatleader._seasons import SeasonLike, read_seasons
 from flatleader._table import Table
 
 
@@ -69,6 +70,7 @@ class Monitor(Checkpoint):
         given: dict[str, Any] = {name: value is not None for name, value in keywords.items()}
         names = sorted(map(str, sources)) if is_frame else None
         given |= {"time": times.kind if times else None, "columns": names}
+        given["zone"] = times.zone if times else None
 
         with self._lock:
             if not rows and self._given:
@@ -107,7 +109,7 @@ class Monitor(Checkpoint):
 
     def _check(self, given: dict[str, Any]) -> None:
         for name, before in self._given.items():
-            if (now := given[name]) == before:
+            if (now := given[name]) == before or name == "zone":
                 continue
             if name == "columns":
                 shown = [

@@ -17,7 +17,8 @@ from flatleader._monitor.incidents import Log
 from flatleader._monitor.plot import draw
 from flatleader._monitor.stream import check_order
 from flatleader._table import Table
-from flatleader.cli.errors import Refusal, blaming, quote, tell
+from flatleader.cli.calendar import Calendar
+from flatleader.cli.errors import Refusal, blaming, tell
 from flatleader.cli.follow import follow
 from flatleader.cli.picture import image_format
 from flatleader.cli.read import Batch, Numbers, Source, Times
@@ -40,10 +41,7 @@ def monitor(
         list[str] | None, _name("Watch this column too, as labels though it has numbers.")
     ] = None,
     times: Times,
-    season: Annotated[
-        list[str] | None,
-        typer.Option(metavar="N", help="A period in rows, or day, week or year. Repeatable."),
-    ] = None,
+    calendar: Calendar,
     alpha: Annotated[
         float, typer.Option(metavar="P", help="The rate of false incidents for each row.")
     ] = 1e-4,
@@ -73,8 +71,8 @@ def monitor(
     if exposure and trials:
         raise Refusal("give --exposure or --trials, not both")
     check_distinct(input=source.paths, output=destination.path, state=state, plot=plot)
-    fresh = Monitor(season=list(map(_season, season)) if season else None, alpha=alpha)
-    run = _Run(source, destination.chosen_format("csv"), plot, _now(now, times, source))
+    fresh = Monitor(season=calendar.seasons(), alpha=alpha)
+    run = _Run(source, calendar, destination.chosen_format("csv"), plot, _now(now, times, source))
     columns: Any = {"time": times, "exposure": Numbers(exposure), "trials": Numbers(trials)}
 
     with replacing(plot) if plot else nullcontext() as plot_file:
@@ -94,17 +92,6 @@ def monitor(
         raise typer.Exit(FOUND)
 
 
-def _season(text: str) -> Any:
-    if text.lower() in ("day", "week", "year"):
-        return text.lower()
-    try:
-        return float(text)
-    except ValueError:
-        raise Refusal(
-            f"--season takes a number of rows, day, week or year, not {quote(text)}"
-        ) from None
-
-
 def _now(text: str | None, times: Times, source: Source) -> Any:
     if text is None:
         return None
@@ -119,12 +106,15 @@ def _now(text: str | None, times: Times, source: Source) -> Any:
 class _Run:
     """One run's incidents. From files they are written at the end, when their extent is known."""
 
-    def __init__(self, source: Source, format: Format, plot: Path | None, now: Any) -> None:
+    def __init__(
+        self, source: Source, calendar: Calendar, format: Format, plot: Path | None, now: Any
+    ) -> None:
         self._by, self._is_live, self._format, self._now = source.by, source.is_live, format, now
         self._plot, self._figure = plot, None
         if plot:
             image_format(plot)
             self._figure = require("matplotlib.figure", "plot").Figure(layout="constrained")
+        self._calendar = calendar
         self._log, self._none = Log(), Table({})
         self._drawn: deque[Monitoring] = deque()
         self._drawn_rows = self._first_row = 0
@@ -139,7 +129,9 @@ class _Run:
                 name: own.astype(float) if len(own) and isinstance(own[0], float) else own
                 for name, own in zip(batch.names, x.T, strict=True)
             }
-        found = stream.update(x, batch.keys, **batch.columns)
+        zone = self._calendar.zone or stream._given.get("zone")
+        inputs = dataclasses.replace(self._calendar, zone=zone).inputs(batch)
+        found = stream.update(x, batch.keys, **inputs)
         self.rows, self.skipped = self.rows + len(batch), self.skipped + found.skipped
         self.count += len(found.incidents)
         self._none = Table({name: found.incidents[name][:0] for name in found.incidents})
