@@ -40,6 +40,7 @@ SECTIONS = {
     "rates": regression.RATES,
     "regression-accuracy": regression.ACCURACY,
     "monitor": monitoring.SPEED,
+    "regression-tails": regression.CALIBRATION,
     "commands": command_line.COMMANDS,
 }
 

@@ -6,6 +6,7 @@ full size. A result depends on the seed, and not on the number of cores.
 
 from flatleader.experiments._growth import regret_growth
 from flatleader.experiments._panel import Curve, Panel, Slope
+from flatleader.experiments._regression import regression_regret
 from flatleader.experiments._result import Progress, Result
 from flatleader.experiments._selection import bias, error_probability
 from flatleader.experiments._suite import suite
@@ -19,6 +20,7 @@ __all__ = [
     "Slope",
     "bias",
     "error_probability",
+    "regression_regret",
     "regret_growth",
     "suite",
     "worst_case_regret",

@@ -34,13 +34,15 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def draw(panels: Sequence[Panel]) -> Figure:
+def draw(panels: Sequence[Panel], title: str = "") -> Figure:
     """The panels in a grid that is about square, above one legend."""
     columns = math.ceil(math.sqrt(len(panels)))
     rows = math.ceil(len(panels) / columns)
     height = 0.4 + rows * {1: 3.6, 2: 2.6}.get(columns, 2.2)
     with rc_context(_FONTS):
         figure = Figure((_WIDTH_INCHES, height), dpi=200, layout="constrained")
+        if title:
+            figure.suptitle(title, fontweight="bold")
         for index, panel in enumerate(panels):
             axes = figure.add_subplot(rows, columns, index + 1)
             letter = f"({string.ascii_lowercase[index]}) " * (len(panels) > 1)

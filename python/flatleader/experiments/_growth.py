@@ -111,8 +111,7 @@ def regret_growth(
     """
     check_size("series", series, 2, 10_000)
     check_size("length", length, 1000, 10**7)
-    decades = np.arange(math.log10(length), 1 - 1e-9, -1 / _POINTS_PER_DECADE)
-    n = np.rint(10 ** decades[::-1]).astype(np.int64)
+    n = lengths(length)
 
     def regrets(index: int, case: _Case, one: int) -> Floats:
         x = case.draw(np.random.default_rng([seed, 4, index, one]), length)
@@ -126,15 +125,27 @@ def regret_growth(
     for (name, case), result in zip(_CASES.items(), results, strict=True):
         theory = (case.trace / 2, case.k / 2) if case.trace else (None, None)
         curves = {
-            "plug-in": _curve(n, result[:, 0], theory[0]),
-            "flattened": _curve(n, result[:, 1], theory[1]),
+            "plug-in": median_curve(n, result[:, 0], theory[0]),
+            "flattened": median_curve(n, result[:, 1], theory[1]),
         }
         panels[name] = Panel(case.title, "regret (nats)", n, curves)
     return Result(panels)
 
 
-def _curve(n: NDArray[np.int64], regrets: Floats, theory: float | None) -> Curve:
-    earlier = -1 - _POINTS_PER_DECADE
+def lengths(length: int, per_decade: int = _POINTS_PER_DECADE) -> NDArray[np.int64]:
+    """Values of n from about 10 up to `length`, evenly spaced in their logarithm."""
+    decades = np.arange(math.log10(length), 1 - 1e-9, -1 / per_decade)
+    return np.rint(10 ** decades[::-1]).astype(np.int64)
+
+
+def median_curve(
+    n: NDArray[np.int64],
+    regrets: Floats,
+    theory: float | None,
+    per_decade: int = _POINTS_PER_DECADE,
+) -> Curve:
+    """The median of the series' regrets, with its slope over the last decade."""
+    earlier = -1 - per_decade
     slope, error = _median((regrets[:, -1] - regrets[:, earlier]) / math.log(n[-1] / n[earlier]))
     return Curve(*_median(regrets), Slope(float(slope), float(error), theory))
 

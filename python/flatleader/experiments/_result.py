@@ -20,9 +20,11 @@ class Result:
 
     Attributes:
         panels: By a short name.
+        title: What stands above them, if anything.
     """
 
     panels: dict[str, Panel]
+    title: str = ""
 
     def rows(self) -> list[dict[str, Any]]:
         """Every point, with the keys panel, curve, n, value and standard_error."""
@@ -55,4 +57,4 @@ class Result:
         require("matplotlib", "plot")
         from flatleader.experiments._draw import draw
 
-        return draw(list(self.panels.values()))
+        return draw(list(self.panels.values()), self.title)

@@ -135,6 +135,11 @@ pub(crate) trait Hindsight {
         None
     }
 
+    /// What a test takes off the hindsight, where one pass only estimates it.
+    fn allowance(&self) -> f64 {
+        0.0
+    }
+
     /// The exact fit to `rows`, which are all that `state` has learnt, where one pass can only
     /// estimate it. With `frees_r`, a negative binomial's r is fitted too.
     fn refit(

@@ -1,6 +1,8 @@
 //! Tails for alerts: those of the plain family, conditional on the total of the equivalent past
 //! and the row together.
 
+use std::f64::consts::LN_2;
+
 use super::counts::{Counts, Split};
 use super::dispersion;
 use super::estimate::{Estimate, Form, Member, Prediction, trials};
@@ -77,27 +79,25 @@ impl Estimate {
         }
     }
 
-    /// The predictive tails of overdispersed counts. As in the conditional tails, the fake half
-    /// count goes to the side that is tested.
+    /// The tails of overdispersed counts, if their dispersion is `value`.
     fn at_dispersion(&self, value: f64, y: f64) -> Tails {
-        let (Member::Counts(_, mean) | Member::BetaBinomial { mean, .. }) = self.member else {
-            return ANYTHING;
+        let Member::BetaBinomial { mean, .. } = self.member else {
+            let Member::Counts(_, mean) = self.member else { return ANYTHING };
+            let member = Member::Counts(Counts::NegativeBinomial(value), mean);
+            return Self { member, ..*self }.calibrated(&[], y);
         };
-        let mut half = (0.5 / self.weight).copysign(y - mean.hits);
-        let member = if let Member::BetaBinomial { .. } = self.member {
-            half = half.max(-0.99 * mean.hits).min(0.99 * mean.misses);
-            Member::BetaBinomial {
-                concentration: value,
-                mean: Split { hits: mean.hits + half, misses: mean.misses - half },
-            }
-        } else {
-            Member::Counts(
-                Counts::NegativeBinomial(value),
-                Split { hits: mean.hits + half.max(-0.99 * mean.hits), ..mean },
-            )
-        };
+        // As in the conditional tails, the fake half count goes to the side that is tested.
+        let half = (0.5 / self.weight).copysign(y - mean.hits);
+        let half = half.max(-0.99 * mean.hits).min(0.99 * mean.misses);
+        let mean = Split { hits: mean.hits + half, misses: mean.misses - half };
+        let member = Member::BetaBinomial { concentration: value, mean };
         let member = member.widened(self.weight).unwrap_or(member);
-        Prediction { member, weight: self.weight, freedom: self.freedom, form: Form::Plugin }
-            .tails_at(y)
+        let Tails { lower, upper } =
+            Prediction { member, weight: self.weight, freedom: self.freedom, form: Form::Plugin }
+                .tails_at(y);
+        match half > 0.0 {
+            true => Tails { lower: lower.max(-LN_2), upper },
+            false => Tails { lower, upper: upper.max(-LN_2) },
+        }
     }
 }

@@ -6,11 +6,13 @@ use std::sync::LazyLock;
 
 use super::counts::Split;
 use crate::math::lanes::{Instructions, Kernel, Real};
-use crate::math::special::{Ratio, Stirling};
+use crate::math::special::{Ratio, Stirling, ln};
 
 /// The grid is the powers of two from 2^`FIRST` up.
 pub(super) const POINTS: usize = 32;
 const FIRST: f64 = -8.0;
+/// Up to this count, a ratio of gamma functions is quicker as a product.
+const SHORT_PRODUCT: f64 = 24.0;
 
 fn at(position: f64) -> f64 {
     (position + FIRST).exp2()
@@ -30,6 +32,16 @@ static PRIOR: LazyLock<[f64; POINTS]> =
 /// binomial into the beta-binomial.
 #[inline(always)]
 pub(super) fn mixing<T: Real>(a: T, count: f64, mean: f64) -> T {
+    if count <= SHORT_PRODUCT && count == f64::from(count as u8) {
+        let (per_total, mut product) = ((a + mean).inverse(), a.splat(1.0));
+        for step in 0..count as u8 {
+            product = product * ((a + f64::from(step)) * per_total);
+        }
+        let spread = Ratio { top: a, bottom: a + mean, excess: a.splat(-mean), likely_one: false };
+        if T::all(product.within(1e-300, 1e300)) {
+            return ln(product) + spread.poisson_deviance();
+        }
+    }
     let excess = a.splat(count - mean);
     let ratio = Ratio { top: a + count, bottom: a + mean, excess, likely_one: false };
     let mut gain = ratio.poisson_deviance();

@@ -118,9 +118,8 @@ impl Member {
                 )
             }
             Self::Gamma { shape, mean } => {
-                let ratio = Ratio::of(y, mean);
-                let loss = shape * ratio.gamma_deviance() + Stirling::at(shape).value + y.ln();
-                (loss, shape * (ratio.excess / mean).powi(2))
+                let (loss, square, _) = gamma_surprise(shape, mean, y);
+                (loss, square)
             }
             Self::Normal { sd, mean, axis } => {
                 let square = ((axis.place(y) - mean) / sd).powi(2);
@@ -128,6 +127,15 @@ impl Member {
             }
         }
     }
+}
+
+/// The loss of `y`, and the terms of Q for the mean and for the shape.
+#[inline]
+fn gamma_surprise(shape: f64, mean: f64, y: f64) -> (f64, f64, f64) {
+    let (ratio, at) = (Ratio::of(y, mean), Stirling::at(shape));
+    let deviance = ratio.gamma_deviance();
+    let for_shape = (deviance - at.digamma_gap).powi(2) / at.trigamma_gap;
+    (shape * deviance + at.value + y.ln(), shape * (ratio.excess / mean).powi(2), for_shape)
 }
 
 /// The trials that a binomial mean was made from.
@@ -148,6 +156,7 @@ pub(super) fn carrier(family: Counts, outcome: Split) -> f64 {
         Counts::Binomial => {
             rest(outcome.hits) + rest(outcome.misses) - rest(outcome.hits + outcome.misses)
         }
+        Counts::NegativeBinomial(_) if outcome.hits == 0.0 => 0.0,
         Counts::NegativeBinomial(r) => {
             rest(outcome.hits) + Stirling::at(r).value - Stirling::at(outcome.hits + r).value
         }
@@ -181,21 +190,18 @@ impl Prediction {
         if self.form == Form::Conjugate {
             return self.conjugate_loss(y);
         }
-        let (loss, square) = self.member.surprise(y);
+        let share = self.spread_share();
+        let (loss, square, for_spread) = match self.member {
+            Member::Gamma { shape, mean } => gamma_surprise(shape, mean, y),
+            member => {
+                let (loss, square) = member.surprise(y);
+                (loss, square, 0.5 * (square - 1.0).powi(2))
+            }
+        };
         if self.form == Form::Plugin {
             return loss;
         }
-        let share = self.spread_share();
-        let (share, for_spread) = match self.member {
-            _ if share == 0.0 => (0.0, 0.0),
-            Member::Normal { .. } => (share, 0.5 * (square - 1.0).powi(2)),
-            Member::Gamma { shape, mean } => {
-                let at = Stirling::at(shape);
-                let gap = Ratio::of(y, mean).gamma_deviance() - at.digamma_gap;
-                (share, gap * gap / at.trigamma_gap)
-            }
-            _ => (0.0, 0.0),
-        };
+        let for_spread = if share == 0.0 { 0.0 } else { for_spread };
         loss - flattening(square + share * for_spread, self.weight, 1.0 + share)
     }
 

@@ -181,6 +181,10 @@ impl Hindsight for Regression {
         None
     }
 
+    fn allowance(&self) -> f64 {
+        self.learner.allowance()
+    }
+
     fn refit(
         &self,
         state: &[f64],

@@ -24,7 +24,10 @@ const SIZES: usize = 4;
 /// The least loss so far, prior included. For the gamma family it is the deviance. With a grid it
 /// is what that least loss falls short of the grid's.
 const LEAST: usize = 5;
-const HEADER: usize = 6;
+/// For the gamma family, the prior's recent part in that. With a grid, the dispersion under which
+/// the information was gathered.
+const BASIS: usize = 6;
+const HEADER: usize = 7;
 
 /// The greatest variance of η that a forecast takes.
 const MOST_LEVERAGE: f64 = 9.0;
@@ -128,6 +131,31 @@ impl Generalised {
         }
     }
 
+    /// Takes back the information that the rows were given while the dispersion seemed milder.
+    #[inline]
+    fn rescale(
+        &self,
+        header: &mut [f64],
+        priors: &mut [f64],
+        factor: &mut Triangular<&mut [f64]>,
+        size: f64,
+        dispersion: f64,
+    ) {
+        let basis = header[BASIS];
+        header[BASIS] += (dispersion - basis) / header[WEIGHT].max(1.0);
+        if basis > 1.25 * dispersion {
+            let (row, centre) =
+                (Row { y: 0.0, size, covariates: &[] }, factor.row(0).1[self.covariates]);
+            let information = |value| {
+                self.response.slope(&row, self.response.mean(centre, size), value).information
+            };
+            let share = information(dispersion) / information(basis);
+            factor.discount(share, |_| 0.0);
+            prior::discount(priors, share);
+            header[BASIS] = dispersion;
+        }
+    }
+
     /// What the coefficients say of the row that `work` holds.
     #[inline]
     fn locate(&self, factor: &Triangular<&mut [f64]>, row: &Row<'_>, work: &mut Work) {
@@ -214,7 +242,7 @@ impl Generalised {
     fn unpenalised(&self, summary: &[f64]) -> f64 {
         let Parts { priors, factor, .. } = self.parts(summary);
         let least = summary[LEAST] - prior::penalty(priors, &factor.coefficients()[1..]);
-        if self.is_gamma() { least.max(0.0) } else { least }
+        if self.is_gamma() { least.max(0.02 * summary[LEAST]) } else { least }
     }
 
     /// The dispersion that is best in hindsight, and the least loss.
@@ -272,8 +300,11 @@ impl Learner for Generalised {
         work.load(scales, row.covariates);
         work.dispersion = self.dispersion(grid);
         (factor.row(0).0 > 0.0).then_some(())?;
-        // No gamma outcome separates, and its information is counted at an arbitrary shape.
-        let strength = if self.is_gamma() { 1e-8 } else { 0.5 };
+        if self.response.has_grid() {
+            self.rescale(header, priors, &mut factor, row.size, work.dispersion);
+        }
+        // Gamma information is counted at shape 1, which overstates the prior for precise outcomes.
+        let strength = if self.is_gamma() { 0.05 } else { 0.5 };
         header[LEAST] +=
             prior::renew(priors, &work.row[1..=self.covariates], strength, &mut factor);
 
@@ -283,9 +314,13 @@ impl Learner for Generalised {
             (leverage * self.response.slope(row, mean, work.dispersion).information).recip();
         let mut freedom = f64::INFINITY;
         if self.response == (Response::Gamma { shape: None }) {
+            if header[ROWS] < 256.0 || (header[ROWS] as u64).is_multiple_of(32) {
+                header[BASIS] = prior::penalty(priors, &factor.coefficients()[1..]);
+            }
+            let deviance = header[LEAST] - header[BASIS].min(0.98 * header[LEAST]);
             freedom = header[WEIGHT] * (1.0 - header[SLOPES] / header[ROWS]);
             work.dispersion =
-                maximum::shape(header[LEAST].max(LEAST_DEVIANCE) / freedom, &mut work.shape);
+                maximum::shape(deviance.max(LEAST_DEVIANCE) / freedom, &mut work.shape);
         }
         let varied = Scaling(&*scales).varied() as f64;
         let member = self.response.member(mean, work.dispersion);
@@ -359,6 +394,11 @@ impl Learner for Generalised {
 
     fn grid<'a>(&self, summary: &'a [f64]) -> &'a [f64] {
         self.parts(summary).grid
+    }
+
+    /// Measured on series of the family, where early rows are learnt least well.
+    fn allowance(&self) -> f64 {
+        (self.covariates + 1) as f64 * if self.response.dispersion().is_some() { 3.0 } else { 1.0 }
     }
 
     fn hindsight(&self, summary: &[f64]) -> f64 {

@@ -31,12 +31,16 @@ impl Work {
     /// Makes `row` of these covariates, whose scales it notes.
     #[inline]
     pub fn load(&mut self, scaling: &mut [f64], covariates: &[f64]) {
-        self.row.clear();
-        self.row.push(1.0);
-        self.row.extend_from_slice(covariates);
-        Scaling(scaling).measure(&mut self.row[1..]);
-        self.row.push(0.0);
-        self.spare.clone_from(&self.row);
+        let columns = covariates.len() + 2;
+        if self.row.len() != columns {
+            (self.row, self.spare) = (vec![0.0; columns], vec![0.0; columns]);
+        }
+        [self.row[0], self.spare[0], self.row[columns - 1], self.spare[columns - 1]] =
+            [1.0, 1.0, 0.0, 0.0];
+        let slots = self.row[1..].iter_mut().zip(&mut self.spare[1..]);
+        for ((own, spare), scaled) in slots.zip(Scaling(scaling).measure(covariates)) {
+            (*own, *spare) = (scaled, scaled);
+        }
     }
 }
 
@@ -78,6 +82,11 @@ pub(super) trait Learner: Send + Sync {
 
     /// The least total loss, as far as one pass can tell.
     fn hindsight(&self, summary: &[f64]) -> f64;
+
+    /// By how much that may exceed the true least loss.
+    fn allowance(&self) -> f64 {
+        0.0
+    }
 
     fn parameters(&self, summary: &[f64]) -> Parameters;
 

@@ -220,13 +220,13 @@ impl Learner for Linear {
         if self.is_log {
             summary[CARRIER] += (row.y.ln() - summary[CARRIER]) / summary[ROWS];
         }
-        work.row[last] = self.response(summary, row.y);
+        let response = [self.response(summary, row.y)];
         let (scales, mut factor) = self.parts_mut(summary);
         let mut own_scale = Scaling(&mut scales[self.covariates * scaling::LEN..]);
         if is_first {
-            own_scale.begin(&work.row[last..]);
+            own_scale.begin(&response);
         }
-        own_scale.measure(&mut work.row[last..]);
+        work.row[last] = own_scale.measure(&response).sum();
         factor.add(&mut work.row, 1.0, |pivot| Scaling(&*scales).floor(pivot));
     }
 

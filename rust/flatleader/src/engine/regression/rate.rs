@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::family::NegativeBinomial;
 use crate::family::univariate::contract::carriers;
 use crate::math::lanes::Real;
+use crate::math::special::newton::{LAST_STEP, MOST_STEPS};
 
 pub(super) const LEN: usize = 5;
 
@@ -84,6 +85,31 @@ impl Pooled {
         let r = if let Counts::NegativeBinomial(r) = family { Some(r) } else { None };
         Ok(Self { family, negative_binomial: r.map(NegativeBinomial::new).transpose()? })
     }
+
+    /// The negative binomial's maximum, by Newton's method in the log rate.
+    fn best_rate(&self, r: f64, mut rate: f64, rows: EachRow<'_>) -> Result<Fit> {
+        for _ in 0..MOST_STEPS {
+            let (mut score, mut curvature) = (0.0, 0.0);
+            rows(&mut |row| {
+                let (mean, share) = (rate * row.size, (rate * row.size + r).recip());
+                score += (row.y - mean) * share;
+                curvature += (row.y + r) * share * mean * share;
+            })?;
+            let step = (score / curvature).clamp(-1.0, 1.0);
+            rate *= step.exp();
+            if step.abs() < LAST_STEP {
+                break;
+            }
+        }
+        let (table, mut hindsight) = (self.carriers(), 0.0);
+        rows(&mut |row| {
+            let (outcome, mean) = (row.outcome(), Split::of(rate * row.size, 0.0));
+            let own =
+                table.get(row.y as usize).copied().unwrap_or_else(|| carrier(self.family, outcome));
+            hindsight += own + self.family.deviance(outcome, mean, row.y - mean.hits, false);
+        })?;
+        Ok(Fit { hindsight, parameters: numbers([("rate", rate), ("r", r)]) })
+    }
 }
 
 impl Learner for Pooled {
@@ -147,8 +173,10 @@ impl Learner for Pooled {
         let (Counts::NegativeBinomial(r), true) = (self.family, hits > 0.0) else {
             return Ok(None);
         };
-        let (response, intercept) =
-            (Response::NegativeBinomial { r: (!frees_r).then_some(r) }, hits.ln() - size.ln());
+        if !frees_r {
+            return self.best_rate(r, hits / size, rows).map(Some);
+        }
+        let (response, intercept) = (Response::NegativeBinomial { r: None }, hits.ln() - size.ln());
         let bounds = response.bounds(intercept);
         let problem = Problem { response, has_slopes: false, scaling: Scaling(&[]), bounds, rows };
         problem.solve(vec![intercept], r).map(Some)

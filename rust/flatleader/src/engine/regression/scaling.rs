@@ -56,7 +56,14 @@ impl<S: AsRef<[f64]>> Scaling<S> {
     }
 }
 
-impl Scaling<&mut [f64]> {
+impl<'a> Scaling<&'a mut [f64]> {
+    /// Notes the deviations of a row, and scales them.
+    #[inline]
+    pub fn measure(self, values: &'a [f64]) -> impl Iterator<Item = f64> {
+        let columns = values.iter().zip(self.0.as_chunks_mut().0);
+        columns.map(|(value, column)| note(column, value - column[ORIGIN]))
+    }
+
     fn columns_mut(&mut self) -> &mut [[f64; LEN]] {
         self.0.as_chunks_mut().0
     }
@@ -64,14 +71,6 @@ impl Scaling<&mut [f64]> {
     /// Takes the origins from the first row.
     pub fn begin(&mut self, values: &[f64]) {
         self.columns_mut().iter_mut().zip(values).for_each(|(column, &x)| column[ORIGIN] = x);
-    }
-
-    /// Notes the deviations of a row, and scales it in place.
-    #[inline]
-    pub fn measure(&mut self, values: &mut [f64]) {
-        for (value, column) in values.iter_mut().zip(self.columns_mut()) {
-            *value = note(column, *value - column[ORIGIN]);
-        }
     }
 
     /// Notes the deviations that `later` has seen.
@@ -97,6 +96,8 @@ fn note(column: &mut [f64; LEN], deviation: f64) -> f64 {
         column[PER_UNIT] = libm::scalbn(1.0, -libm::ilogb(deviation).clamp(-1000, 1000));
     }
     let scaled = deviation * column[PER_UNIT];
-    column[LARGEST] = column[LARGEST].max(scaled.abs());
+    if scaled.abs() > column[LARGEST] {
+        column[LARGEST] = scaled.abs();
+    }
     scaled
 }

@@ -4,17 +4,17 @@
 //! with ones on its diagonal. That keeps the digits which the normal equations lose. The last
 //! column is the response, so its pivot is the residual sum of squares.
 
+mod rotations;
+
+pub use rotations::len;
+use rotations::{add, predict};
+
 /// A triangular factor in a flat run of floats, all zero before the first row. Row i holds its
 /// pivot dᵢ and then the entries of U to the right of the diagonal.
 #[derive(Clone, Copy)]
 pub struct Triangular<S> {
     entries: S,
     columns: usize,
-}
-
-/// The floats in a factor of this many columns, the response included.
-pub const fn len(columns: usize) -> usize {
-    columns * (columns + 1) / 2
 }
 
 impl<S: AsRef<[f64]>> Triangular<S> {
@@ -24,10 +24,9 @@ impl<S: AsRef<[f64]>> Triangular<S> {
     }
 
     /// Pivot `i`, and the rest of that row of U.
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, i: usize) -> (f64, &[f64]) {
-        let start = len(self.columns) - len(self.columns - i);
-        let row = &self.entries.as_ref()[start..start + self.columns - i];
+        let row = &self.entries.as_ref()[rotations::span(self.columns, i)];
         (row[0], &row[1..])
     }
 
@@ -45,18 +44,7 @@ impl<S: AsRef<[f64]>> Triangular<S> {
     /// infinite if [`add`](Self::add) with the same `floor` would open a pivot for it.
     #[inline]
     pub fn predict(&self, row: &mut [f64], floor: impl Fn(usize) -> f64) -> f64 {
-        let mut leverage = 0.0;
-        for i in 0..self.columns - 1 {
-            let ((pivot, above), (own, later)) = (self.row(i), row.split_at_mut(i + 1));
-            let value = own[i];
-            if pivot > 0.0 {
-                leverage += value * value / pivot;
-                later.iter_mut().zip(above).for_each(|(x, u)| *x -= value * u);
-            } else if value * value > floor(i) * (1.0 + leverage) {
-                leverage = f64::INFINITY;
-            }
-        }
-        leverage
+        predict(self.entries.as_ref(), self.columns, row, &floor)
     }
 
     /// The least-squares coefficients, with zero for a column that the earlier ones explain.
@@ -93,10 +81,9 @@ impl<S: AsRef<[f64]>> Triangular<S> {
 
 impl Triangular<&mut [f64]> {
     /// Pivot `i` followed by the rest of that row of U.
-    #[inline]
+    #[inline(always)]
     pub fn row_mut(&mut self, i: usize) -> &mut [f64] {
-        let start = len(self.columns) - len(self.columns - i);
-        &mut self.entries[start..start + self.columns - i]
+        &mut self.entries[rotations::span(self.columns, i)]
     }
 
     /// Adds `row`, which it overwrites, with this weight. A zero pivot opens only for a square
@@ -115,33 +102,7 @@ impl Triangular<&mut [f64]> {
         pull: f64,
         floor: impl Fn(usize) -> f64,
     ) {
-        // `growth` is 1 + weight·(the leverage so far), so no division waits for another.
-        let (mut growth, mut share) = (1.0, 1.0);
-        for i in 0..self.columns {
-            let (own, later) = row.split_at_mut(i + 1);
-            let value = own[i];
-            let Some((pivot, above)) = self.row_mut(i).split_first_mut() else { return };
-            let (square, last) = (weight * share * value * value, above.len().wrapping_sub(1));
-            if *pivot == 0.0 {
-                if square <= floor(i) {
-                    continue;
-                }
-                *pivot = square;
-                above.iter_mut().zip(later).for_each(|(u, x)| *u = *x / value);
-                above.get_mut(last).into_iter().for_each(|z| *z += pull / (weight * value));
-                return;
-            }
-            let (per_pivot, earlier) = (value / *pivot, growth);
-            growth += weight * value * per_pivot;
-            share = growth.recip();
-            *pivot += square;
-            let (kept, gain) = (earlier * share, per_pivot * share);
-            let taken = weight * gain;
-            for (u, x) in above.iter_mut().zip(later) {
-                (*u, *x) = (kept * *u + taken * *x, *x - value * *u);
-            }
-            above.get_mut(last).into_iter().for_each(|z| *z += pull * gain);
-        }
+        add(self.entries, self.columns, row, [weight, pull], &floor);
     }
 
     /// Takes over a factor of fewer columns, which lie at `places` here. The rest were all zero.

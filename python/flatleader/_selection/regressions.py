@@ -1,0 +1,100 @@
+"""The result of a selection among models that take exposure, trials or covariates."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from flatleader._display import text
+from flatleader._score import Score, format_params
+from flatleader.families import Family
+
+_SHOWN = 8
+
+
+@dataclass(repr=False)
+class RegressionSelection:
+    """The families and sets of covariates that explain a series, best first, in nats.
+
+    Attributes:
+        criterion: What was minimised.
+        n: The rows that have an outcome and every input. Each candidate is scored on just those.
+        missing: The other rows.
+        codelengths: The criterion's value for each candidate, least first. With `subsets`, a name
+            is such as "poisson ~ age + region".
+        scores: Each of those candidates' totals and parameters.
+        excluded: Why each other candidate has no codelength.
+        models: Each candidate's family, and the names of its covariates (or their positions).
+    """
+
+    __module__ = "flatleader"
+
+    criterion: str
+    n: int
+    missing: int
+    codelengths: dict[str, float]
+    scores: dict[str, Score]
+    excluded: dict[str, str]
+    models: dict[str, tuple[Family, list[Any]]]
+
+    @property
+    def best(self) -> str | None:
+        """The winner's name, or None if every candidate is excluded."""
+        return next(iter(self.codelengths), None)
+
+    @property
+    def margin(self) -> float:
+        """The winner's lead: infinite if it has no rival, and NaN if there is no winner."""
+        first, second, *_ = *self.codelengths.values(), math.inf, math.inf
+        return second - first
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The winner's maximum-likelihood parameters, by name."""
+        return self.scores[self.best].params if self.best else {}
+
+    @property
+    def stderr(self) -> Any:
+        """The standard errors of the winner's coefficients."""
+        return self.params.get("stderr", {})
+
+    @property
+    def family(self) -> Family:
+        """The winner's family, for `losses`, `tails` and `Predictor`."""
+        return self._winner()[0]
+
+    @property
+    def covariates(self) -> list[Any]:
+        """The winner's covariates."""
+        return self._winner()[1]
+
+    def _winner(self) -> tuple[Family, list[Any]]:
+        if self.best is None:
+            raise ValueError(f"there is no winner: {'; '.join(set(self.excluded.values()))}")
+        return self.models[self.best]
+
+    def report(self) -> str:
+        """The display with every candidate."""
+        return self._text(len(self.codelengths))
+
+    def __repr__(self) -> str:
+        return self._text(_SHOWN)
+
+    def _text(self, count: int) -> str:
+        lead = f", by {self.margin:,.1f} nats" * math.isfinite(self.margin)
+        lines = [f"{self.best} is best{lead}." if self.best else "There is no winner."]
+        lines += [f"n={self.n:,}, missing={self.missing:,}, criterion={self.criterion}", ""]
+        least, ranked = min(self.codelengths.values(), default=0), list(self.codelengths.items())
+        rows = [[name, f"{own:,.1f}", f"{own - least:,.1f}"] for name, own in ranked[:count]]
+        lines += text.table([["model", "codelength", "behind"], *rows], words=[0]) if rows else []
+        lines += [f"… and {len(ranked) - count} more"] * (len(ranked) > count)
+        params = dict(self.params)
+        values, errors = params.pop("coefficients", []), params.pop("stderr", [])
+        names = values if isinstance(values, dict) else ["intercept", *range(len(values) - 1)]
+        rows = [
+            [str(n), f"{values[i]:.6g}", f"{errors[i]:.3g}"] for i, n in enumerate(names) if values
+        ]
+        lines += ["", *text.table([["", "coefficient", "stderr"], *rows], words=[0])] * bool(rows)
+        lines += ["", format_params(params)] * bool(params)
+        lines += [""] * bool(self.excluded)
+        lines += [text.wrapped(f"{name} is excluded: {why}") for name, why in self.excluded.items()]
+        return "\n".join(lines)
