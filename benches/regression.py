@@ -179,7 +179,7 @@ def _calibration(seed: int) -> Iterator[Row]:
     for name, columns in MODELS:
         cells = []
         for length, half_life in (24, None), (300, None), (300, 2):
-            rows = 30_000 if columns is None and name == "negative_binomial" else 240_000
+            rows = 120_000
             y, inputs = CASES[name].draw(rows, columns, seed)
             options = {"by": np.arange(rows) // length, "half_life": half_life}
             tails = fl.tails(y, CASES[name].family, "both", **options, **inputs)

@@ -21,6 +21,7 @@ from flatleader._scoring import losses, regrets, score, tails
 from flatleader._selection import (
     Distribution,
     Intervals,
+    RegressionSelection,
     Selection,
     Selections,
     SelectionSummary,
@@ -100,6 +101,7 @@ __all__ = [
     "Poisson",
     "Predictor",
     "Refitted",
+    "RegressionSelection",
     "Score",
     "Selection",
     "SelectionSummary",

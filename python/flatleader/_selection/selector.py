@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from flatleader import _native
 from flatleader._checkpoint import Checkpoint
+from flatleader._design import split
 from flatleader._errors import InvalidValue
 from flatleader._input import frame_columns
 from flatleader._input.keys import as_column, group, lasting
-from flatleader._model import Options, thread_count
+from flatleader._model import Keywords, Options, thread_count
 from flatleader._selection import table
 from flatleader._selection.batch import feed, lower_ends
 from flatleader._selection.candidates import Criterion, described, fresh
 from flatleader._selection.fits import Fits
+from flatleader._selection.given import select_given
 from flatleader._selection.intervals import Intervals
 from flatleader._selection.reasons import Blame
 from flatleader._selection.result import Selection
@@ -152,8 +154,9 @@ def select(
     censored: Any = None,
     means: tuple[float, float] | None = None,
     p_values: bool = False,
+    subsets: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Selection: ...
 @overload
 def select(
@@ -166,8 +169,9 @@ def select(
     censored: Any = None,
     means: tuple[float, float] | None = None,
     p_values: bool = False,
+    subsets: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any: ...
 @overload
 def select(
@@ -180,8 +184,9 @@ def select(
     censored: Any = None,
     means: tuple[float, float] | None = None,
     p_values: bool = False,
+    subsets: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Selections: ...
 def select(
     x: Any,
@@ -193,8 +198,9 @@ def select(
     censored: Any = None,
     means: tuple[float, float] | None = None,
     p_values: bool = False,
+    subsets: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Any:
     """Rank distributions by how briefly they describe `x`.
 
@@ -213,15 +219,25 @@ def select(
         means: For "nml", the range (low, high) of the mean, for the families that need one.
         p_values: Whether to test each family as the data are read, which takes far longer than
             the ranking. See `Selection.p_values`. A table gains the winner's `p_value`.
+        subsets: Sets of `covariates` to rank too: lists of their names, or True to search.
         threads: The most threads to use; every core by default.
         **options: `strategy`, `start`, `warmup` and `half_life`, as for `Predictor`. With
             `half_life` only the forecasts are ranked, among families that you name.
+            `exposure`, `trials` and `covariates` are as for `score`.
 
     Returns:
-        A `Selection`. With `by`, or for a dataframe, a table of `Selections`.
+        A `Selection`. With `by`, or for a dataframe, a table of `Selections`. With
+        `exposure`, `trials` or `covariates`, a `RegressionSelection`, or a `Table` of winners.
     """
     if isinstance(x, str | bytes):
         raise TypeError(f"select takes the values of a column, not a name such as {x[:40]!r}")
+    given = {name: data for name, data in split(options).items() if data is not None}
+    if given or subsets is not None:
+        if weights is not None or censored is not None or means or p_values:
+            raise ValueError(
+                "a selection with inputs takes no weights, censored, means or p_values"
+            )
+        return select_given(x, families, given, subsets, criterion, by, threads, options)
     # Models alone need no sketch, so it can wait until the fit is checked or drawn.
     sketch = weights is not None or censored is not None or isinstance(x, Intervals)
     native = fresh(families, criterion, means, options, p_values=p_values, sketch=sketch)

@@ -46,9 +46,9 @@ def write_series(
             "reason": from_one(selection.reason),
             "notes": selection.notes,
         }
-        write_text(stream, _json(fields, indent=2) + "\n")
+        write_text(stream, as_json(fields, indent=2) + "\n")
     else:
-        ranked = [row | {"params": _json(row["params"])} for row in _standings(selection)]
+        ranked = [row | {"params": as_json(row["params"])} for row in _standings(selection)]
         out = [{"family": f, "excluded": from_one(why)} for f, why in selection.excluded.items()]
         tested = ["p_value"] if selection.known_p_values else []
         numbers = dict.fromkeys(("codelength", "behind", "regret", *tested), "double")
@@ -67,7 +67,7 @@ def write_keys(
     elif format == "json":
         fields = {"column": _one_or_all(names), "by": _one_or_all(by), **table.to_dict()}
         fields["reason"] = list(map(from_one, table["reason"]))
-        members = (f"  {_json(name)}: {_json(value)}" for name, value in fields.items())
+        members = (f"  {as_json(name)}: {as_json(value)}" for name, value in fields.items())
         write_text(stream, "{\n" + ",\n".join(members) + "\n}\n")
     else:
         with row_writer(stream, format) as write:
@@ -79,7 +79,7 @@ def write_keys(
                     "margin": pa.array(part["margin"], from_pandas=True),
                     "runner_up": _texts(part["runner_up"]),
                     **{n: pa.array(part[n], from_pandas=True) for n in part if n in _OPTIONAL},
-                    "params": _texts(map(_json, part["params"])).cast(pa.json_()),
+                    "params": _texts(map(as_json, part["params"])).cast(pa.json_()),
                     "reason": _texts(map(from_one, part["reason"])),
                 }
                 write(_with_keys(part, by, columns))
@@ -213,7 +213,8 @@ def _one_or_all(names: list[str]) -> str | list[str]:
     return names if names[1:] else names[0]
 
 
-def _json(value: Any, indent: int | None = None) -> str:
+def as_json(value: Any, indent: int | None = None) -> str:
+    """Strict JSON."""
     return json.dumps(_finite(value), indent=indent, ensure_ascii=False, allow_nan=False)
 
 

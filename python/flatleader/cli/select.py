@@ -12,9 +12,11 @@ from flatleader._selection.candidates import Criterion
 from flatleader.cli import ranking
 from flatleader.cli.censoring import Weighting
 from flatleader.cli.errors import Refusal, blaming
-from flatleader.cli.options import Forecasts
+from flatleader.cli.options import Forecasts, Given
 from flatleader.cli.picture import Kind, Picture
 from flatleader.cli.read import Source, read_batches
+from flatleader.cli.read.columns import names_of
+from flatleader.cli.regressions import select_given
 from flatleader.cli.spelling import check_width, parse_families, takes_text
 from flatleader.cli.write import Destination, check_distinct
 
@@ -53,6 +55,10 @@ def select(
         bool, typer.Option("--all", help="List every family, and why each other was excluded.")
     ] = False,
     weighting: Weighting,
+    subsets: Annotated[
+        bool, typer.Option("--subsets", help="Also search among sets of the covariates.")
+    ] = False,
+    given: Given,
     forecasts: Forecasts,
     destination: Destination,
 ) -> None:
@@ -64,6 +70,15 @@ def select(
         raise Refusal("several --column options make a vector: name its --families, or give one")
     for family in candidates:
         check_width(family, source.column)
+    if subsets or any(map(names_of, given.columns().values())):
+        if plot or means or p_values or any(map(names_of, weighting.columns().values())):
+            raise Refusal("a selection with inputs takes no weights, plot, --means or --p-values")
+        keywords = {
+            "families": candidates or None,
+            "criterion": criterion,
+            "subsets": subsets or None,
+        }
+        return select_given(source, given.columns(), destination, **keywords, **forecasts.options())
     labelled = candidates == ["categorical"] or any(map(takes_text, candidates))
     selector = Selector(
         candidates or None,
