@@ -57,8 +57,10 @@ impl Series<'_> {
             found = mixture.likelihoods(x);
         }
         let [lower, upper] = if wants_tails { mixture.tails(x) } else { [f64::NAN; 2] };
-        self.learn_laws(row, mean, &mixture, &found);
-        self.learn_mean(row, centre, &standing, setting, &effects, support.is_count());
+        let tamed = Row { value: self.core.noise.tame(x, mean, centre.usual), ..row };
+        self.learn_laws(row, tamed.value, mean, &mixture, &found);
+        self.learn_mean(tamed, centre, &standing, setting, &effects, support.is_count());
+        self.count(tamed, x);
         Ok([loss, lower, upper])
     }
 
@@ -73,14 +75,14 @@ impl Series<'_> {
             Residual { error: 0.0, weight: 0.0, persistence: 1.0, seen: 1.0 },
         );
         effects.teach(&self.model.cycles, self.seasons, row.value, row.size, row.value >= 0.0);
-        self.count(row);
+        self.count(row, row.value);
     }
 
-    fn count(&mut self, row: Row<'_>) {
+    fn count(&mut self, row: Row<'_>, untamed: f64) {
         let core = &mut *self.core;
         core.noise.count(row.value);
         if self.model.size == Size::None {
-            core.steady.learn(row.value, &core.noise);
+            core.steady.learn(untamed, &core.noise);
         }
         core.usual_size += (row.size - core.usual_size) * core.noise.seen.min(20.0).recip();
         core.correlation.trials += row.size;
@@ -98,11 +100,18 @@ impl Series<'_> {
         }
     }
 
-    fn learn_laws(&mut self, row: Row<'_>, mean: f64, mixture: &Mixture, found: &Likelihoods) {
+    fn learn_laws(
+        &mut self,
+        row: Row<'_>,
+        tamed: f64,
+        mean: f64,
+        mixture: &Mixture,
+        found: &Likelihoods,
+    ) {
         let core = &mut *self.core;
         core.weights.learn(mixture, found, &self.pool.weights, core.noise.seen);
         if let (Some((bells, _)), Some(place)) = (&mixture.bells, found.place) {
-            bells.teach(&mut core.scales, row.value);
+            bells.teach(&mut core.scales, tamed);
             core.histogram.learn(place);
         }
         if let Some(law) = core.steady.candidate(core.noise.seen) {
@@ -111,7 +120,7 @@ impl Series<'_> {
             core.steady.judge(own, found.adaptive, core.noise.seen);
         }
         if mixture.proportions.is_some() {
-            core.correlation.learn(row.value, mean, row.size);
+            core.correlation.learn(tamed, mean, row.size);
         }
     }
 
@@ -171,6 +180,5 @@ impl Series<'_> {
                 if is_count { level * (-moved.clamp(-4.0, 4.0)).exp() } else { level - moved }
             });
         }
-        self.count(row);
     }
 }

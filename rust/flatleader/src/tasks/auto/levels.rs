@@ -131,7 +131,9 @@ impl Kernel for Learn<'_> {
         for lane in (0..MEMBERS).step_by(T::LANES) {
             let terms = Terms::at(zero, lane, &levels.path, members, standing, setting);
             let judged = (terms.mean - lesson.consensus) * lesson.independence + lesson.consensus;
-            let deviance = if lesson.is_count {
+            let deviance = if lesson.is_count && lesson.value == 0.0 {
+                judged * 2.0
+            } else if lesson.is_count {
                 Ratio::of(value, judged).poisson_deviance() * 2.0
             } else {
                 (value - judged).squared()

@@ -5,6 +5,8 @@ use bytemuck::{Pod, Zeroable};
 /// The rates at which the two sets of sums forget.
 const SLOW: f64 = 0.005;
 const FAST: f64 = 0.12;
+/// An outcome this many standard deviations from its forecast is wild.
+const WILD: f64 = 16.0;
 
 /// The values that a forecast gives mass to: those of every kind seen so far.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,6 +82,8 @@ pub(super) struct Noise {
     pub zeros: f64,
     latest: f64,
     change: f64,
+    /// 1 if the latest outcome was wild.
+    was_wild: f64,
     pub greatest: f64,
     /// The least value above zero.
     pub least: f64,
@@ -116,6 +120,26 @@ impl Noise {
         self.fractions += f64::from(!is_whole(x));
         self.negatives += f64::from(x < 0.0);
         self.zeros += f64::from(x == 0.0);
+    }
+
+    /// What to learn in place of `x`: one wild value is pulled in, or it would swamp every sum. A
+    /// second in a row is a change of level, and is learnt as it is.
+    pub fn tame(&mut self, x: f64, mean: f64, usual: Usual) -> f64 {
+        let error = x - mean;
+        // Most rows are plainly ordinary.
+        if error * error <= WILD * WILD * self.scale || self.seen < 8.0 || self.resolution == 0.0 {
+            self.was_wild = 0.0;
+            return x;
+        }
+        let sparse = if self.slow.hit_rate() < 0.7 { self.greatest } else { 0.0 };
+        let reach =
+            WILD * self.variance(&self.slow, mean, usual).max(self.scale).sqrt().max(sparse);
+        let is_first = std::mem::replace(&mut self.was_wild, f64::from(error.abs() > reach)) == 0.0;
+        match mean + reach.copysign(error) {
+            _ if error.abs() <= reach || !is_first => x,
+            tamed if self.support().is_whole => tamed.round(),
+            tamed => tamed,
+        }
     }
 
     pub fn count(&mut self, x: f64) {
