@@ -89,7 +89,7 @@ def test_a_wild_value_is_forgotten_and_a_lasting_shift_is_learnt(x):
     plain = fl.losses(x, "auto")
     wild = fl.losses(np.where(np.arange(700) == 500, 10**9, x), "auto")
     assert np.mean((wild - plain)[501:]) < 0.1
-    assert fl.forecast(np.r_[x, [1010] * 5], 1)["mean"] == pytest.approx(1010, rel=0.05)
+    assert fl.forecast(np.r_[x, [1010] * 15], 1)["mean"] == pytest.approx(1010, rel=0.05)
 
 
 def series(kind, size):

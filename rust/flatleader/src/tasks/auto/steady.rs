@@ -19,6 +19,8 @@ pub(super) struct Steady {
     /// The mean of log(1 − x).
     complement: f64,
     range: [f64; 2],
+    /// The outcomes that have repeated the least one.
+    ties: f64,
     /// The fit: the family's number from 1, or 0 for none, and its parameters.
     family: f64,
     parameters: [f64; 2],
@@ -66,6 +68,7 @@ impl Steady {
             *squares += step * (x - *mean);
         };
         welford(&mut self.values, x);
+        self.ties = if x < self.range[0] { 0.0 } else { self.ties + f64::from(x == self.range[0]) };
         self.range = if n == 1.0 { [x, x] } else { [self.range[0].min(x), self.range[1].max(x)] };
         if self.range[0] > 0.0 {
             welford(&mut self.logs, x.ln());
@@ -90,6 +93,10 @@ impl Steady {
         if support.is_whole {
             let suits = support.is_count() && variance > 2.0 * mean && mean < 1e12;
             return suits.then_some((7.0, [mean, mean * mean / (variance - mean)]));
+        }
+        // A density with an edge would win by a heap of values there, and yet miss its quantiles.
+        if self.ties > 0.02 * n {
+            return None;
         }
         // Each fit has its mean loss, its family and its parameters.
         let entropy = |sd: f64| sd.ln() + 0.5 * (LN_TAU + 1.0);
