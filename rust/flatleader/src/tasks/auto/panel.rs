@@ -21,6 +21,7 @@ const TASK: usize = 16;
 
 /// The series of a panel.
 #[derive(Clone, Copy)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each call")]
 pub(crate) enum Panel<'a> {
     /// Their states, end to end.
     States(&'a [f64]),
