@@ -63,7 +63,7 @@ def rates(seed: int, source: tuple, length: int, half_life: float | None) -> lis
     draw = partial(getattr(np.random.default_rng(seed), method), *arguments)
     by, alerts, forecasts = np.arange(BATCH) // length, np.zeros(len(LEVELS)), 0
     while forecasts < FORECASTS:
-        tails = fl.tails(draw(BATCH), family, "both", by=by, half_life=half_life)
+        tails = fl.tails(draw(size=BATCH), family, "both", by=by, half_life=half_life)
         forecasts += np.isfinite(tails).sum()
         alerts += (tails[tails < LEVELS[0], None] < LEVELS).sum(axis=0)
     return [f"{rate:.2f}" for rate in alerts / forecasts / LEVELS]

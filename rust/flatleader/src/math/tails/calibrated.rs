@@ -2,7 +2,7 @@
 //!
 //! Where it has a closed form, the tail is conditional on the sufficient statistic of the past and
 //! the outcome together, which leaves no unknown parameter. Otherwise it is taken at the fitted
-//! spread, and [studentised](studentised).
+//! spread, and studentised: its normal score is read as Student's t.
 
 use std::f64::consts::LN_2;
 
