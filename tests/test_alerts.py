@@ -116,6 +116,11 @@ def test_the_first_break_of_a_flat_series_alerts(family, level, above, options):
     assert fl.tails(x, family, "lower", **options)[401] > 0.99
 
 
+@pytest.mark.parametrize("family", ["weibull", "student_t"])
+def test_so_it_does_for_a_refitted_family(family):
+    assert alerts([3.0] * 100 + [750, 3], family) == [100]
+
+
 def test_a_flat_series_is_not_blinded_by_its_first_break_and_can_come_alive():
     assert alerts([3.0] * 50 + [750] + [3.0] * 50 + [2.5], "normal") == [50, 101]
     x = np.r_[[5.0] * 300, np.random.default_rng(5).normal(50, 1, 300)]

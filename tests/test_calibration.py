@@ -126,6 +126,11 @@ def test_young_series_keep_the_promise(family, source, half_life):
         assert is_discrete(source) or half_life or isinstance(family, fl.Mixture) or rate > 0.4
 
 
+def test_a_refitted_family_keeps_it():
+    for rate, noise in alert_rates("weibull", stats.weibull_min(1.5), 20, keys=300):
+        assert rate < 1.25 + noise
+
+
 def test_the_far_tail_keeps_it_too():
     x = np.random.default_rng(4).normal(size=300_000)
     assert (fl.tails(x, "normal", "both", by=np.arange(len(x)) // 30) < 1e-5).sum() <= 7

@@ -7,9 +7,7 @@ use crate::engine::state::COUNT;
 use crate::engine::{Forecaster, Watchable};
 use crate::family::{Family, Past, Settings};
 use crate::math::tails::Tails;
-
-/// A few ties are common in rounded data. This many make a series flat.
-const LEAST_FLAT: f64 = 8.0;
+use crate::math::tails::calibrated::{LEAST_FLAT, after_ties};
 
 impl<F: Family> Watchable for Leader<F> {
     fn is_calibrated(&self) -> bool {
@@ -31,14 +29,12 @@ impl<F: Family> Watchable for Leader<F> {
         }
     }
 
-    /// Outcomes of any member of the family tie only to the precision of a float. So the far tail
-    /// is the chance of that many ties, which is tiny, and finite as a logarithm.
     fn break_tails(&self, state: &[f64], x: f64) -> Option<Tails> {
         (!self.is_ready(state) && self.family.supports(&[x])).then_some(())?;
         let mut later = self.seen(state).to_vec();
         self.family.observe(&mut later, &[x]).then_some(())?;
         (!self.family.is_degenerate(Past::of(&later))).then_some(())?;
-        let far = (state[COUNT] - 1.0) * f64::EPSILON.ln();
+        let far = after_ties(state[COUNT]);
         Some(match self.family.lies_above(self.seen(state), &[x]) {
             Some(is_upper) => Tails::from_far(is_upper, far),
             None => Tails { lower: far, upper: far },

@@ -8,16 +8,19 @@ use crate::error::Result;
 use crate::fit::Distribution;
 use crate::math::log_space::log_add;
 use crate::math::tails::Tails;
+use crate::math::tails::calibrated::widened;
 
 /// The latest fit, a wide distribution on the family's whole support, and a narrow one at each
 /// fitted end. Each has its share, and the logarithm of that.
 pub(super) struct Outlook {
     parts: Vec<(Distribution, f64, f64)>,
     step: f64,
+    /// The numbers of outcomes and of parameters in the fit, if tails allow for its error.
+    calibration: Option<[f64; 2]>,
 }
 
 impl Outlook {
-    pub fn new(Kept { fitted, n, median, spread, step, extent }: Kept) -> Self {
+    pub fn new(Kept { fitted, n, median, spread, step, extent }: Kept, calibrates: bool) -> Self {
         let (fitted, k) = (fitted.smoothed(n), fitted.form().parameters() as f64);
         let (own, wide) = (fitted.distribution(), fitted.wide(median, spread));
         let (ends, limits) = (own.range(), wide.range());
@@ -32,7 +35,7 @@ impl Outlook {
         for (_, share, log_share) in &mut parts {
             (*share, *log_share) = (*share / total, (*share / total).ln());
         }
-        Self { parts, step }
+        Self { parts, step, calibration: calibrates.then_some([n, k]) }
     }
 
     pub fn log_density(&self, x: f64) -> f64 {
@@ -49,7 +52,8 @@ impl Outlook {
         }
         // Near 1, the digits of a probability are in its distance from 1.
         let settled = |side: usize| if gaps[side] > -0.5 { gaps[side].ln_1p() } else { logs[side] };
-        Tails { lower: settled(0), upper: settled(1) }
+        let tails = Tails { lower: settled(0), upper: settled(1) };
+        self.calibration.map_or(tails, |[n, k]| widened(tails, n, k))
     }
 }
 

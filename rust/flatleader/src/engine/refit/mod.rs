@@ -21,6 +21,8 @@ use crate::error::{Error, Result, positive};
 use crate::family::{Description, Outcomes};
 use crate::fit::{Failure, Fit, Form, SLACK, Sample, Support, Zeros};
 use crate::math::lanes::Instructions;
+use crate::math::tails::Tails;
+use crate::math::tails::calibrated::{LEAST_FLAT, after_ties};
 use crate::method::options::Options;
 use crate::method::strategy::Strategy;
 
@@ -33,6 +35,9 @@ struct Refit {
     about: Description,
     form: Form,
     unit: f64,
+    /// Whether no strategy was named, and whether this is the judge of the tails.
+    is_calibrated: bool,
+    is_judge: bool,
 }
 
 impl Model {
@@ -66,7 +71,8 @@ impl Model {
         about.arguments.insert("form".into(), json!(form));
         about.arguments.extend((unit != 1.0).then(|| ("step".into(), json!(unit))));
         about.warmup = options.warmup.unwrap_or(about.warmup.max(4 * form.parameters() as u64));
-        Ok(Self::of(Arc::new(Refit { about, form, unit }), options))
+        let is_calibrated = options.strategy.is_none();
+        Ok(Self::of(Arc::new(Refit { about, form, unit, is_calibrated, is_judge: false }), options))
     }
 }
 
@@ -112,7 +118,8 @@ impl Refit {
     }
 
     fn outlook(&self, state: &[f64]) -> Option<Outlook> {
-        Books(state).kept(&self.form, self.unit).map(Outlook::new)
+        let kept = Books(state).kept(&self.form, self.unit)?;
+        Some(Outlook::new(kept, self.is_calibrated && self.is_judge))
     }
 
     fn best(&self, state: &[f64]) -> Option<Fit> {
@@ -213,14 +220,27 @@ impl Forecaster for Refit {
     }
 }
 
-/// The wide part of the forecast is what allows for the error in the fit.
 impl Watchable for Refit {
     fn is_calibrated(&self) -> bool {
-        true
+        self.is_calibrated
     }
 
     fn judge(&self, _: bool) -> Arc<dyn Forecaster> {
-        Arc::new(self.clone())
+        Arc::new(Self { is_judge: true, ..self.clone() })
+    }
+
+    fn warm_up_left(&self, state: &[f64]) -> u64 {
+        let left = (self.about.warmup as f64).max(LEAST_FLAT) - state[totals::COUNT];
+        if self.is_ready(state) { 0 } else { left as u64 }
+    }
+
+    fn break_tails(&self, state: &[f64], x: f64) -> Option<Tails> {
+        // Counts and atoms tie by nature.
+        let is_density = !self.form.is_mass() && self.form.zeros() == Zeros::Plain;
+        (is_density && !self.is_ready(state) && self.supports(&[x])).then_some(())?;
+        let [least, greatest] = Books(state).sample()?.extent();
+        let tails = Tails::from_far(x > greatest, after_ties(state[totals::COUNT]));
+        (least == greatest && x != least).then_some(tails)
     }
 }
 

@@ -169,3 +169,29 @@ pub(crate) fn between_fits(before: Tails, after: Tails, size: f64, k: usize) -> 
     let z = first * (fall.ln_1p() / fall * bartlett).sqrt();
     normal_known_sd(if before.upper < before.lower { z } else { -z }, 0.0)
 }
+
+/// Any family, from its tails at `k` parameters that were fitted to `size` outcomes.
+pub(crate) fn widened(fitted: Tails, size: f64, k: f64) -> Tails {
+    let (Tails { lower, upper }, freedom) = (fitted, (size - k).max(1.0));
+    let (least, factor) = (lower.min(upper), (freedom / (size + 1.0)).sqrt());
+    if least >= -LN_2 || least == f64::NEG_INFINITY {
+        return fitted;
+    }
+    let far = studentised(least, freedom, factor);
+    // The near tail keeps the probability of the outcome itself.
+    let near = (lower.max(upper).exp_m1() + (least.exp() - far.exp())).ln_1p();
+    if upper < lower {
+        Tails { lower: near, upper: far }
+    } else {
+        Tails { lower: far, upper: near }
+    }
+}
+
+/// A few ties are common in rounded data. This many make a series flat.
+pub(crate) const LEAST_FLAT: f64 = 8.0;
+
+/// The far log tail of the first outcome to differ from this many `ties`. Outcomes of a density tie
+/// only to the precision of a float, so this is the chance of that: tiny, but finite as a logarithm.
+pub(crate) fn after_ties(ties: f64) -> f64 {
+    (ties - 1.0) * f64::EPSILON.ln()
+}
