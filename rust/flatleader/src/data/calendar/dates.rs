@@ -6,7 +6,7 @@ use crate::error::show;
 pub const DAY: f64 = 86_400.0;
 
 /// `f64::floor` is a library call on the baseline instruction set.
-pub(super) fn floor(x: f64) -> i64 {
+pub(crate) fn floor(x: f64) -> i64 {
     let whole = x as i64;
     whole - i64::from(whole as f64 > x)
 }

@@ -9,4 +9,5 @@ mod season;
 
 pub use clock::{Clock, Zone};
 pub use dates::DAY;
+pub(crate) use dates::floor;
 pub use season::{Moment, Season};

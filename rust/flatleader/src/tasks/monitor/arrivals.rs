@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::average::flag;
+use super::average::{clip, flag};
 use super::incident::{Finding, Moment, Record, Wait};
 use super::spells::Spells;
-use crate::data::calendar::{Clock, DAY};
+use crate::data::calendar::{Clock, DAY, floor};
 use crate::error::Result;
 
 const HOUR: f64 = 3600.0;
@@ -16,8 +16,8 @@ const LEAST_GAPS: f64 = 10.0;
 const BUSIEST: f64 = 3.0;
 
 /// The hour of the week, from midnight on Monday, of an hour since 1970.
-fn hour_of_week(hour: f64) -> usize {
-    (hour as i64).wrapping_add(72).rem_euclid(WEEK_HOURS as i64) as usize
+fn hour_of_week(hour: i64) -> usize {
+    hour.wrapping_add(72).rem_euclid(WEEK_HOURS as i64) as usize
 }
 
 /// Silence is measured in the hours of the week in which the series usually reports, so a shop
@@ -95,11 +95,15 @@ impl Arrivals {
         (self.is_silent, self.record) = (1.0, Record { is_reported: 1.0, ..record });
     }
 
-    fn is_idle(&self, hour: f64) -> bool {
+    #[inline]
+    fn is_idle(&self, own: usize) -> bool {
+        if self.hours[own] > 0.0 {
+            return self.hours[own] == 1.0;
+        }
         // A series that rests at night is given its first weekend off.
-        let (own, friday_night) = (hour_of_week(hour), self.hours[4 * 24 + 3]);
-        let is_first_weekend = own >= 5 * 24 && self.hours[own] == 0.0 && friday_night == 1.0;
-        let mut days = (0..7).map(|days| self.hours[hour_of_week(hour - 24.0 * f64::from(days))]);
+        let friday_night = self.hours[4 * 24 + 3];
+        let is_first_weekend = own >= 5 * 24 && friday_night == 1.0;
+        let mut days = (1..7).map(|days| self.hours[(own + WEEK_HOURS - 24 * days) % WEEK_HOURS]);
         is_first_weekend || days.find(|&state| state > 0.0) == Some(1.0)
     }
 
@@ -107,19 +111,21 @@ impl Arrivals {
     /// returns both. Past a week, the weeks are taken as alike.
     fn walk(&self, most_busy: f64, most: f64) -> [f64; 2] {
         let start = self.last.time + self.clock.offset;
-        let (mut hour, mut busy, mut passed) = ((start / HOUR).floor(), 0.0, 0.0);
-        if self.hours[hour_of_week(hour)] == 0.0 || self.step() > 1.5 * DAY {
+        let (first, mut busy, mut passed) = (floor(start / HOUR), 0.0, 0.0);
+        let (mut hour, mut end) = (hour_of_week(first), (first as f64 + 1.0) * HOUR - start);
+        if self.hours[hour] == 0.0 || self.step() > 1.5 * DAY {
             return [most.min(most_busy); 2];
         }
         for _ in 0..WEEK_HOURS {
-            let span = ((hour + 1.0) * HOUR - start).min(most) - passed;
+            let span = clip(end, 0.0, most) - passed;
             if !self.is_idle(hour) {
                 if busy + span >= most_busy {
                     return [most_busy, passed + most_busy - busy];
                 }
                 busy += span;
             }
-            (passed, hour) = (passed + span, hour + 1.0);
+            (passed, end) = (passed + span, end + HOUR);
+            hour = if hour + 1 == WEEK_HOURS { 0 } else { hour + 1 };
             if passed >= most {
                 return [busy, passed];
             }
@@ -145,8 +151,8 @@ impl Arrivals {
             (self.last, self.is_silent) = (moment, 0.0);
             return Ok(Finding::default());
         }
-        let hour = ((moment.time + offset) / HOUR).floor();
-        let last_hour = ((self.last.time + self.clock.offset) / HOUR).floor();
+        let hour = floor((moment.time + offset) / HOUR);
+        let last_hour = floor((self.last.time + self.clock.offset) / HOUR);
         if self.times > 0.0 {
             let [busy, _] = self.walk(f64::INFINITY, gap);
             is_late = moment.time > self.due();
@@ -165,21 +171,21 @@ impl Arrivals {
                 }
             }
             self.is_silent = 0.0;
-            if self.times > LEAST_GAPS && self.gaps.is_regular() {
+            if self.times > LEAST_GAPS && busy > 1.4 * self.gaps.mean() && self.gaps.is_regular() {
                 self.left_out += (busy / self.gaps.mean() - 1.0).round().max(0.0);
             }
             // In the first day, hours that will prove idle still count as busy.
             let is_first_night = has_dates
-                && self.hours[hour_of_week(last_hour - 22.0)] == 0.0
                 && gap > 6.0 * self.step()
+                && self.hours[hour_of_week(last_hour.wrapping_sub(22))] == 0.0
                 && self.times > 2.0
                 && gap > 2.0 * HOUR;
             if self.times > 1.0 && !is_first_night {
                 self.gaps.learn(busy, is_late, 1.0);
             }
-            let hours = if has_dates { (hour - last_hour) as usize } else { 0 };
-            for silent in 1..hours.min(WEEK_HOURS + 1) {
-                let state = &mut self.hours[hour_of_week(last_hour + silent as f64)];
+            let hours = if has_dates { hour.saturating_sub(last_hour) } else { 0 };
+            for silent in 1..hours.min(WEEK_HOURS as i64 + 1) {
+                let state = &mut self.hours[hour_of_week(last_hour.wrapping_add(silent))];
                 *state = (*state - 1.0).max(1.0);
             }
         }

@@ -3,13 +3,15 @@
 /// Moves `mean` towards `value`: a plain mean of the first `memory` values, then a moving one.
 #[inline]
 pub fn follow(mean: &mut f64, value: f64, count: f64, memory: f64) {
-    *mean += (value - *mean) / count.min(memory).max(1.0);
+    *mean += (value - *mean) / clip(count, 1.0, memory);
 }
 
 /// As `f64::clamp`, which would panic on the bounds of a damaged state.
 #[inline]
 pub fn clip(value: f64, low: f64, high: f64) -> f64 {
-    value.max(low).min(high)
+    // Plain comparisons are one instruction each, which `max` and `min` are not.
+    let above = if value > low { value } else { low };
+    if above < high { above } else { high }
 }
 
 /// `value` within ±`limit`.

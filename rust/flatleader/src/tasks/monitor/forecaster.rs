@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::average::flag;
-use super::incident::Moment;
+use super::incident::{Moment, Record};
 use super::numbers::Size;
 use super::series::{Counts, Layout, Report, Row};
 use super::settings::{Settings, Timing};
@@ -41,34 +41,21 @@ pub const OUTPUTS: [&str; 14] = [
     "severity",
 ];
 
-fn outputs(report: &Report) -> [f64; OUTPUTS.len()] {
-    let mut all = [f64::NAN; OUTPUTS.len()];
-    if !report.is_skipped {
-        let ([expected, lower, upper], tail) = (report.band, (-report.score).exp());
-        all[..=PUBLIC].copy_from_slice(&[
-            flag(report.is_alert),
-            expected,
-            lower,
-            upper,
-            tail,
-            report.due,
-        ]);
+/// The columns of the incident start as zeros, and only its rows touch them. So `opened` is one
+/// more than the row.
+#[inline]
+fn write(columns: &mut [Option<&mut [f64]>; OUTPUTS.len()], row: usize, report: &Report) {
+    let alert = if report.is_skipped { f64::NAN } else { flag(report.is_alert) };
+    let ([expected, lower, upper], tail) = (report.band, (-report.score).exp());
+    for (column, result) in columns.iter_mut().zip([alert, expected, lower, upper, tail]) {
+        put(column, row, result);
     }
-    if let Some(it) = report.incident {
-        let (opened, start) = (it.opened, it.start);
-        let own = [
-            opened.row,
-            opened.time,
-            start.row,
-            start.time,
-            it.kind,
-            it.expected,
-            it.seen,
-            it.severity,
-        ];
-        all[PUBLIC + 1..].copy_from_slice(&own);
+    put(&mut columns[PUBLIC], row, report.due);
+    if let Some(Record { opened, start, kind, expected, seen, severity, .. }) = report.incident {
+        let own =
+            [opened.row + 1.0, opened.time, start.row, start.time, kind, expected, seen, severity];
+        columns[PUBLIC + 1..].iter_mut().zip(own).for_each(|(column, one)| put(column, row, one));
     }
-    all
 }
 
 struct Checks {
@@ -170,11 +157,7 @@ impl Forecaster for Checks {
                         &Row { value, size, moment, utc_offset, begins_batch, wants_band },
                     )
                 });
-                let results = outputs(&report.map_err(|error| error.at_row(|_| row))?);
-                columns
-                    .iter_mut()
-                    .zip(results)
-                    .for_each(|(column, result)| put(column, row, result));
+                write(&mut columns, row, &report.map_err(|error| error.at_row(|_| row))?);
             }
             Ok(())
         })?;

@@ -78,7 +78,8 @@ impl Numbers {
         }
     }
 
-    fn band(&self, expected: &Expectation, size: Size, units: f64, score: f64) -> Band {
+    #[inline]
+    fn band(&mut self, expected: &Expectation, size: Size, units: f64, score: f64) -> Band {
         let [low, high] = self.views.band_at(score / (1.0 - 0.5 * expected.effects.novelty));
         let most = if let Size::Trials(trials) = size { trials } else { f64::INFINITY };
         [0.0, low, high].map(|z| {

@@ -51,6 +51,8 @@ struct Tail {
     /// too timid, and the tail is taken to fall at least by this power.
     height: f64,
     power: f64,
+    /// Of the rarity, below the floor.
+    slope: f64,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -81,37 +83,42 @@ pub struct Peaks {
 }
 
 impl Peaks {
+    #[inline]
     pub fn is_ready(&self) -> bool {
         self.tail.count > 0.0
     }
 
     /// The level at which the view raises an alarm.
+    #[inline]
     pub fn bound(&self) -> f64 {
         if self.is_ready() { self.bound } else { f64::INFINITY }
     }
 
     #[inline]
     pub fn rarity(&self, value: f64) -> f64 {
-        let Tail { floor, floor_rarity, origin, total, count, height, power } = self.tail;
-        if !self.is_ready() {
-            0.0
-        } else if value <= floor {
-            (floor_rarity + (value - floor) * count / (total * origin)).max(0.0)
+        // Before there is a fit, all of these are zero.
+        let Tail { floor, floor_rarity, slope, .. } = self.tail;
+        if value > floor && self.is_ready() {
+            return self.far_rarity(value);
+        }
+        clip(floor_rarity + (value - floor) * slope, 0.0, f64::INFINITY)
+    }
+
+    #[cold]
+    fn far_rarity(&self, value: f64) -> f64 {
+        let Tail { floor, floor_rarity, origin, total, count, height, power, .. } = self.tail;
+        let fitted = floor_rarity + count * (((value - floor) / origin).ln_1p() / total).ln_1p();
+        let ratio = (value - self.centre) / height;
+        if height > 0.0 && ratio > 2.0 {
+            fitted.max(self.rows.ln() + power * ratio.ln())
         } else {
-            let fitted =
-                floor_rarity + count * (((value - floor) / origin).ln_1p() / total).ln_1p();
-            let ratio = (value - self.centre) / height;
-            if height > 0.0 && ratio > 2.0 {
-                fitted.max(self.rows.ln() + power * ratio.ln())
-            } else {
-                fitted
-            }
+            fitted
         }
     }
 
     /// The inverse of [`rarity`](Self::rarity).
     pub fn level(&self, rarity: f64) -> f64 {
-        let Tail { floor, floor_rarity, origin, total, count, height, power } = self.tail;
+        let Tail { floor, floor_rarity, origin, total, count, height, power, .. } = self.tail;
         let rest = (rarity - floor_rarity) / count;
         if !self.is_ready() {
             f64::INFINITY
@@ -141,14 +148,17 @@ impl Peaks {
             follow(&mut self.centre, value, self.ordinary_rows, MEMORY / 5.0);
         }
         let block = &mut self.blocks[1];
-        block.peak = if block.rows == 0.0 { value } else { block.peak.max(value) };
-        block.has_incident = block.has_incident.max(flag(in_incident));
+        block.peak = if block.rows == 0.0 { value } else { clip(value, block.peak, f64::INFINITY) };
+        if in_incident {
+            block.has_incident = 1.0;
+        }
         block.rows += 1.0;
         if block.rows >= shape.block {
             self.end_block(lesson, shape);
         }
     }
 
+    #[inline(never)]
     fn end_block(&mut self, lesson: Lesson, shape: Shape) {
         let [earlier, later] = self.blocks;
         self.blocks = [later, Block::zeroed()];
@@ -228,7 +238,16 @@ impl Peaks {
         // Two thirds of the power that leads from the lowest peak to the highest.
         let power =
             clip(0.67 * (excesses + 1.0).ln() / (height / (floor - self.centre)).ln(), 1.5, 3.0);
-        self.tail = Tail { floor, floor_rarity, origin, total, count, height, power };
+        self.tail = Tail {
+            floor,
+            floor_rarity,
+            origin,
+            total,
+            count,
+            height,
+            power,
+            slope: count / (total * origin),
+        };
         self.fitted_rows = self.rows;
         self.bound = self.level(shape.alarm);
     }

@@ -47,6 +47,7 @@ impl Silences {
     }
 
     /// Notes a row, and returns the time up to which every series should have reported.
+    #[inline]
     pub fn arrive(&mut self, series: usize, wait: Wait) -> f64 {
         let ahead = self.latest.map_or(0.0, |latest| wait.last.time - latest);
         self.lag = (self.lag - 0.01 * ahead.max(0.0)).max(-1.25 * ahead).max(0.0);
@@ -63,6 +64,7 @@ impl Silences {
     }
 
     /// The series that are late at `now`, in their own order. Each is returned once.
+    #[inline]
     pub fn overdue(&mut self, now: f64) -> Vec<(usize, Wait)> {
         let mut late = Vec::new();
         while let Some(&Reverse(Deadline(time, series))) =

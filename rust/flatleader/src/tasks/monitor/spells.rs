@@ -43,11 +43,8 @@ impl Spells {
     fn fit(&self, unit: f64, rows: f64) -> [f64; 3] {
         let (sum, squares) = (self.sum + FAKES * unit, self.squares + 2.0 * FAKES * unit * unit);
         let spells = (sum * sum / squares).max(FAKES);
-        [
-            squares / (2.0 * sum),
-            spells,
-            (rows.min(MEMORY) / (self.count + 1.0)).max(1.0).ln() - COST,
-        ]
+        let apart = rows.min(MEMORY) / (self.count + 1.0);
+        [squares / (2.0 * sum), spells, if apart > 1.0 { apart.ln() - COST } else { -COST }]
     }
 
     /// The score of a spell after this many rows. `unit` is the scale to be expected beforehand.

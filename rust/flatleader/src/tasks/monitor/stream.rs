@@ -203,11 +203,11 @@ impl<K: Hash + Eq + Clone + Sync> Monitor<K> {
         for (row, alert) in alerts.iter_mut().enumerate().filter(|(_, alert)| !alert.is_nan()) {
             let (own, now) = (series.get(row).map_or(0, |&own| own as usize), moment(row));
             let silence = if silent.is_empty() { None } else { silent.remove(&own) };
-            if !outputs[1][row].is_nan() {
+            if outputs[1][row] > 0.0 {
                 let [_, opened, opened_time, start, start_time, kind, expected, seen, severity] =
                     std::array::from_fn(|output| outputs[output][row]);
                 let start = Moment { row: start, time: start_time };
-                let mut opened = Moment { row: opened, time: opened_time };
+                let mut opened = Moment { row: opened - 1.0, time: opened_time };
                 let mut place = *places
                     .get(&(own, opened.row.to_bits(), start.row.to_bits()))
                     .unwrap_or(&incidents.len());

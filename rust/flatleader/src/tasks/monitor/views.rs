@@ -64,6 +64,9 @@ pub struct Views {
     stillness: f64,
     /// From 1 in an incident, down to 0 long after it.
     aftermath: f64,
+    /// The last score of `band_at` with its band, and the bounds at that time.
+    kept_band: [f64; 3],
+    kept_for: [f64; 2],
 }
 
 impl Views {
@@ -78,11 +81,20 @@ impl Views {
     }
 
     /// As [`band`](Self::band), if an alarm needs this score.
-    pub fn band_at(&self, score: f64) -> [f64; 2] {
-        [
-            -self.peaks[1].level(score + INNOVATION_COST),
-            self.peaks[0].level(score + INNOVATION_COST),
-        ]
+    #[inline]
+    pub fn band_at(&mut self, score: f64) -> [f64; 2] {
+        // It is dear, and changes little from one fit to the next.
+        let (bounds, [kept_score, low, high]) = (self.band(), self.kept_band);
+        let stamp = bounds.map(|bound| limit(bound, f64::MAX));
+        if stamp == self.kept_for && (score - kept_score).abs() < 1e-3 {
+            return [low, high];
+        }
+        let needed = score + INNOVATION_COST;
+        let [low, high] = [-self.peaks[1].level(needed), self.peaks[0].level(needed)];
+        if (high - low).is_finite() {
+            (self.kept_for, self.kept_band) = (stamp, [score, low, high]);
+        }
+        [low, high]
     }
 
     #[inline]
