@@ -104,6 +104,13 @@ def test_a_new_normal_is_accepted():
     assert (found["upper"] - found["lower"])[1100:].max() < 20
 
 
+@pytest.mark.parametrize(("row", "wild"), [(0, 1e6), (0, np.inf), (12, -1e9)])
+def test_a_wild_value_in_the_warm_up_hides_nothing(row, wild):
+    x = np.random.default_rng(12).normal(12, 1, 400)
+    x[[row, 350]] = wild, 52
+    assert fl.monitor(x).incidents["row"].tolist() == [350]
+
+
 def test_a_constant_series_is_quiet_until_it_moves():
     x = np.full(600, 5.0)
     x[500] = 6

@@ -38,6 +38,8 @@ pub struct Numbers {
     /// The first value, which is taken off the others to keep their digits.
     origin: f64,
     least: f64,
+    /// The three largest steps of the warm-up, in falling order.
+    first_steps: [f64; 3],
     mean_size: f64,
     resolution: Resolution,
     repeats: Repeats,
@@ -82,7 +84,7 @@ impl Numbers {
     fn band(&mut self, expected: &Expectation, size: Size, units: f64, score: f64) -> Band {
         let [low, high] = self.views.band_at(score / (1.0 - 0.5 * expected.effects.novelty));
         let most = if let Size::Trials(trials) = size { trials } else { f64::INFINITY };
-        [0.0, low, high].map(|z| {
+        [0.0, low.min(0.0), high.max(0.0)].map(|z| {
             let residual = expected.carried + z * expected.innovation_scale;
             clip(
                 units * (self.origin + expected.usual + expected.spread * residual),
@@ -107,7 +109,10 @@ impl Numbers {
             if let Size::Exposure(units) | Size::Trials(units) = size { units } else { 1.0 };
         let (count, units) = (limit(count, LARGEST), clip(units, 1.0 / LARGEST, LARGEST));
         let rate = limit(count / units, LARGEST);
-        if self.repeats.is_stuck > 0.0 && self.repeats.length >= STUCK_ROWS {
+        // A wild value in the warm-up would set every scale, so the series starts again without it.
+        let [largest, _, third] = self.first_steps;
+        let began_wildly = self.rows == WARMUP && third > 0.0 && largest > 100.0 * third;
+        if began_wildly || (self.repeats.is_stuck > 0.0 && self.repeats.length >= STUCK_ROWS) {
             *self = Self::zeroed();
             seasons.state.fill(0.0);
         }
@@ -136,6 +141,10 @@ impl Numbers {
 
         let was_stuck = self.repeats.is_stuck > 0.0;
         let (run_score, step) = self.repeats.update(rate, self.rows, moment, threshold);
+        if self.rows <= WARMUP && step > self.first_steps[2] {
+            self.first_steps[2] = step;
+            self.first_steps.sort_by(|a, b| b.total_cmp(a));
+        }
         if self.repeats.is_stuck > 0.0 {
             // Nothing is learnt from a stuck sensor, so its recovery is no incident.
             if !was_stuck {
