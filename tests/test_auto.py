@@ -262,3 +262,8 @@ def test_it_goes_where_a_family_goes():
 def test_mistakes_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_heap_at_the_least_value_is_covered():
+    x = np.maximum(stats.pareto(1.2).rvs(3000, random_state=0), 1.25) * 33.7
+    assert np.mean(fl.tails(x, "auto", side="lower")[1000:] < 0.05) < 0.1
