@@ -13,7 +13,7 @@ import numpy as np
 import flatleader as fl
 
 SIZES = (30, 100, 1000)
-CRITERIA = ("mdl", "flattened", "bic", "aic")
+CRITERIA = ("mdl", "bic")
 
 # `between(low, high)` gives each trial a parameter, uniform on a logarithmic scale.
 SOURCES = {
@@ -49,7 +49,7 @@ def accuracies(sources, n, trials, rng):
     return [100 * np.mean(best == truth) for best in answers]
 
 
-def main(trials=500):
+def main(trials=300):
     rng = np.random.default_rng(0)
     print(f"| Data | n | {' | '.join(CRITERIA)} |")
     print(f"|---|{'--:|' * (1 + len(CRITERIA))}")

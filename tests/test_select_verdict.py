@@ -167,3 +167,9 @@ def test_the_adaptive_model_is_ranked_by_its_forecasts(rng):
         selection = fl.select(x, families)
         assert (selection.best, selection.fits) == ("auto", None)
         assert selection.codelengths["auto"] == pytest.approx(fl.score(x, "auto").codelength)
+
+
+def test_many_zeros_are_not_small_values_rounded_down(rng):
+    selection = fl.select(rng.negative_binomial(0.05, 0.001, 500))
+    assert "zero" in selection.excluded["gamma"]
+    assert selection.distribution.cdf(0) > 0.5

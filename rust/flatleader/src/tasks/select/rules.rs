@@ -31,6 +31,8 @@ const OTHERS: [&str; 4] = [
 
 /// A fitted family competes by default once it has this many values for each parameter.
 const PER_PARAMETER: f64 = 5.0;
+/// With a greater share of zeros, a family that has no zero competes only behind a hurdle.
+const MOST_ROUNDED: f64 = 0.1;
 /// With fewer values than this, no family with two parameters does, and no step shows.
 pub(super) const LEAST_SKETCHED: u64 = 10;
 
@@ -190,6 +192,13 @@ pub(super) fn bars(
                 }
                 true => "censored values are taken for counts only if some are zero",
             }
+        }
+        (ColumnKind::Whole | ColumnKind::Real, Some(form))
+            if form.zeros() == Zeros::Plain
+                && matches!(form.support(), Support::Positive | Support::UpTo(_))
+                && sample.count_of(0.0) > MOST_ROUNDED * sample.n() =>
+        {
+            "too many values are zero to be small ones that were rounded down"
         }
         (ColumnKind::Real, None) if sample.cells().len() > Profile::MOST_FRACTIONS => {
             return Some(Exclusion::TooVaried);
