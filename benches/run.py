@@ -14,6 +14,7 @@ import interfaces
 import kernels
 import limits
 import monitoring
+import peeking
 import regression
 import selection
 import tables
@@ -25,6 +26,10 @@ SECTIONS = {
     "costs": kernels.COSTS,
     "tails": tails.SPEED,
     "calibration": tails.CALIBRATION,
+    "peeking": peeking.SPEED,
+    "betting": peeking.WIDTHS,
+    "levels": peeking.LEVELS,
+    "power": peeking.POWER,
     "selection": tables.SELECTION,
     "defaults": selection.DEFAULTS,
     "selection-memory": selection.MEMORY,

@@ -117,6 +117,31 @@ def test_it_goes_in_mixtures_selections_and_commands(cli, tmp_path):
     assert float(last.split(",")[-1]) == pytest.approx(fl.evidence(x, far)[-1])
 
 
+@pytest.mark.parametrize(
+    ("member", "keyword", "law"),
+    [
+        (fl.Binomial(p=0.1), "trials", lambda size: stats.binom(size, 0.1)),
+        (fl.Poisson(mean=0.1), "exposure", lambda size: stats.poisson(0.1 * size)),
+        (
+            fl.NegativeBinomial(30, 0.1),
+            "exposure",
+            lambda size: stats.nbinom(30, 300 / (300 + size)),
+        ),
+    ],
+    ids=["binomial", "poisson", "negative binomial"],
+)
+def test_a_known_rate_takes_each_row_s_size(member, keyword, law):
+    size = np.random.default_rng(0).integers(1, 400, 100)
+    x, sizes = law(size).rvs(random_state=0), {keyword: size}
+    np.testing.assert_allclose(fl.losses(x, member, **sizes), -law(size).logpmf(x))
+    np.testing.assert_allclose(fl.tails(x, member, **sizes), law(size).sf(x - 1))
+    assert fl.score(x, member, **sizes).regret == pytest.approx(0, abs=1e-9)
+    test = fl.Evidence(member)
+    assert test.update(x, **sizes).max() < np.log(20)
+    test = pickle.loads(pickle.dumps(test))
+    assert test.update(x, **{keyword: 2 * size})[-1] > np.log(20)
+
+
 def test_labels_keep_their_probabilities():
     member = fl.Categorical(["heads", "tails"], p={"tails": 0.25, "heads": 0.75})
     assert fl.score(["tails"], member).params == {"p": {"heads": 0.75, "tails": 0.25}}
@@ -136,6 +161,8 @@ def test_labels_keep_their_probabilities():
         (lambda: fl.Dirichlet(3, alpha=[1, 2]), "needs 3 numbers"),
         (lambda: fl.MultivariateNormal(2, mean=[0, 0]), "needs cov"),
         (lambda: fl.losses([1, 2, 0, 1, 0.5], fl.Poisson(mean=2)), "row 4"),
+        (lambda: fl.losses([1], fl.Poisson(mean=2), covariates=[[1.0]]), "no covariates"),
+        (lambda: fl.losses([1], fl.Normal(0, 1), covariates=[[1.0]]), "only exposure"),
         (lambda: fl.confidence_sequence([1], fl.Poisson(mean=2)), "one unknown parameter"),
     ],
 )

@@ -104,12 +104,8 @@ fn build(spec: &Spec) -> Result<Model> {
     let options = spec.options.clone();
     let has = |name: &str| spec.arguments.get(name).is_some_and(|value| !value.is_null());
     if let Some(member) = fixed(spec)? {
-        if !Design::of(&spec.arguments)?.is_empty() {
-            return Err(Error::argument("a fixed member takes no exposure, trials or covariates"));
-        }
-        return Model::with(member, options);
+        return member_with_inputs(spec)?.map_or_else(|| Model::with(member, options), Ok);
     }
-
     if let Some(model) = with_inputs(spec)? {
         return Ok(model);
     }
@@ -209,7 +205,9 @@ fn fixed(spec: &Spec) -> Result<Option<Fixed>> {
     let member = match spec.family.as_str() {
         "bernoulli" if has("p") => Fixed::bernoulli(number("p")?),
         "beta" if has("a") || has("b") => Fixed::beta(number("a")?, number("b")?),
-        "binomial" if has("p") => Fixed::binomial(get(spec, "trials")?, number("p")?),
+        "binomial" if has("p") => {
+            Fixed::binomial(if has("trials") { get(spec, "trials")? } else { 1 }, number("p")?)
+        }
         "categorical" if has("p") => {
             Fixed::categorical(categorical(spec)?, &get::<Vec<_>>(spec, "p")?)
         }
@@ -287,6 +285,26 @@ fn inner(spec: &Spec, mut own: Spec) -> Result<Model> {
             .map(|(name, value)| (name.clone(), value.clone())),
     );
     Model::from_spec(own)
+}
+
+/// The model of a fixed member, whose arguments have been checked, if its rows have inputs.
+fn member_with_inputs(spec: &Spec) -> Result<Option<Model>> {
+    let design = Design::of(&spec.arguments)?;
+    let (outcome, name) = match spec.family.as_str() {
+        "binomial" if get::<u64>(spec, "trials").is_err() => {
+            (Outcome::Binomial { trials: None }, "p")
+        }
+        _ if design.is_empty() => return Ok(None),
+        "geometric" => (Outcome::Geometric, "mean"),
+        "negative_binomial" => (Outcome::NegativeBinomial { r: Some(get(spec, "r")?) }, "mean"),
+        "poisson" => (Outcome::Poisson, "mean"),
+        _ => {
+            return Err(Error::argument(
+                "a fixed member takes only exposure, as poisson(mean=2) does, or trials, as binomial(p=0.5) does",
+            ));
+        }
+    };
+    regression::at_rate(outcome, (name, get(spec, name)?), design, spec.options.clone()).map(Some)
 }
 
 fn get<'a, T: Deserialize<'a>>(spec: &'a Spec, name: &str) -> Result<T> {

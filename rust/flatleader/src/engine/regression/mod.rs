@@ -17,6 +17,7 @@ mod estimate;
 mod forecaster;
 mod generalised;
 mod kernels;
+mod known;
 mod law;
 mod learner;
 mod linear;
@@ -32,4 +33,5 @@ mod response;
 mod scaling;
 mod steps;
 
+pub(crate) use known::at_rate;
 pub(crate) use models::{Outcome, model};

@@ -120,7 +120,15 @@ fn check_inputs(name: &str, design: &Design, domain: Domain, trials: Option<u64>
 }
 
 /// The model of `outcome` for rows with these inputs.
-pub(crate) fn model(outcome: Outcome, mut design: Design, options: Options) -> Result<Model> {
+pub(crate) fn model(outcome: Outcome, design: Design, options: Options) -> Result<Model> {
+    Ok(Model::of(Arc::new(assembled(outcome, design, &options)?), options))
+}
+
+pub(super) fn assembled(
+    outcome: Outcome,
+    mut design: Design,
+    options: &Options,
+) -> Result<Regression> {
     let (about, (response, domain, trials)) = (outcome.describe()?, outcome.kind());
     check_inputs(about.name, &design, domain, trials)?;
     if options.start.is_some() {
@@ -152,7 +160,7 @@ pub(crate) fn model(outcome: Outcome, mut design: Design, options: Options) -> R
     check_strategy(&about, strategy)?;
     let has_proper_prior = strategy.is_exact() && domain == Domain::Successes;
     let warmup = options.warmup.unwrap_or(if has_proper_prior { 0 } else { about.warmup }) as f64;
-    let regression = Regression {
+    Ok(Regression {
         reader: Reader {
             about,
             design,
@@ -169,6 +177,5 @@ pub(crate) fn model(outcome: Outcome, mut design: Design, options: Options) -> R
         calibrates: options.strategy.is_none(),
         is_judge: false,
         skips_losses: false,
-    };
-    Ok(Model::of(Arc::new(regression), options))
+    })
 }

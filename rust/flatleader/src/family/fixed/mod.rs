@@ -6,7 +6,7 @@ mod named;
 use rand::RngCore;
 
 use self::member::{Member, Solved};
-use super::{Blocks, Description, Family, Past};
+use super::{Blocks, Description, Family, Memory, Past};
 use crate::data::score::Parameters;
 use crate::error::{Error, Result};
 use crate::math::tails::Tails;
@@ -126,6 +126,11 @@ impl Family for Fixed {
     }
 
     fn tails(&self, _: Strategy, _: Past<'_>, (): &(), x: &[f64]) -> Option<Tails> {
+        self.member.tails(x)
+    }
+
+    /// Nothing is estimated, so there is no error to allow for.
+    fn calibrated_tails(&self, _: Memory, _: Past<'_>, (): &(), x: &[f64]) -> Option<Tails> {
         self.member.tails(x)
     }
 
