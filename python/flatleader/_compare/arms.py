@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from flatleader._input.cells import refusal
-from flatleader._input.labels import distinct, looked_up
+from flatleader._input.labels import distinct
 from flatleader._input.outcomes import one_column
 from flatleader._input.readers import Values
 from flatleader._input.recognise import check_index, recognise
+from flatleader._input.source import Source
 from flatleader.families import Label
 
 
@@ -31,6 +32,17 @@ def _rank(label: Label) -> tuple[int, Any]:
 
 def _is_same(one: Label, other: Label) -> bool:
     return one == other or (type(one) is not type(other) and str(one) == str(other))
+
+
+def _distinct(source: Source) -> tuple[Any, list[Any]]:
+    """As `distinct`. In an array of two labels, comparisons find them far sooner than hashing."""
+    data = source.data
+    if type(data) is np.ndarray and data.dtype.kind in "biuU" and len(data):
+        is_other = data != data[0]
+        other = data[is_other.argmax()]
+        if np.array_equal(is_other, data == other):
+            return is_other.view(np.int8), [data[0].item(), other.item()]
+    return distinct(source)
 
 
 class Arms(NamedTuple):
@@ -63,7 +75,7 @@ class Arms(NamedTuple):
         """The arms once these rows are known too, and the code of each row."""
         check_index(x, arm, "arm")
         source = one_column(recognise(arm), "arm")
-        (codes, met), labels, places = distinct(source), list(self.labels), []
+        (codes, met), labels, places = _distinct(source), list(self.labels), []
         for code, label in enumerate(map(plain, met)):
             same = [place for place, known in enumerate(labels) if _is_same(known, label)]
             if not same and len(labels) == 2:
@@ -80,4 +92,4 @@ class Arms(NamedTuple):
             declared = [plain(label) for label in source.categories() or []]
             rank: Any = declared.index if all(label in declared for label in labels) else _rank
             is_reversed = rank(labels[1]) < rank(labels[0])
-        return Arms(tuple(labels), is_reversed), looked_up(codes, places)
+        return Arms(tuple(labels), is_reversed), np.array([*places, np.nan], np.float32).take(codes)

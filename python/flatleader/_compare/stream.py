@@ -1,5 +1,6 @@
 """`compare` and its stream."""
 
+import functools
 import json
 import threading
 from collections.abc import Collection
@@ -8,18 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flatleader import _native
 from flatleader._compare.arms import Arms, plain
 from flatleader._compare.result import FIGURES, Differences, verdict
 from flatleader._input.readers import Converted
 from flatleader._input.source import Wrap
 from flatleader._model import model
-from flatleader._native import read_floats
 from flatleader._stream import Stream, built_on
 from flatleader._table import Table
 from flatleader.families import FamilyLike, Label, Normal, to_json
 
 _SUMMARY = ("size_0", "size_1", "mean_0", "mean_1", *FIGURES, "p_value")
 _NEW_ARM = threading.Lock()
+
+
+@functools.lru_cache(maxsize=32)
+def _arms_of(native: _native.Model) -> tuple[Arms, bool]:
+    """The arms that a model has met, and whether it was given a baseline."""
+    arguments = json.loads(native.spec)["arguments"]
+    return Arms.of(arguments), arguments.get("baseline") is not None
 
 
 class Comparison(Stream):
@@ -72,9 +80,9 @@ class Comparison(Stream):
     def _feed(
         self, x: Any, arm: Any, by: Any, wanted: Collection[str], inputs: dict[str, Any]
     ) -> tuple[dict[str, NDArray[np.float64]], Wrap]:
-        predictor, arguments = self._predictor, self.spec["arguments"]
-        known = Arms.of(arguments)
-        arms, codes = known.read(arm, x, arguments.get("baseline") is not None)
+        predictor = self._predictor
+        known, has_baseline = _arms_of(predictor._model.native)
+        arms, codes = known.read(arm, x, has_baseline)
         if arms != known:
             # The labels are part of the model, so the state moves to a model that has them.
             saved = json.loads(self.to_json()) | {"checksum": None}
@@ -84,7 +92,7 @@ class Comparison(Stream):
             )._predictor
         outcomes, groups = predictor._read(x, by, inputs)
         if isinstance(arm, str | int | float | np.generic):
-            [code] = read_floats(codes, 0, 1)
+            [code] = _native.read_floats(codes, 0, 1)
             codes = Converted(outcomes.rows, lambda start, stop: np.full(stop - start, code))
         if codes.size != outcomes.rows:
             raise ValueError(
@@ -98,7 +106,7 @@ class Comparison(Stream):
     @property
     def arms(self) -> tuple[Label, ...]:
         """The first arm and the second, or as many as are known so far."""
-        return Arms.of(self.spec["arguments"]).ordered
+        return _arms_of(self._predictor._model.native)[0].ordered
 
     @property
     def level(self) -> float:

@@ -5,11 +5,9 @@ use crate::family::{Block, Blocks, Family, Fixed, Scratch};
 
 impl Blocks for Fixed {
     fn summarise(&self, block: Block<'_>, scratch: &mut Scratch, summaries: &mut [f64]) -> bool {
-        let (width, losses) = (self.width(), &mut scratch.carriers);
-        losses.resize(block.rows.len() / width, 0.0);
-        self.member.losses(block.rows, width, losses);
+        self.losses(block.rows, &mut scratch.carriers);
         let mut summary = [0.0; 3];
-        for run in losses.chunks(16) {
+        for run in scratch.carriers.chunks(16) {
             self.merge(&mut summary, &[run.len() as f64, run.iter().sum(), 0.0]);
         }
         let is_usual = summary[1].is_finite() && block.settings.decay.is_none();

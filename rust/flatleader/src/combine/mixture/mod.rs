@@ -1,5 +1,6 @@
 //! Bayes' rule: the average of the members' forecasts, each weighed by exp(−codelength so far).
 
+mod along;
 mod average;
 mod envelope;
 mod forecaster;
@@ -10,6 +11,7 @@ mod weights;
 
 use std::sync::Arc;
 
+use self::along::AlongRows;
 use self::average::Average;
 use super::ensemble::{Ensemble, Exit};
 use super::grid::Grid;
@@ -108,6 +110,14 @@ impl Mixture {
             }
             return Ok(());
         };
+        if self.grid.is_some()
+            && !(outputs.wants_totals() || outputs.wants_tails())
+            && let (Some(each), Some(losses)) = (&mut results.losses, &mut outputs.losses)
+            && self.ensemble.live(state).count() == self.ensemble.len()
+        {
+            pass.run.instructions.run(AlongRows { scores: &scores, each, losses });
+            return Ok(());
+        }
         pass.run.instructions.run(Average {
             grid: self.grid,
             allowance: self.allowance,

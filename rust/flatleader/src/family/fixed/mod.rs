@@ -14,6 +14,9 @@ use crate::method::options::Start;
 use crate::method::regret::{Exact, Surprise};
 use crate::method::strategy::Strategy;
 
+/// The losses of the counts below this are looked up.
+const LISTED: u32 = 256;
+
 /// A single distribution: a family with k = 0. Every strategy forecasts it from the first outcome
 /// on, so the regret is zero.
 ///
@@ -28,7 +31,9 @@ use crate::method::strategy::Strategy;
 pub struct Fixed {
     about: Description,
     parameters: Parameters,
-    pub(crate) member: Box<dyn Member>,
+    member: Box<dyn Member>,
+    /// The losses of the smallest outcomes, if those are single whole numbers.
+    table: Vec<f64>,
 }
 
 impl Fixed {
@@ -40,8 +45,18 @@ impl Fixed {
         Ok(fixed)
     }
 
-    pub(crate) fn width(&self) -> usize {
-        self.about.width
+    /// The loss of each row, or NaN if it is missing or impossible.
+    pub(crate) fn losses(&self, rows: &[f64], losses: &mut Vec<f64>) {
+        losses.resize(rows.len() / self.about.width, 0.0);
+        if self.table.is_empty() {
+            return self.member.losses(rows, self.about.width, losses);
+        }
+        for (&x, loss) in rows.iter().zip(losses) {
+            match self.table.get(x as u32 as usize).filter(|_| f64::from(x as u32) == x) {
+                Some(&listed) => *loss = listed,
+                None => self.member.losses(&[x], 1, std::slice::from_mut(loss)),
+            }
+        }
     }
 
     fn fitted_to<F: Family<Fit: Send + Sync>>(family: F, summary: Vec<f64>) -> Result<Self> {
@@ -52,10 +67,17 @@ impl Fixed {
             Error::argument(format!("64-bit floats hold no {} with these parameters", free.name))
         })?;
         let exact = &[Strategy::Bayes, Strategy::Snml, Strategy::Kt, Strategy::Laplace];
+        let parameters = family.parameters(&summary);
+        let member = Box::new(Solved { family, summary, fit });
+        let listed = if free.is_density() || free.width > 1 { 0 } else { LISTED };
+        let counts: Vec<f64> = (0..listed).map(f64::from).collect();
+        let mut table = counts.clone();
+        member.losses(&counts, 1, &mut table);
         Ok(Self {
             about: Description { parameters: 0, warmup: 0, exact, needs_no_start: false, ..free },
-            parameters: family.parameters(&summary),
-            member: Box::new(Solved { family, summary, fit }),
+            parameters,
+            member,
+            table,
         })
     }
 }

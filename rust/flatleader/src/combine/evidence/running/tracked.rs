@@ -14,8 +14,9 @@ use crate::family::Description;
 use crate::math::lanes::{Kernel, Real, cursors};
 use crate::method::options::Options;
 
-/// The rows whose sums are noted before a kernel takes them.
-const BATCH: usize = 256;
+/// The rows whose sums are noted before a kernel takes them. It is no power of two, since that
+/// would make the columns collide in cache.
+const BATCH: usize = 496;
 
 /// The greatest log e-value so far. It follows the two counts, and the sums follow it.
 const PEAK: usize = 2;
@@ -69,6 +70,7 @@ struct Figures<'a, R, const LEN: usize> {
 
 impl<R: Running<LEN>, const LEN: usize> Kernel for Figures<'_, R, LEN> {
     type Output = ();
+    const REGISTERS: usize = 2;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) {
