@@ -58,22 +58,24 @@ def test_the_bounds_on_rates_are_those_of_the_profile_likelihood(counts, size):
     assert last["lower"] < last["difference"] < last["upper"]
 
 
-def test_the_evidence_in_measurements_is_a_mixture_of_noncentral_t():
+@pytest.mark.parametrize("spreads", [(1, 2), (2, 1)])
+def test_the_evidence_in_measurements_is_a_mixture_of_noncentral_t(spreads):
     rng = np.random.default_rng(1)
-    first, second = rng.normal(0, 1, 14), rng.normal(1.2, 2, 25)
+    first, second = rng.normal(0, spreads[0], 14), rng.normal(1.2, spreads[1], 25)
     found = fl.compare(np.r_[first, second], [0] * 14 + [1] * 25)["log_e"][-1]
 
-    def mixed(test, spread):
+    def mixed(t, freedom, spread):
         def density(effect):
             shift = effect * (14 * 25 / 39) ** 0.5
-            return stats.nct.pdf(test.statistic, test.df, shift) * stats.norm.pdf(effect, 0, spread)
+            return stats.nct.pdf(t, freedom, shift) * stats.norm.pdf(effect, 0, spread)
 
-        return integrate.quad(density, -1.5, 3, points=[0])[0] / stats.t.pdf(
-            test.statistic, test.df
-        )
+        return integrate.quad(density, -1.5, 3, points=[0])[0] / stats.t.pdf(t, freedom)
 
-    tests = [stats.ttest_ind(second, first, equal_var=is_pooled) for is_pooled in (True, False)]
-    expected = min(max(mixed(test, 0.1), mixed(test, 1)) / 2 for test in tests)
+    pooled, welch = (stats.ttest_ind(second, first, equal_var=same) for same in (True, False))
+    third = stats.moment(second, 3) / 25**2 - stats.moment(first, 3) / 14**2
+    skew = abs(third) / (stats.sem(first) ** 2 + stats.sem(second) ** 2) ** 1.5
+    tests = (pooled.statistic, pooled.df), (welch.statistic / (1 + 1.5 * skew), welch.df)
+    expected = min(max(mixed(*test, 0.1), mixed(*test, 1)) / 2 for test in tests)
     assert found == pytest.approx(np.log(expected), abs=1e-6)
 
 
@@ -85,6 +87,7 @@ TRUTHS = {
     "overdispersed": (None, lambda rng, b: rng.negative_binomial(0.3, 0.05, b.shape), 0),
     "unequal spreads": (None, lambda rng, b: rng.normal(b, 1 + 4 * b), 1),
     "known sd": (fl.Normal(sd=2), lambda rng, b: rng.normal(0, 2, b.shape), 0),
+    "skewed apart": (None, lambda rng, b: rng.lognormal(0, 1, b.shape) * (1 + b), np.exp(0.5)),
     "skewed": (None, lambda rng, b: rng.lognormal(0, 1.5, b.shape), 0),
 }
 ORDERS = {

@@ -76,7 +76,7 @@ def hedged_lower_bound(x):
 
 
 @pytest.mark.parametrize("name", BOUNDED)
-@pytest.mark.parametrize("n", [10, 100, 3000])
+@pytest.mark.parametrize("n", [10, 100, 3000, 30_000])
 def test_it_is_within_a_tenth_of_the_published_betting_bounds(name, n):
     runs = BOUNDED[name][0](np.random.default_rng(3), (10, n)).astype(float)
     own = sum(np.diff(fl.confidence_sequence(x, bounds=(0, 1)), axis=0)[0, -1] for x in runs)

@@ -12,6 +12,10 @@ use crate::error::{Error, Result, show};
 use crate::family::{NmlForm, Space};
 use crate::math::lanes::Real;
 
+/// An estimate with skewness γ has a t whose far quantile z is off by about γ·z²/3. The bounds lie
+/// near z = 3.5, and a sample understates γ.
+const SKEW_ALLOWANCE: f64 = 1.5;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Method {
     /// Conversions while every outcome is 0 or 1, and from then on measurements.
@@ -114,10 +118,10 @@ impl Arms {
         Err(Error::value(&[x], format!("is no possible count with {input} {}", show(size)), true))
     }
 
-    /// The size, total and sum of squares of the first arm, and of the second.
+    /// The sums of the first arm, and of the second.
     #[inline(always)]
-    fn ordered<T: Copy>(&self, [_, _, a, b, c, d, e, f]: [T; 8]) -> [[T; 3]; 2] {
-        if self.is_reversed { [[d, e, f], [a, b, c]] } else { [[a, b, c], [d, e, f]] }
+    fn ordered<T: Copy>(&self, [_, _, a, b, c, d, e, f, g, h]: [T; 10]) -> [[T; 4]; 2] {
+        if self.is_reversed { [[e, f, g, h], [a, b, c, d]] } else { [[a, b, c, d], [e, f, g, h]] }
     }
 
     /// The distances to the lower and upper bound, and the log e-value.
@@ -136,9 +140,9 @@ impl Arms {
 
     /// As [`of_rates`](Self::of_rates), by the more cautious of two t-tests. The pooled one is exact
     /// for normal arms with one spread, and is not misled by a small arm that has yet to show its
-    /// tail. Welch's allows for unequal spreads.
+    /// tail. Welch's allows for unequal spreads, and is widened for the skew of the difference.
     #[inline(always)]
-    fn of_means<T: Real>(&self, sizes: [T; 2], squares: [T; 2], gap: T) -> [T; 3] {
+    fn of_means<T: Real>(&self, sizes: [T; 2], squares: [T; 2], cubes: [T; 2], gap: T) -> [T; 3] {
         let (zero, one, n) = (gap.splat(0.0), gap.splat(1.0), sizes[0] + sizes[1]);
         let information = sizes[0] * sizes[1] / n;
         let priors = OF_MEANS.at(information);
@@ -152,10 +156,15 @@ impl Arms {
         let welch = ((errors[0] / error).squared() / freedoms[0]
             + (errors[1] / error).squared() / freedoms[1])
             .inverse();
+        let third =
+            cubes[1] / (sizes[1] * sizes[1].squared()) - cubes[0] / (sizes[0] * sizes[0].squared());
+        let skew = (third / error / error.sqrt()).abs();
+        let widening = T::select(skew.up_to(one), skew, one) * SKEW_ALLOWANCE + 1.0;
         let (mut radius, mut log_e) = (zero, gap.splat(f64::INFINITY));
-        for (scale, freedom) in
-            [((squares[0] + squares[1]) / information, n - 2.0), (error * welch, welch)]
-        {
+        for (scale, freedom) in [
+            ((squares[0] + squares[1]) / information, n - 2.0),
+            (error * welch * widening.squared(), welch),
+        ] {
             radius =
                 radius.at_least((priors.student_reach(self.threshold, freedom) * scale).sqrt());
             log_e = log_e.at_most(priors.student_log_e(gap.squared() / scale, freedom));
@@ -172,21 +181,24 @@ fn column<'a>(chunk: &Chunk<'a>, input: Input) -> Result<&'a [f64]> {
 }
 
 /// The sums are the first measurement, from which all are taken; 1 once an outcome is neither 0 nor
-/// 1; and for each arm its size, total and sum of squared deviations.
-impl Running<8> for Arms {
+/// 1; and for each arm its size, its total, and its sums of squared and of cubed deviations.
+impl Running<10> for Arms {
     const IS_COMPARISON: bool = true;
 
     fn takes(&self, input: Input) -> bool {
         input == Input::Arm || Some(input) == self.size
     }
 
-    fn are_sums(&self, sums: &[f64; 8]) -> bool {
+    fn are_sums(&self, sums: &[f64; 10]) -> bool {
         [0.0, 1.0].contains(&sums[1])
-            && self.ordered(*sums).iter().all(|&[size, _, squares]| size >= 0.0 && squares >= 0.0)
+            && self
+                .ordered(*sums)
+                .iter()
+                .all(|&[size, _, squares, _]| size >= 0.0 && squares >= 0.0)
     }
 
     #[inline]
-    fn learn(&self, sums: &mut [f64; 8], chunk: &Chunk<'_>, row: usize) -> Result<bool> {
+    fn learn(&self, sums: &mut [f64; 10], chunk: &Chunk<'_>, row: usize) -> Result<bool> {
         let (x, arm) = (chunk.outcomes[row], column(chunk, Input::Arm)?[row]);
         if arm.is_nan() {
             return Ok(false);
@@ -198,9 +210,9 @@ impl Running<8> for Arms {
         if size.is_nan() {
             return Ok(false);
         }
-        let is_first = sums[2] + sums[5] == 0.0;
+        let is_first = sums[2] + sums[6] == 0.0;
         let [origin, is_measured, arms @ ..] = sums;
-        let [n, total, squares] = &mut arms.as_chunks_mut::<3>().0[usize::from(arm == 1.0)];
+        let [n, total, squares, cubes] = &mut arms.as_chunks_mut::<4>().0[usize::from(arm == 1.0)];
         if let Method::Binomial(_) | Method::Poisson = self.method {
             (*n, *total) = (*n + size, *total + x);
             return Ok(true);
@@ -211,12 +223,16 @@ impl Running<8> for Arms {
         if x * (1.0 - x) != 0.0 {
             *is_measured = 1.0;
         }
+        if *n > 0.0 {
+            let moved = ((x - *origin) * *n - *total) / (*n * (*n + 1.0));
+            *cubes += moved * (moved * moved * *n * (*n * *n - 1.0) - 3.0 * *squares);
+        }
         add([n, total, squares], x - *origin);
         Ok(true)
     }
 
     #[inline(always)]
-    fn figures<T: Real>(&self, sums: [T; 8], wants_bounds: bool) -> [T; 4] {
+    fn figures<T: Real>(&self, sums: [T; 10], wants_bounds: bool) -> [T; 4] {
         let (origin, [first, second]) = (sums[0], self.ordered(sums));
         let (zero, one, infinity) =
             (origin.splat(0.0), origin.splat(1.0), origin.splat(f64::INFINITY));
@@ -231,13 +247,13 @@ impl Running<8> for Arms {
         };
         let mut found = [infinity, infinity, zero];
         if !T::all(is_rate) {
-            found = self.of_means(sizes, [first[2], second[2]], gap);
+            found = self.of_means(sizes, [first[2], second[2]], [first[3], second[3]], gap);
         }
         let is_live = is_rate & has_both;
         if !T::all(!is_live) {
             // The other lanes get a rate that is quick to solve for.
             let mut arms = [Arm { size: one, rate: one * 0.5 }; 2];
-            for (arm, [size, total, _]) in arms.iter_mut().zip([first, second]) {
+            for (arm, [size, total, ..]) in arms.iter_mut().zip([first, second]) {
                 arm.rate = T::select(is_live, (total + origin * size) / size, arm.rate);
                 arm.size = T::select(is_live, size, one);
             }
@@ -259,9 +275,9 @@ impl Running<8> for Arms {
         ]
     }
 
-    fn details(&self, sums: &[f64; 8]) -> Parameters {
+    fn details(&self, sums: &[f64; 10]) -> Parameters {
         let [first, second] = self.ordered(*sums);
-        let mean = |[size, total, _]: [f64; 3]| sums[0] + total / size;
+        let mean = |[size, total, ..]: [f64; 4]| sums[0] + total / size;
         numbers([
             ("size_0", first[0]),
             ("size_1", second[0]),
