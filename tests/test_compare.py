@@ -203,7 +203,11 @@ def test_the_command_gives_the_last_figures_and_a_picture(cli, tmp_path):
     [expected] = fl.compare(VISITS.bought, VISITS.page, baseline="B").summary.rows()
     assert last == pytest.approx({"arm_0": "B", "arm_1": "A", **expected})
     assert "zero first ruled out" in (tmp_path / "out.svg").read_text()
-    assert "third arm" in cli(*command[:-1], "C", status=1)
+    assert "column 'page': 'A' is a third arm" in cli(*command[:-1], "C", status=1)
+
+    VISITS.assign(bought=np.where(VISITS.bought, "Yes", "no")).to_csv("in.csv", index=False)
+    cli(*command, "--success", "yes", "--last", "-o", "words.csv")
+    assert (tmp_path / "words.csv").read_text() == (tmp_path / "out.csv").read_text()
 
 
 @pytest.mark.parametrize(

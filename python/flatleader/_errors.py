@@ -15,6 +15,9 @@ class InvalidValue(ValueError):
 
     __module__ = "flatleader"
 
+    role = ""
+    """The keyword that held the value, where that is known not to be the outcomes."""
+
     def __init__(self, row: int, value: str, reason: str) -> None:
         super().__init__(row, value, reason)
         self.row, self.value, self.reason = row, value, reason

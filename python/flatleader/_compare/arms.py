@@ -83,7 +83,9 @@ class Arms(NamedTuple):
                 reason = f"is a third arm, besides {two}: compare two at a time"
                 if has_baseline:
                     reason += ", of which one is the baseline"
-                raise refusal(int(np.argmax(codes == code)), label, reason)
+                error = refusal(int(np.argmax(codes == code)), label, reason)
+                error.role = "arm"
+                raise error
             places.append(same[0] if same else len(labels))
             labels += [] if same else [label]
 

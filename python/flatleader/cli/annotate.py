@@ -40,6 +40,7 @@ def annotate(
     columns: Columns | None = None,
     *,
     learn: bool = True,
+    labelled: bool = False,
 ) -> None:
     """Write each row with what `find` makes of it. The other arguments are those of `follow`."""
     family = getattr(fresh, "family", None)
@@ -61,7 +62,7 @@ def annotate(
             step,
             columns,
             every_column=True,
-            labelled=isinstance(family, Family) and takes_text(family),
+            labelled=labelled or (isinstance(family, Family) and takes_text(family)),
             learn=learn,
         )
     except Stopped:

@@ -7,6 +7,7 @@ from typing import IO, Annotated, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import typer
 
 from flatleader._compare import FIGURES, Comparison
@@ -37,6 +38,10 @@ def compare(
     baseline: Annotated[
         str | None,
         typer.Option(metavar="LABEL", help="The arm to subtract. By default, the first sorted."),
+    ] = None,
+    success: Annotated[
+        str | None,
+        typer.Option(metavar="WORD", help="For outcomes in words: the one that converts, as yes."),
     ] = None,
     family: Annotated[
         str | None,
@@ -73,7 +78,8 @@ def compare(
     def find(comparison: Comparison, batch: Batch) -> Findings:
         nonlocal latest
         wanted = () if last and not path else FIGURES
-        found, _ = comparison._learn(batch.outcomes, by=batch.keys, wanted=wanted, **batch.columns)
+        outcomes = batch.outcomes if not success else _converted(batch.outcomes, success)
+        found, _ = comparison._learn(outcomes, by=batch.keys, wanted=wanted, **batch.columns)
         latest = comparison
         if path:
             path.extend(found, batch.first_row)
@@ -90,14 +96,29 @@ def compare(
 
     with replacing(plot) if plot else nullcontext() as file:
         if last:
-            latest = follow(source, destination, state, latest, learn, columns, finish=finish)
+            latest = follow(
+                source,
+                destination,
+                state,
+                latest,
+                learn,
+                columns,
+                finish=finish,
+                labelled=bool(success),
+            )
         else:
-            annotate(source, destination, state, latest, find, columns)
+            annotate(source, destination, state, latest, find, columns, labelled=bool(success))
         if path and plot and file:
             with blaming(plot):
                 path.draw(subtraction(latest.arms), file)
                 sync(file)
     tell(printable(verdict(latest.arms, level, latest.summary)))
+
+
+def _converted(words: Any, success: str) -> Any:
+    """1 for the word `success` in any letter case, 0 for another word, and NaN for none."""
+    is_success = pc.equal(pc.utf8_lower(pa.array(words, pa.string())), success.lower())
+    return is_success.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 class _Path:

@@ -11,6 +11,7 @@ from flatleader._errors import InvalidValue
 from flatleader.cli import signals
 from flatleader.cli.errors import Refusal
 from flatleader.cli.read import Batch, Columns, Source, read_batches
+from flatleader.cli.read.columns import names_of
 from flatleader.cli.state import Learner, resumed
 from flatleader.cli.write import Destination, Format, check_distinct, row_writer
 
@@ -57,7 +58,9 @@ def follow(
                 is_in_step = True
                 if is_live and error.row:
                     advance(batch.head(error.row))
-                raise batch.refusal(error.row, f"{error.value} {error.reason}") from None
+                column = (columns or {}).get(error.role)
+                cause = f"{error.value} {error.reason}"
+                raise batch.refusal(error.row, cause, column and names_of(column)) from None
             if rows is not None:
                 write(rows)
             done, is_in_step = done + len(batch), True

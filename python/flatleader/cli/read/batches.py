@@ -61,11 +61,11 @@ class Batch:
             respelt_keys=None,
         )
 
-    def refusal(self, index: int, cause: str) -> Refusal:
-        """An error about the outcome at `index`."""
+    def refusal(self, index: int, cause: str, names: list[str] | None = None) -> Refusal:
+        """An error about the outcome at `index`, or about that row of the columns `names`."""
         file, before = self.origin
         row = self.first_row - before + index
-        return Refusal(f"{file}row {row:,}, column {listed(self.names)}: {cause}")
+        return Refusal(f"{file}row {row:,}, column {listed(names or self.names)}: {cause}")
 
 
 @contextmanager
