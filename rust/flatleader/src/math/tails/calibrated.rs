@@ -164,8 +164,8 @@ pub(crate) fn between_fits(before: Tails, after: Tails, size: f64, k: usize) -> 
     let far = |tails: Tails| normal_score(tails.lower.min(tails.upper));
     let (first, last) = (far(before), far(after));
     let fall = ((first * first + 1.0) / (last * last + 1.0) - 1.0).max(f64::EPSILON);
-    // Bartlett's correction, which makes this Student's tail for the normal family.
-    let bartlett = (1.0 - 2.5 * (k - 1) as f64 / (size + 1.0)).max(0.0);
+    // A correction like Bartlett's, which brings this close to the beta's and Student's tails.
+    let bartlett = (1.0 - (2.5 * k as f64 - 2.0) / (size + 1.0)).max(0.0);
     let z = first * (fall.ln_1p() / fall * bartlett).sqrt();
     normal_known_sd(if before.upper < before.lower { z } else { -z }, 0.0)
 }
