@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name Cargo.toml -o -path '*/src/*' -name '*.rs')
 
-.PHONY: demo test lint bench floors
+.PHONY: demo test lint docs bench floors
 
 demo: .venv/built
 	$(BIN)/flatleader select examples/nyc_weather.csv --column humid --by hour
@@ -16,13 +16,17 @@ test: lint .venv/built .venv/test
 	$(BIN)/python -m mypy.stubtest flatleader._native
 	$(BIN)/pytest -q -n 2
 
-lint: .venv/built .venv/test
+lint: docs .venv/built .venv/test
 	cargo fmt --all --check
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p flatleader
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+# The manual as a site, in target/site. A broken link or a page left out of the menu fails it.
+docs: .venv/docs
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 bench: .venv/built .venv/test .venv/bench
 	$(BIN)/python benches/run.py
@@ -46,9 +50,9 @@ floors: .venv/built
 	$(BIN)/pip install --quiet "pip>=25.1"
 
 .venv/built: .venv/pyvenv.cfg pyproject.toml $(NATIVE_SOURCES)
-	$(BIN)/pip install --editable ".[cli]"
+	$(BIN)/pip install --editable ".[cli,pandas,plot]"
 	touch $@
 
-.venv/test .venv/bench: .venv/pyvenv.cfg pyproject.toml
+.venv/test .venv/docs .venv/bench: .venv/pyvenv.cfg pyproject.toml
 	$(BIN)/pip install --quiet --group $(notdir $@)
 	touch $@
