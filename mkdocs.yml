@@ -9,6 +9,7 @@ nav:
   - Start: README.md
   - Which distribution?:
       - docs/selecting.md
+      - docs/fitting.md
       - docs/families.md
   - What comes next?:
       - docs/forecasts.md
@@ -31,7 +32,6 @@ nav:
       - docs/rust.md
   - Background:
       - docs/method.md
-      - docs/strategies.md
       - docs/paper.md
       - docs/own-family.md
       - docs/performance.md
