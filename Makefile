@@ -7,7 +7,7 @@ NATIVE_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name Cargo.toml -o -p
 .PHONY: demo test lint docs bench floors
 
 demo: .venv/built
-	$(BIN)/flatleader select examples/nyc_weather.csv --column humid --by hour
+	$(BIN)/python examples/overview.py
 
 test: lint .venv/built .venv/test
 	# With the bindings named, features resolve as for the wheel, and its build is reused.
