@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -12,9 +13,10 @@ import pytest
 import flatleader as fl
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DESCRIPTION = ROOT / tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["readme"]
+PAGES = [ROOT / "README.md", DESCRIPTION, *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def blocks(page, language):
@@ -59,6 +61,11 @@ def test_command_line_examples(page, folder):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
+
+
+@pytest.mark.parametrize("page", [DESCRIPTION, ROOT / "rust" / "flatleader" / "README.md"])
+def test_an_index_page_needs_no_other_file(page):
+    assert not re.search(r"\]\((?!https:)", page.read_text())
 
 
 def test_the_api_page_names_everything_public():

@@ -1,4 +1,13 @@
-"""Forecast each value before seeing it, and say which distribution explains the data."""
+"""Four questions about a column or a stream, answered with nothing to tune.
+
+- Which distribution is this? `select`
+- What comes next? `forecast`
+- Is something wrong? `monitor`
+- When did it change? `changes`
+
+`score`, `losses`, `tails` and `Predictor` forecast each value under a family that you name.
+`evidence`, `confidence_sequence` and `compare` stay valid however often you look.
+"""
 
 import importlib
 import sys
