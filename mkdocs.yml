@@ -14,7 +14,6 @@ nav:
   - What comes next?:
       - docs/forecasts.md
       - docs/auto.md
-      - docs/predictive.md
       - docs/regression.md
   - Is something wrong?:
       - docs/monitoring.md
