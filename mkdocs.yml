@@ -62,6 +62,7 @@ plugins:
           paths: [python]
           options:
             allow_inspection: false # The source is read, so the site needs no build of the crate.
+            extensions: [griffe_inherited_docstrings]
             filters: ["!^_"]
             heading_level: 3
             inherited_members: true
