@@ -1,6 +1,7 @@
 """What a model knows of each row beforehand: its exposure, trials and covariates."""
 
 import functools
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
 
@@ -141,6 +142,21 @@ class Design:
 
 
 PLAIN = Design()
+
+
+def unexpected(name: str, known: Collection[str]) -> TypeError:
+    """The error for a keyword that is not among the `known`, with where it does belong."""
+    import difflib
+
+    if name in Inputs.__annotations__:
+        cure = "it goes with the rows, to a Predictor's update or to a function such as score"
+    elif name in ("season", "strategy", "start", "warmup", "half_life"):
+        cure = "pass it when the stream is made"
+    elif close := difflib.get_close_matches(name, [*known, *Inputs.__annotations__], 1):
+        cure = f"did you mean {close[0]!r}?"
+    else:
+        cure = f"the options are {', '.join(known)}"
+    return TypeError(f"got an unexpected keyword argument {name!r}: {cure}")
 
 
 def split(keywords: Any) -> Inputs:

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypedDict, get_args
 import numpy as np
 
 from flatleader import _native
-from flatleader._design import PLAIN, Design, Inputs
+from flatleader._design import PLAIN, Design, Inputs, unexpected
 from flatleader.families import Auto, Family, FamilyLike, from_spec, resolve, to_json
 
 Strategy = Literal["flattened", "plugin", "bayes", "snml", "kt", "laplace"]
@@ -29,9 +29,12 @@ class Start:
     n0: float = 1.0
 
     def __post_init__(self) -> None:
-        x0 = np.asarray(self.x0, dtype=np.float64)
+        try:
+            x0, n0 = np.asarray(self.x0, dtype=np.float64), float(self.n0)
+        except (TypeError, ValueError) as error:
+            raise type(error)("a Start takes numbers: a mean x0, and its weight n0") from None
         object.__setattr__(self, "x0", tuple(x0.ravel().tolist()) if x0.ndim else x0.item())
-        object.__setattr__(self, "n0", float(self.n0))
+        object.__setattr__(self, "n0", n0)
 
 
 class Options(TypedDict, total=False):
@@ -112,7 +115,7 @@ def check(options: Mapping[str, Any]) -> None:
     """Refuse keywords of the wrong name or type. The crate judges their values."""
     for name, value in options.items():
         if name not in Options.__annotations__:
-            raise TypeError(f"got an unexpected keyword argument {name!r}")
+            raise unexpected(name, Options.__annotations__)
         if value is None:
             continue
         kind, wanted = _TYPES[name]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from flatleader._design import Design, Inputs, Timing
+from flatleader._design import Design, Inputs, Timing, unexpected
 from flatleader._errors import InvalidValue
 from flatleader._input.cells import LARGEST_EXACT
 from flatleader._input.covariates import read_covariates
@@ -29,7 +29,7 @@ def read_inputs(
     """
     given = {name: data for name, data in inputs.items() if data is not None}
     if unknown := inputs.keys() - Inputs.__annotations__:
-        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+        raise unexpected(min(unknown), Inputs.__annotations__)
     if known is not None and (odd := given.keys() ^ known.keywords):
         name = min(odd)
         raise ValueError(
@@ -49,6 +49,8 @@ def read_inputs(
         if name != "covariates":
             values[name] = _sizes(name, data, rows)
             continue
+        if rows > 1 and _are_names(data, rows):
+            raise TypeError(f"covariates takes columns, not their names {reprlib.repr(data)}")
         layout, numbers = read_covariates(data, rows, None if known is None else known.covariates)
         if numbers.size:
             values[name] = numbers
@@ -78,6 +80,12 @@ def one_row(
         return None
     is_exact = not numbers or -LARGEST_EXACT < min(numbers) <= max(numbers) < LARGEST_EXACT
     return (exposure, trials, row) if is_exact else None
+
+
+def _are_names(data: Any, rows: int) -> bool:
+    if isinstance(data, list | tuple) and 0 < len(data) != rows:
+        return all(isinstance(one, str) for one in data)
+    return isinstance(data, str)
 
 
 def _sizes(name: str, data: Any, rows: int) -> Values:

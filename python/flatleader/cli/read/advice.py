@@ -17,8 +17,11 @@ _GROUPED = r"[-+]?[1-9]\d{0,2}(?P<mark>[,.'’\s_])(\d{2,3}(?P=mark))*\d{3}((?P<
 _WITH_UNIT = r"([-+]?)([^\d\s.,+(-]{1,4})?\s*([-+]?[\d.,'’\s]*\d)\s*([^\d\s.,)][^\d]{0,9})?"
 
 
-def cure(cells: pa.Array, is_bad: pa.Array, index: int) -> str:
-    """What to do about the cell at `index`, the first of those that are not numbers."""
+def cure(cells: pa.Array, is_bad: pa.Array, index: int, for_labels: str | None = None) -> str:
+    """What to do about the cell at `index`, the first of those that are not numbers.
+
+    `for_labels` is how to have the column read as labels, if not by the choice of a family.
+    """
     cell = cells[index].as_py()
     if marks := _marks(cell):
         return marks
@@ -31,9 +34,12 @@ def cure(cells: pa.Array, is_bad: pa.Array, index: int) -> str:
             if marks := _marks(number):
                 return f"{advice}; also, {marks}"
             is_label = unit.isalpha() and not is_bad.false_count
-            return advice + (", or if it is a label, use the family categorical" * is_label)
+            how = for_labels or "use the family categorical"
+            return advice + f", or if it is a label, {how}" * is_label
     is_one_mark = is_bad.false_count and len(bad.unique()) == 1
     if is_bad.true_count > is_bad.false_count and not is_one_mark:
+        if for_labels:
+            return f"if the column holds labels, {for_labels}"
         return "a column of labels needs the categorical family, as in --families categorical"
     return "correct it, or pass it to --missing to skip such cells"
 

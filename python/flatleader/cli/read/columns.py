@@ -66,7 +66,8 @@ class _Covariate:
     """Its first cells decide whether it reads labels or numbers."""
 
     def __init__(self, source: Source, is_label: bool | None) -> None:
-        self._is_label, self._numbers = is_label, NumberReader(source)
+        self._is_label = is_label
+        self._numbers = NumberReader(source, "name it with --category, not --covariate")
         self._missing = [*MISSING, *(source.missing or [])]
 
     def __call__(self, column: pa.Array, commas: Commas) -> NDArray[Any]:

@@ -25,8 +25,8 @@ _SPACES = "[ \u00a0\u2009\u202f]"
 class NumberReader:
     """Reads one column, batch after batch, with one decimal mark throughout."""
 
-    def __init__(self, source: Source) -> None:
-        self._source, self._mark = source, source.mark
+    def __init__(self, source: Source, for_labels: str | None = None) -> None:
+        self._source, self._mark, self._for_labels = source, source.mark, for_labels
         self._missing = [*MISSING, *(source.missing or [])]
         self._is_tidy = True
         # So that -999 also covers -999.0.
@@ -115,7 +115,8 @@ class NumberReader:
             text = pc.replace_substring_regex(text, spelling, plain)
         is_bad = pc.invert(pc.match_substring_regex(text, NUMBER))
         if (index := first_true(is_bad)) is not None:
-            _refuse(cells, index, f"is not a number: {advice.cure(cells, is_bad, index)}")
+            cure = advice.cure(cells, is_bad, index, self._for_labels)
+            _refuse(cells, index, f"is not a number: {cure}")
         return text
 
 
