@@ -40,7 +40,7 @@ def test_each_key_is_its_own_series_in_the_callers_rows(family):
         (DAYS, "2024-04-30"),
         (
             pd.date_range("2024-03-28", periods=200, freq="h", tz="Europe/Paris"),
-            "2024-04-02 01:00:00+02:00",
+            "2024-04-01T23:00:00.000000",
         ),
         (pl.Series(DAYS), "2024-04-30"),
         (1_700_000_000 + 60 * ROWS, "1700007200"),
@@ -111,9 +111,9 @@ def test_pictures_of_keys():
     found = fl.changes(np.r_[X, X * np.nan, X[:99]], by=np.repeat(list("abc"), [200, 200, 99]))
     titles = [ax.get_title("left") for ax in found.plot()]
     assert titles == ["a: 1 change", "b: no change", "c: no change"]
-    assert found.plot(key="c").get_title("left") == "c: no change"
+    assert found.plot("c").get_title("left") == "c: no change"
     with pytest.raises(KeyError, match="no key 'd'"):
-        found.plot(key="d")
+        found.plot(keys=["a", "d"])
     plt.close("all")
 
 

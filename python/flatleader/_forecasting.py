@@ -13,6 +13,7 @@ from flatleader._forecasts import Forecasts
 from flatleader._horizon import QUANTILES, Request
 from flatleader._input import Column, column, frame_columns
 from flatleader._input.keys import Grouping, as_column
+from flatleader._input.named import without_named
 from flatleader._input.times import Times, labels, read_times
 from flatleader._learner import Once
 from flatleader._model import Keywords, model
@@ -38,7 +39,8 @@ def forecast(
     Without `time`, they are taken to end at the same moment.
 
     Args:
-        x: The outcomes, in order. In a dataframe, each column is a series.
+        x: The outcomes, in order. In a dataframe, `by`, `time`, `exposure`, `trials` and
+            `covariates` may name columns, and each other column is a series.
         horizon: How many rows ahead.
         quantiles: The probabilities of the quantiles.
         by: The key of each row. Keys come out in order of first appearance.
@@ -51,7 +53,8 @@ def forecast(
             day, the week and the year, and dates the forecasts. `exposure`, `trials` and
             `covariates` are as for `score`.
     """
-    inputs: dict[str, Any] = dict(split(options))
+    inputs: dict[str, Any] = {"by": by, **split(options)}
+    x, by = without_named(x, inputs), inputs.pop("by")
     once, names = Once(model(family, **options), threads), None
     if len(columns := frame_columns(x) or []) > 1:
         names = Table({"key": as_column([name for name, _ in columns])})
@@ -81,7 +84,9 @@ def _stacked(
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """A dataframe's columns end to end, and the key of each row. `inputs` is changed to match."""
     if by is not None or any(data is not None for name, data in inputs.items() if name != "time"):
-        raise ValueError("with by, exposure, trials or covariates, x must be one column")
+        raise ValueError(
+            "with by, exposure, trials or covariates, x must be one column: leave the others out"
+        )
     parts = []
     for name, data in columns:
         try:

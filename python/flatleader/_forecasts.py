@@ -6,18 +6,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from flatleader._dated import DatedTable
 from flatleader._display import fan
-from flatleader._input import zones
-from flatleader._input.times import coarsest
+from flatleader._display.axes import places
 from flatleader._table import Table
 
 Past: TypeAlias = Callable[[Sequence[int]], list[tuple[NDArray[np.float64], Any]]]
 """Gives the outcomes and the times of the series with these numbers."""
 
-_SHOWN_KEYS, _MOST_KEYS = 6, 48
+_SHOWN_KEYS = 6
 
 
-class Forecasts(Table):
+class Forecasts(DatedTable):
     """A row for each key and step: `key`, `step` (from 1), `time`, `mean` and `quantiles`.
 
     `quantiles` has a column for each of `levels`. In a dataframe those are columns of their own,
@@ -30,7 +30,7 @@ class Forecasts(Table):
     """
 
     __module__ = "flatleader"
-    __slots__ = ("_past", "_zone", "cumulative", "levels")
+    __slots__ = ("_past", "cumulative", "levels")
 
     def __init__(
         self,
@@ -41,8 +41,8 @@ class Forecasts(Table):
         zone: str | None,
         past: Past | None = None,
     ) -> None:
-        super().__init__(columns, originals)
-        self.levels, self.cumulative, self._zone, self._past = tuple(levels), cumulative, zone, past
+        super().__init__(columns, originals, zone)
+        self.levels, self.cumulative, self._past = tuple(levels), cumulative, past
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (
@@ -60,42 +60,6 @@ class Forecasts(Table):
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self._columns[name] if name in self._columns else self._flat()[name]
-
-    def _local(self, times: NDArray[Any]) -> NDArray[Any]:
-        """Times on the clock of their zone, if they have one."""
-        if not self._zone:
-            return times
-        seconds = times.view("m8[us]") / np.timedelta64(1, "s")
-        return np.asarray(
-            times + zones.offsets(zones.zone_named(self._zone), seconds).astype("m8[s]")
-        )
-
-    def _shown(self) -> Table:
-        flat = self._flat()
-        if "time" in self._columns and self["time"].dtype.kind == "M":
-            flat._columns["time"] = coarsest(self._local(self["time"]))
-        return flat
-
-    def __repr__(self) -> str:
-        return repr(self._shown())
-
-    def _repr_html_(self) -> str:
-        return self._shown()._repr_html_()
-
-    def to_pandas(self) -> Any:
-        frame = self._flat().to_pandas()
-        if self._zone:
-            utc = frame["time"].dt.tz_localize("UTC")
-            frame["time"] = utc.dt.tz_convert(zones.zone_named(self._zone))
-        return frame
-
-    def to_polars(self) -> Any:
-        frame = self._flat().to_polars()
-        if self._zone:
-            zone = "UTC" if self._zone[0] in "+-" else self._zone  # Polars takes no fixed offset.
-            utc = frame["time"].dt.replace_time_zone("UTC")
-            frame = frame.with_columns(utc.dt.convert_time_zone(zone))
-        return frame
 
     def plot(self, keys: Any = None, *, history: int | None = None, ax: Any = None) -> Any:
         """Draw a fan chart for each of some keys, and return the axes, or an array of them.
@@ -130,11 +94,9 @@ class Forecasts(Table):
         """The place of each of these keys among the series."""
         if keys is None:
             return list(range(min(len(self) // steps, _SHOWN_KEYS)))
-        wanted = [keys] if isinstance(keys, str | tuple) or not np.iterable(keys) else list(keys)
-        if not 0 < len(wanted) <= _MOST_KEYS:
-            raise ValueError(f"a plot takes from 1 to {_MOST_KEYS} keys, not {len(wanted)}")
-        places = {key: place for place, key in enumerate(self["key"][::steps])}
-        return [places[key] for key in wanted]
+        if "key" not in self._columns:
+            raise ValueError("these forecasts have no keys: they were made without by")
+        return places(keys, self["key"][::steps])
 
     def _positions(self, rows: slice, count: int, times: Any) -> tuple[Any, Any]:
         """Where one series' past and future lie along the horizontal axis: dates in local time."""

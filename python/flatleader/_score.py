@@ -1,11 +1,12 @@
 """The totals of a series."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import islice
 from typing import Any
 
 from flatleader import _native
+from flatleader._errors import require
 from flatleader._model import Model
 
 
@@ -22,6 +23,13 @@ def format_params(params: dict[str, Any]) -> str:
 
     line = ", ".join(f"{name}={show(value)}" for name, value in params.items())
     return line + " (the Poisson limit)" * (params.get("r") == math.inf)
+
+
+def with_text_keys(value: Any) -> Any:
+    """Parameters as JSON and Polars take them: labels need not be text, but their fields must."""
+    if isinstance(value, dict):
+        return {str(name): with_text_keys(part) for name, part in value.items()}
+    return value
 
 
 @dataclass(slots=True, repr=False)
@@ -53,6 +61,18 @@ class Score:
         score = cls(model.label, *predictor.score())
         score.params = model.design.name_params(model.family.name_params(score.params))
         return score
+
+    def _row(self) -> dict[str, Any]:
+        totals = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in totals.items() if name != "params"} | self.params
+
+    def to_pandas(self) -> Any:
+        """A pandas dataframe of one row, with a column for each total and each parameter."""
+        return require("pandas", "pandas").DataFrame([self._row()])
+
+    def to_polars(self) -> Any:
+        """The same row as a Polars dataframe."""
+        return require("polars", "polars").DataFrame([with_text_keys(self._row())])
 
     def __repr__(self) -> str:
         missing = f", missing={self.missing}" * (self.missing > 0)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from flatleader._display import text
 from flatleader._errors import require
-from flatleader._score import format_params
+from flatleader._score import format_params, with_text_keys
 
 _SHOWN_ROWS = 12
 _SHOWN_CHARACTERS = 40
@@ -68,11 +68,19 @@ class Table:
         for row in zip(*self.to_dict().values(), strict=True):
             yield dict(zip(self._columns, row, strict=True))
 
+    def _flat(self) -> "Table":
+        """The columns of a dataframe."""
+        return self
+
+    def _shown(self) -> "Table":
+        """The columns to print."""
+        return self._flat()
+
     def to_pandas(self) -> Any:
         """The table as a pandas dataframe."""
         pd = require("pandas", "pandas")
         columns: dict[str, Any] = {}
-        for name, values in self._columns.items():
+        for name, values in self._flat()._columns.items():
             is_whole = values.dtype == object and pd.api.types.infer_dtype(values) == "integer"
             columns[name] = pd.array(values.tolist()) if is_whole else values
             if values.ndim > 1:
@@ -85,7 +93,7 @@ class Table:
     def to_polars(self) -> Any:
         """The table as a Polars dataframe. A key of several columns is a struct."""
         pl = require("polars", "polars")
-        columns: dict[str, Any] = dict(self._columns)
+        columns: dict[str, Any] = dict(self._flat()._columns)
         originals = list(self._originals.values())
         if originals and all(isinstance(one, pl.Series) for one in originals):
             key = originals[0] if len(originals) == 1 else pl.DataFrame(self._originals).to_struct()
@@ -108,15 +116,17 @@ class Table:
         return f"{len(self):,} row{'s' * (len(self) != 1)}"
 
     def __repr__(self) -> str:
-        return "\n".join([*text.table(self._preview(), self._words()), f"({self._caption()})"])
+        shown = self._shown()
+        return "\n".join([*text.table(shown._preview(), shown._words()), f"({self._caption()})"])
 
     def _repr_html_(self) -> str:
         from flatleader._display import (
             html,  # Its table of entities would slow `import flatleader`.
         )
 
-        names, *rows = self._preview()
-        return html.table(names, rows, self._words()) + html.paragraph(self._caption())
+        shown = self._shown()
+        names, *rows = shown._preview()
+        return html.table(names, rows, shown._words()) + html.paragraph(self._caption())
 
 
 def _same(a: NDArray[Any], b: NDArray[Any]) -> bool:
@@ -140,7 +150,7 @@ def _to_series(pl: Any, values: Any) -> Any:
         return pl.DataFrame({str(place): part for place, part in enumerate(parts)}).to_struct()
     if kinds in ({np.datetime64}, {np.timedelta64}):
         return _to_series(pl, np.array(items, dtype=kinds.pop()))
-    return pl.Series(items, strict=False)
+    return pl.Series(list(map(with_text_keys, items)) if dict in kinds else items, strict=False)
 
 
 def _show(value: Any, name: str) -> str:
@@ -152,7 +162,7 @@ def _show(value: Any, name: str) -> str:
         return format_params(value)
     if isinstance(value, dict):
         return ", ".join(f"{label}={_show(part, name)}" for label, part in value.items())
-    if isinstance(value, np.datetime64) and name != "key" and value.dtype == "M8[us]":
+    if isinstance(value, np.datetime64) and name != "key":
         return str(value).replace("T", " ").removesuffix(".000000")
     return f"{value:.6g}" if isinstance(value, float) and name != "key" else str(value)
 

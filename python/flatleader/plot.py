@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flatleader import _evidence, _scoring
+from flatleader._display.axes import shorten_dates
 from flatleader._errors import require
 from flatleader._input import column
 from flatleader._model import Options, model
@@ -231,9 +232,8 @@ def _fix_height(ax: "Axes", heights: _Floats) -> tuple[float, float]:
 def _finish(ax: "Axes", title: str) -> "Axes":
     ax.set_title(title, loc="left", parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
-    dates = require("matplotlib.dates", "plot")
-    if isinstance(locator := ax.xaxis.get_major_locator(), dates.AutoDateLocator):
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    shorten_dates(ax)
+    locator = ax.xaxis.get_major_locator()
     if isinstance(locator, require("matplotlib.category", "plot").StrCategoryLocator):
         ticker = require("matplotlib.ticker", "plot")
         ax.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))  # Not one for every row.

@@ -1,6 +1,5 @@
 """The rows that changes were found in, which the result keeps for its times and its picture."""
 
-import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flatleader._input import zones
 from flatleader._input.times import Floats, Times, labels
 
 
@@ -30,18 +28,11 @@ class Data:
     symbols: Sequence[Any] | None
 
     def time_of(self, rows: NDArray[Any]) -> NDArray[Any]:
-        """The times of these rows, in the caller's kind and zone."""
-        times = self.times
-        if times is None or times.offsets is None:
-            return rows if times is None else _plain(times, rows)
-        zone = times.zone and zones.zone_named(times.zone)
-        dates = (
-            datetime.datetime.fromtimestamp(
-                seconds, zone or datetime.timezone(datetime.timedelta(seconds=offset))
-            )
-            for seconds, offset in zip(times.seconds[rows], times.offsets[rows], strict=True)
-        )
-        return np.fromiter(dates, object)
+        """The times of these rows, of the caller's kind. Dates with a zone are in UTC."""
+        if self.times is None:
+            return rows
+        own = self.times.labels(self.times.seconds[rows])
+        return own if self.times.zone else _plain(self.times, rows, own)
 
     def positions(self, rows: NDArray[Any]) -> NDArray[Any]:
         """Where these rows lie along a picture: dates are local."""
@@ -54,9 +45,8 @@ class Data:
         return labels(seconds + offsets, "dates")
 
 
-def _plain(times: Times, rows: NDArray[Any]) -> NDArray[Any]:
+def _plain(times: Times, rows: NDArray[Any], own: NDArray[Any]) -> NDArray[Any]:
     """Times as dates, seconds or whole numbers, where the whole column is that."""
-    own = times.labels(times.seconds[rows])
     if own.dtype.kind == "f":
         is_whole = times.kind != "numbers" or (times.seconds % 1 == 0).all()
         return own.astype(np.int64) if is_whole and (own % 1 == 0).all() else own

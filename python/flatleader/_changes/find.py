@@ -10,10 +10,12 @@ from flatleader import _native
 from flatleader._changes.data import Data
 from flatleader._changes.result import Changes
 from flatleader._input import survey
+from flatleader._input.named import without_named
 from flatleader._input.recognise import check_index, recognise
-from flatleader._input.times import CLOCK, SeasonLike, read_seasons, read_times
+from flatleader._input.times import read_times
 from flatleader._learner import Once
 from flatleader._model import model
+from flatleader._seasons import CLOCK, SeasonLike, read_seasons
 from flatleader.families import Categorical, FamilyLike
 
 _FEW_LABELS = 12
@@ -33,7 +35,8 @@ def changes(
     """The changes in `x`: its partition into segments that has the shortest code.
 
     Args:
-        x: The outcomes, in order. Missing ones are skipped.
+        x: The outcomes, in order. Missing ones are skipped. In a dataframe, `by`, `time`,
+            `exposure` and `trials` may name columns, and the rest are the outcomes.
         family: With none, changes of level, trend and spread are found, and outliers and
             autocorrelation are no changes. With a family, the outcomes are taken to be its
             independent draws, and any of its parameters may change. Labels imply "categorical".
@@ -46,12 +49,17 @@ def changes(
         trials: What each count is out of. It implies "binomial".
         threads: The most threads to use; by default one for each core.
     """
-    inputs = {"exposure": exposure, "trials": trials}
+    inputs = {"by": by, "time": time, "exposure": exposure, "trials": trials}
+    x = without_named(x, inputs)
+    by, time = inputs.pop("by"), inputs.pop("time")
     inputs = {name: data for name, data in inputs.items() if data is not None}
     if family is None and inputs:
         family = "binomial" if "trials" in inputs else "poisson"
     if season is not None and family is not None:
-        raise ValueError("season goes with no family, exposure or trials")
+        raise ValueError(
+            "season goes with no family, exposure or trials: leave those out, and for a seasonal "
+            "rate divide the counts by their sizes first"
+        )
     given, x = x, recognise(x)  # A stream can be read only once.
     if family is None or family == "categorical":
         family = _of_labels(x, is_asked=family is not None)

@@ -59,22 +59,24 @@ def draw(data: Data, found: Found, series: int, ax: "Axes | None", title: str = 
     return _finish_changes(ax, data, found, series, title)
 
 
-def draw_panels(data: Data, found: Found, keys: list[Any]) -> list["Axes"]:
-    """Draw the series with the most evidence, one above another."""
+def draw_panels(
+    data: Data, found: Found, keys: list[Any], chosen: list[int] | None
+) -> list["Axes"]:
+    """Draw the chosen series, or else those with the most evidence, one above another."""
     owners = np.repeat(np.arange(len(keys)), np.maximum(found["segments"] - 1, 0))
     evidence = np.bincount(owners, found["evidence"], len(keys))
-    shown = np.sort(np.argsort(-evidence, kind="stable")[:_MOST_PANELS])
-    if not len(shown):
+    shown = chosen or np.sort(np.argsort(-evidence, kind="stable")[:_MOST_PANELS]).tolist()
+    if not shown:
         raise ValueError("there is no series to draw")
     across = 1 if len(shown) <= 4 else 2
     down = math.ceil(len(shown) / across)
     pyplot = require("matplotlib.pyplot", "plot")
     figure = pyplot.figure(figsize=(5 + 4 * across, 0.6 + 2.2 * down), layout="constrained")
-    if len(shown) < len(keys):
+    if len(shown) < len(keys) and not chosen:
         figure.suptitle(f"The {len(shown)} of {len(keys):,} series with the most evidence")
     return [
         draw(data, found, series, figure.add_subplot(down, across, place), f"{keys[series]}: ")
-        for place, series in enumerate(shown.tolist(), 1)
+        for place, series in enumerate(shown, 1)
     ]
 
 

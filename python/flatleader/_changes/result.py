@@ -1,22 +1,19 @@
 """The changes that were found, as a table."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flatleader._changes.data import Data
 from flatleader._changes.plot import Found, draw, draw_panels
+from flatleader._dated import DatedTable
+from flatleader._display.axes import places
 from flatleader._input.keys import Grouping
 from flatleader._table import Table
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
-_EVERY_KEY: Any = object()
-
-
-class Changes(Table):
+class Changes(DatedTable):
     """A `Table` with one row for each change, in order within each key.
 
     Rows are positions in the column that was given, from 0. The columns are:
@@ -60,7 +57,7 @@ class Changes(Table):
             "after": params[later],
         }
         table = _table(groups, counts, columns)
-        super().__init__(table._columns, table._originals)
+        super().__init__(table._columns, table._originals, data.times.zone if data.times else None)
 
         spans = {name: found[name] for name in ("first", "last", "n")}
         self.segments = _table(groups, sizes, spans | {"params": params})
@@ -69,24 +66,27 @@ class Changes(Table):
         self.outliers: NDArray[np.int64] = np.sort(found["outliers"])
         self.family, self._found, self._data = family, found, data
 
-    def plot(self, ax: "Axes | None" = None, *, key: Any = _EVERY_KEY) -> Any:
+    def plot(self, keys: Any = None, *, ax: Any = None) -> Any:
         """Draw the series with its segments, and each change within its plausible rows.
 
-        It returns the Matplotlib axes. With `by`, it draws the series of `key`, or else a new
-        figure of the twelve with the most evidence, and then returns a list of axes.
+        It returns the Matplotlib axes, or an array of them if there are several.
+
+        Args:
+            keys: A key or a list of them; by default the twelve with the most evidence.
+            ax: The axes to draw on, if there is only one panel.
         """
         if "key" not in self.columns:
-            if key is not _EVERY_KEY:
+            if keys is not None:
                 raise ValueError("these changes have no keys: they were found without by")
             return draw(self._data, self._found, 0, ax)
-        keys = self.series.to_dict()["key"]
-        if key is _EVERY_KEY and ax is None:
-            return draw_panels(self._data, self._found, keys)
-        if key is _EVERY_KEY:
-            raise ValueError("pass key= to say which series to draw on these axes")
-        if key not in keys:
-            raise KeyError(f"there is no key {key!r}")
-        return draw(self._data, self._found, keys.index(key), ax, f"{key}: ")
+        known = self.series.to_dict()["key"]
+        chosen = None if keys is None else places(keys, known)
+        if chosen and len(chosen) == 1:
+            return draw(self._data, self._found, chosen[0], ax, f"{known[chosen[0]]}: ")
+        if ax is not None:
+            raise ValueError("ax takes one series: choose it with keys=")
+        axes = draw_panels(self._data, self._found, known, chosen)
+        return np.array(axes) if len(axes) > 1 else axes[0]
 
     def _caption(self) -> str:
         if not len(self.segments):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flatleader._display.axes import shorten_dates
 from flatleader._errors import require
 
 _Floats = NDArray[np.float64]
@@ -59,9 +60,7 @@ def _tint(depth: float) -> tuple[float, ...]:
 def finish(ax: Any, title: str, *, has_legend: bool, has_time: bool) -> None:
     ax.set_title(title, loc="left", parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
-    dates = require("matplotlib.dates", "plot")
-    if isinstance(locator := ax.xaxis.get_major_locator(), dates.AutoDateLocator):
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    shorten_dates(ax)
     if not has_time:
         ax.set_xlabel("rows ahead")
     if has_legend:

@@ -61,7 +61,7 @@ def recognise(x: Any) -> Source | Frame:
 
 def frame_columns(x: Any) -> list[tuple[Hashable, Any]] | None:
     """The names and columns of a dataframe or a structured array; `None` for anything else."""
-    found = recognise(x) if isinstance(x, np.ndarray) else _from_library(x)
+    found = recognise(x) if isinstance(x, np.ndarray | Frame) else _from_library(x)
     return found.columns if isinstance(found, Frame) else None
 
 

@@ -4,6 +4,7 @@ import datetime
 import functools
 import re
 import zoneinfo
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,8 @@ def zone_named(name: str) -> datetime.tzinfo:
     try:
         return zoneinfo.ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise ValueError(f"there is no time zone named {name!r}") from None
+        cure = "give one such as Europe/Paris, UTC or +05:30"
+        raise ValueError(f"there is no time zone named {name!r}: {cure}") from None
 
 
 def name_of(zone: datetime.tzinfo) -> str:
@@ -52,6 +54,12 @@ def offsets(zone: datetime.tzinfo, seconds: NDArray[np.float64]) -> NDArray[np.f
         return np.zeros(len(seconds))
     table = changes(zone, np.nanmin(seconds), np.nanmax(seconds))
     return np.asarray(table[:, 1][np.searchsorted(table[1:, 0], seconds, side="right")])
+
+
+def local(zone: datetime.tzinfo, times: NDArray[Any]) -> NDArray[Any]:
+    """Times in UTC as the zone's clocks show them."""
+    seconds = (times - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return times + offsets(zone, seconds).astype("m8[s]")
 
 
 def _search(zone: datetime.tzinfo, block: int) -> list[tuple[int, float]]:

@@ -1,4 +1,4 @@
-"""The options that tell the adaptive model of its seasons and its time zone."""
+"""The options that say what the seasons are, and whose clock they follow."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -23,7 +23,9 @@ class Calendar:
 
     season: Annotated[
         list[str] | None,
-        _option("N", "A period in rows, or day, week or year. Repeatable. --time implies those."),
+        _option(
+            "N", "A period in rows, or day, week or year. Repeatable. Dates imply those; 1 is none."
+        ),
     ] = None
     zone: Annotated[
         str | None,
@@ -32,15 +34,25 @@ class Calendar:
 
     def seasons(self) -> list[Season] | None:
         """The library's `season`."""
-        return None if self.season is None else list(map(_season, self.season))
+        return (
+            None
+            if self.season is None
+            else [_season(one.strip()) for text in self.season for one in text.split(",")]
+        )
 
     def inputs(self, batch: Batch, predictor: Predictor | None = None) -> dict[str, Any]:
         """The library's keywords for a batch. A saved state's zone goes on unless one is named."""
+        has_dates = "time" in batch.columns and batch.columns["time"].dtype.kind == "M"
+        if len(batch) and not has_dates and CLOCK.keys() & set(self.seasons() or ()):
+            raise Refusal(
+                "a --season of day, week or year needs --time, and a column of dates: "
+                "without those, give its period in rows"
+            )
         timing = None if predictor is None else predictor._model.design.time
         zone = self.zone or (timing.zone if timing else None)
         if zone is None:
             return batch.columns
-        if "time" not in batch.columns or batch.columns["time"].dtype.kind != "M":
+        if not has_dates:
             raise Refusal(f"the zone {quote(zone)} needs --time, and a column of dates")
         seconds = read_times(batch.columns["time"]).seconds
         offsets = zones.offsets(zones.zone_named(zone), seconds)

@@ -9,10 +9,11 @@ import typer
 
 from flatleader import _changes
 from flatleader._errors import InvalidValue
-from flatleader._files import replacing, sync
-from flatleader._input.times import CLOCK
-from flatleader.cli.errors import Refusal, blaming, tell
-from flatleader.cli.read import Numbers, Source, Times, read_whole
+from flatleader.cli.calendar import Calendar
+from flatleader.cli.errors import Refusal, tell
+from flatleader.cli.images import image_format, save_plot
+from flatleader.cli.options import Sizes
+from flatleader.cli.read import Source, Times, read_whole
 from flatleader.cli.spelling import check_width, parse_families, takes_text
 from flatleader.cli.write import Destination, check_distinct, write_result
 
@@ -29,29 +30,19 @@ def changes(
             help="Find changes in this family's parameters, not in level, trend and spread.",
         ),
     ] = None,
-    exposure: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What each count is a rate of.")
-    ] = None,
-    trials: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What each count is out of.")
-    ] = None,
-    season: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="PERIOD",
-            help="A cycle to take out: rows, day, week or year. Dates imply those; 1 means none.",
-        ),
-    ] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the segments, as PNG, SVG or PDF.")
     ] = None,
     times: Times,
+    calendar: Calendar,
+    sizes: Sizes,
     destination: Destination,
 ) -> None:
     """Find when a column changed."""
     check_distinct(input=source.paths, output=destination.path, plot=plot)
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise Refusal("the name given to --plot must end in .png, .svg or .pdf")
+    if plot:
+        image_format(plot)
+    seasons = calendar.seasons()
     families = [] if family is None else parse_families(family)
     if len(families) > 1:
         raise Refusal("--family takes one family")
@@ -61,32 +52,23 @@ def changes(
     elif len(source.column or []) > 1:
         raise Refusal("several --column options make a vector: name its --family, or give one")
 
-    columns: Any = {"time": times, "exposure": Numbers(exposure), "trials": Numbers(trials)}
     labelled = own == "categorical" or (own is not None and takes_text(own))
-    is_open = own is None and exposure is None and trials is None
-    batch = read_whole(source, columns, labelled=None if is_open else labelled)
-    keywords: Any = {**batch.columns, "season": _periods(season) if season else None}
+    is_open = own is None and sizes == Sizes()
+    batch = read_whole(
+        source, {**sizes.columns(), "time": times}, labelled=None if is_open else labelled
+    )
     try:
-        found = _changes.changes(batch.outcomes, own, batch.keys, **keywords)
+        found = _changes.changes(
+            batch.outcomes, own, batch.keys, season=seasons, **calendar.inputs(batch)
+        )
     except InvalidValue as error:
         raise batch.refusal(error.row, f"{error.value} {error.reason}") from None
 
     if plot:
-        figure = np.ravel(found.plot())[0].figure
-        with replacing(plot) as file, blaming(plot):
-            figure.savefig(file, format=plot.suffix.lower()[1:])
-            sync(file)
-    write_result(destination, _flattened(found), source.by)
+        save_plot(found, plot)
+    write_result(destination, _flattened(found), source.by, zone=found._zone)
     if not len(found) or destination.chosen_format("csv") == "table":
         tell(found._caption())
-
-
-def _periods(options: list[str]) -> list[str | float]:
-    words = [word.strip().lower() for option in options for word in option.split(",")]
-    try:
-        return [word if word in CLOCK else float(word) for word in words]
-    except ValueError:
-        raise Refusal("--season takes a number of rows, day, week or year") from None
 
 
 def _flattened(found: _changes.Changes) -> dict[str, Any]:

@@ -10,14 +10,15 @@ import pyarrow as pa
 import typer
 
 from flatleader import _forecasting
-from flatleader._errors import InvalidValue, require
-from flatleader._files import replacing
+from flatleader._errors import InvalidValue
 from flatleader._forecasts import Forecasts
 from flatleader._horizon import QUANTILES
 from flatleader._predictor import Predictor
+from flatleader._table import Table
 from flatleader.cli.calendar import Calendar
-from flatleader.cli.errors import Refusal, blaming, quote, tell
+from flatleader.cli.errors import Refusal, quote, tell
 from flatleader.cli.follow import follow
+from flatleader.cli.images import image_format, save_plot
 from flatleader.cli.options import Given
 from flatleader.cli.read import Batch, Source, Times, read_whole
 from flatleader.cli.spelling import check_width, parse_family
@@ -71,29 +72,29 @@ def forecast(
         "quantiles": _levels(quantiles),
         "cumulative": cumulative,
     }
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise Refusal("the name given to --plot must end in .png, .svg or .pdf")
+    if plot:
+        image_format(plot)
     if not source.files and state is None:
         raise Refusal("name a file of past rows, or a --state that has learnt them")
     check_distinct(input=source.paths, output=destination.path, state=state, plot=plot)
 
-    format = destination.chosen_format("csv")
-
-    def finished(table: Forecasts) -> dict[str, Any]:
+    def finished(table: Forecasts) -> Table:
         if np.isnan(table["mean"]).all():
             raise Refusal("there are too few outcomes to make a forecast")
         if lacking := int(np.isnan(table["mean"]).sum()) // horizon:
             tell(f"{lacking:,} of the keys had too few outcomes for a forecast")
         if plot:
-            _draw(table, plot)
-        return _columns(table, format)
+            save_plot(table, plot)
+        return table._flat()
 
     if state and not source.files:
         saved = Predictor.load(state)
         if calendar.season and saved.family != Predictor(family, season=calendar.seasons()).family:
             raise Refusal(f"{state} was saved with {saved.family.label}: leave out --season")
         table = saved.forecast(**asked)
-        return write_result(destination, finished(table), _key_names(state, table))
+        return write_result(
+            destination, finished(table), _key_names(state, table), zone=table._zone
+        )
 
     fresh = Predictor(parse_family(family), season=calendar.seasons())
     check_width(fresh.family, source.column)
@@ -104,7 +105,10 @@ def forecast(
             predictor.learn(batch.outcomes, batch.keys, **calendar.inputs(batch, predictor))
 
         def finish(predictor: Predictor) -> pa.RecordBatch:
-            return result_rows(finished(predictor.forecast(**asked)), source.by, format)
+            table = predictor.forecast(**asked)
+            return result_rows(
+                finished(table), source.by, destination.chosen_format("csv"), table._zone
+            )
 
         follow(source, destination, state, fresh, step, columns, finish=finish)
         return
@@ -116,7 +120,7 @@ def forecast(
         )
     except InvalidValue as error:
         raise batch.refusal(error.row, f"{error.value} {error.reason}") from None
-    write_result(destination, finished(table), source.by)
+    write_result(destination, finished(table), source.by, zone=table._zone)
 
 
 def _levels(texts: list[str] | None) -> list[float]:
@@ -128,20 +132,6 @@ def _levels(texts: list[str] | None) -> list[float]:
         given = quote(",".join(texts or []))
         raise Refusal(f"--quantiles takes numbers between 0 and 1, such as 0.1,0.9, not {given}")
     return levels or list(QUANTILES)
-
-
-def _columns(table: Forecasts, format: str) -> dict[str, Any]:
-    flat = table._flat()
-    columns: dict[str, Any] = {name: flat[name] for name in flat}
-    if table._zone:
-        times = pa.array(columns["time"]).cast(pa.timestamp("us", table._zone))
-        if format not in ("parquet", "feather"):
-            coded = times.dictionary_encode()
-            times = pa.array([one.isoformat() for one in coded.dictionary.to_pylist()]).take(
-                coded.indices
-            )
-        columns["time"] = times
-    return columns
 
 
 def _key_names(state: Path, table: Forecasts) -> list[str] | None:
@@ -156,10 +146,3 @@ def _key_names(state: Path, table: Forecasts) -> list[str] | None:
         names = []
     numbered = [f"key{place + 1}" for place in range(width)] if width > 1 else ["key"]
     return names if len(names) == width else numbered
-
-
-def _draw(table: Forecasts, path: Path) -> None:
-    require("matplotlib", "plot").use("agg")
-    figure = np.ravel(table.plot())[0].figure
-    with replacing(path) as file, blaming(path):
-        figure.savefig(file, format=path.suffix.lower()[1:])

@@ -44,11 +44,21 @@ def _given(*names: str, help: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Given:
-    """The columns that are known of each row before its outcome."""
+class Sizes:
+    """The columns that say how large each row's count could be."""
 
     exposure: Annotated[str | None, _given(help="What each count is a rate of.")] = None
     trials: Annotated[str | None, _given(help="What each count is out of.")] = None
+
+    def columns(self) -> Columns:
+        """What to read. `Batch.columns` then holds the library's keywords."""
+        return {"exposure": Numbers(self.exposure), "trials": Numbers(self.trials)}
+
+
+@dataclass(frozen=True)
+class Given(Sizes):
+    """The columns that are known of each row before its outcome."""
+
     covariate: Annotated[
         list[str] | None,
         _given(help="A column of numbers or words to regress on. Repeat for more."),
@@ -58,15 +68,10 @@ class Given:
     ] = None
 
     def columns(self) -> Columns:
-        """What to read. `Batch.columns` then holds the library's keywords."""
         names = [*(self.covariate or []), *(self.category or [])]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise Refusal(f"{quote(repeated[0])} is named twice as a covariate")
-        return {
-            "exposure": Numbers(self.exposure),
-            "trials": Numbers(self.trials),
-            "covariates": Covariates(names, self.category or ()),
-        }
+        return {**super().columns(), "covariates": Covariates(names, self.category or ())}
 
 
 def probability(value: float | None) -> float | None:

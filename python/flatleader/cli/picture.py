@@ -8,19 +8,12 @@ from flatleader._errors import require
 from flatleader._selection import Selection
 from flatleader.cli.errors import Refusal
 from flatleader.cli.figures import reading_order
+from flatleader.cli.images import image_format
 from flatleader.cli.terminal import printable
 
 Kind = Literal["density", "qq", "survival"]
 
-_FORMATS = ("png", "svg", "pdf")
 _MOST_PANELS, _PANELS_ACROSS = 24, 4
-
-
-def image_format(path: Path) -> str:
-    """The format that the name given to `--plot` asks for."""
-    if (format := path.suffix.lower()[1:]) not in _FORMATS:
-        raise Refusal("the name given to --plot must end in .png, .svg or .pdf")
-    return format
 
 
 class Picture:

@@ -26,25 +26,41 @@ def write_result(
     result: Result,
     by: Sequence[str] | None = None,
     piped: Format = "csv",
+    *,
+    zone: str | None = None,
 ) -> None:
     """Write a table of results. Its column `key` becomes the columns named in `by`."""
     format = destination.chosen_format(piped)
-    rows = result_rows(result, by, format)
+    rows = result_rows(result, by, format, zone)
     with destination.open() as stream, row_writer(stream, format, at_once=False) as write:
         for start in range(0, len(rows) or 1, _ROWS_AT_ONCE):
             write(rows.slice(start, _ROWS_AT_ONCE))
 
 
-def result_rows(result: Result, by: Sequence[str] | None, format: Format) -> pa.RecordBatch:
-    """A table of results as rows. Its column `key` becomes the columns named in `by`."""
+def result_rows(
+    result: Result, by: Sequence[str] | None, format: Format, zone: str | None = None
+) -> pa.RecordBatch:
+    """A table of results as rows, with dates in `zone`. `key` becomes the columns named in `by`."""
     names = list(by or [])
     columns = key_columns(result["key"], len(names)) if names else []
     for name in result:
         if name != "key":
-            heading, column = as_column(name, result[name], format)
+            values = result[name]
+            if zone and isinstance(values, np.ndarray) and values.dtype.kind == "M":
+                values = _in_zone(values, zone, format)
+            heading, column = as_column(name, values, format)
             names.append(unused_name(heading, names))
             columns.append(column)
     return pa.record_batch(columns, names=names)
+
+
+def _in_zone(utc: Any, zone: str, format: Format) -> pa.Array:
+    times = pa.array(utc).cast(pa.timestamp("us", zone))
+    if format in ("parquet", "feather"):
+        return times
+    coded = times.dictionary_encode()
+    texts = [one.isoformat() for one in coded.dictionary.to_pylist()]
+    return pa.array(texts, pa.string()).take(coded.indices)
 
 
 def key_columns(keys: Iterable[Any], width: int) -> list[pa.Array]:
