@@ -10,7 +10,8 @@ import pyarrow as pa
 import pytest
 
 import flatleader as fl
-from flatleader._input.times import read_seasons, read_times
+from flatleader._input.times import read_times
+from flatleader._seasons import read_seasons
 
 # The clocks go back on 3 November.
 HOURS = pd.date_range("2024-11-02", periods=72, freq="h", tz="America/New_York")
@@ -35,7 +36,6 @@ def test_zoned_times_keep_their_instant_and_their_local_clock(convert):
     times = read_times(convert(HOURS), 72)
     assert times.seconds.tolist() == [time.timestamp() for time in HOURS]
     assert times.offsets.tolist() == [time.utcoffset().total_seconds() for time in HOURS]
-    assert times.periods() == [24, 168, 8766]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_dates_come_back_as_they_were(days):
     times = read_times(days)
     assert times.seconds.tolist() == [86_400 * day for day in range(-7, 13)]
     assert (times.labels(times.seconds) == DAYS.to_numpy()).all()
-    assert (times.zone, times.step()) == (None, 86_400)
+    assert times.zone is None
 
 
 def test_offsets_agree_with_zoneinfo_over_a_century():
@@ -68,9 +68,10 @@ def test_offsets_agree_with_zoneinfo_over_a_century():
 
 def test_numbers_have_a_calendar_only_as_unix_times():
     assert not read_times([1871, 1872, None]).has_calendar
-    assert read_times(np.array([1_700_000_000_000, 1_700_000_060_000])).step() == 60
-    assert read_times(np.array([1_700_000_000, 1_700_000_060]) * 10**9).step() == 60
-    assert read_times(np.arange("2020-01", "2023-01", dtype="M8[M]")).periods() == [12]
+    unix = np.array([1_700_000_000, 1_700_000_060])
+    for unit in 1000, 10**9:
+        assert read_times(unix * unit).seconds.tolist() == unix.tolist()
+    assert read_times(np.array(["1970-01", "1970-02"], "M8[M]")).seconds[1] == 31 * 86_400
     assert np.isnan(read_times(np.array(["2020-01-01", "NaT"], "M8[ns]")).seconds[1])
 
 

@@ -10,10 +10,11 @@ from flatleader import _evidence, _scoring
 from flatleader._display.axes import shorten_dates
 from flatleader._errors import require
 from flatleader._input import column
+from flatleader._input.times import Times, read_times
 from flatleader._model import Options, model
 from flatleader._predictor import Predictor
 from flatleader._tails import Side
-from flatleader.families import Family, FamilyLike, resolve
+from flatleader.families import Auto, Family, FamilyLike, resolve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,6 +51,7 @@ def stream(
         side: The tail to watch, as for `tails`.
         robust: Whether wild outcomes are set aside, as for `tails`.
         time: The horizontal position of each row, such as its date. By default, its number.
+            "auto" also follows it, as in `tails`.
         ax: The axes to draw on; new ones by default.
         **options: `strategy`, `start`, `warmup` and `half_life`.
     """
@@ -57,12 +59,16 @@ def stream(
     own = model(family, **options)
     own.native.check_ordered()
     values = column(x, own).floats()
-    alerts = np.flatnonzero(_scoring.tails(values, family, side, robust=robust, **options) <= alert)
+    clock = (
+        read_times(time, len(values)) if time is not None and isinstance(own.family, Auto) else None
+    )
+    tails = _scoring.tails(values, family, side, robust=robust, time=clock, **options)
+    alerts = np.flatnonzero(tails <= alert)
     times, ax = _times(time, len(values)), _axes(ax, time)
 
     rows = np.union1d(_thinned(np.flatnonzero(~np.isnan(values))), _thinned(alerts))
     levels: list[tuple[float, Side]] = [(alert, side), (1 - _INNER_BAND, "both")]
-    bands = _bands(values, rows, levels, Predictor(family, **options), robust)
+    bands = _bands(values, rows, levels, Predictor(family, **options), robust, clock)
     if own.family.name == "von_mises":
         values, bands = _onto_one_turn(values, bands)
 
@@ -194,11 +200,12 @@ def _bands(
     levels: list[tuple[float, Side]],
     predictor: Predictor,
     robust: bool,
+    clock: Times | None,
 ) -> _Floats:
     """For each level, the lower and the upper bound on each of these rows; NaN in the warm-up."""
     edges, learnt = np.empty((2 * len(levels), len(rows))), 0
     for place, row in enumerate(rows):
-        predictor.watch(values[learnt:row], robust=robust)
+        predictor.watch(values[learnt:row], robust=robust, time=clock and clock.part(learnt, row))
         edges[:, place] = [edge for level in levels for edge in predictor.bounds(*level)]
         learnt = row
     return edges

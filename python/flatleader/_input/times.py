@@ -1,4 +1,4 @@
-"""The `time` and `season` keywords: times from any library, as seconds since 1970 in UTC."""
+"""The `time` keyword: times from any library, as seconds since 1970 in UTC."""
 
 import datetime
 from collections.abc import Sequence
@@ -16,18 +16,6 @@ from flatleader._input.readers import Values
 from flatleader._input.recognise import recognise
 from flatleader._input.source import Frame, Source
 from flatleader._native import read_floats
-from flatleader._seasons import CLOCK, Season, SeasonLike, read_seasons
-
-__all__ = [
-    "CLOCK",
-    "Season",
-    "SeasonLike",
-    "Times",
-    "coarsest",
-    "labels",
-    "read_seasons",
-    "read_times",
-]
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -78,17 +66,10 @@ class Times:
             raise ValueError(f"the earlier times {had}, so these cannot be compared with them")
         return self
 
-    def step(self) -> float | None:
-        """The median of the gaps forward between neighbouring rows."""
-        gaps = np.diff(self.seconds)
-        return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else None
-
-    def periods(self) -> list[float]:
-        """The day, the week and the year in rows of the usual step, where that is 2 or more."""
-        step = self.step() if self.has_calendar else None
-        periods = [length / step for length in CLOCK.values()] if step else []
-        # Months and quarters differ in length.
-        return [float(round(p)) if abs(p - round(p)) < 0.3 else p for p in periods if p > 1.9]
+    def part(self, start: int, stop: int) -> "Times":
+        """The times of these rows."""
+        offsets = None if self.offsets is None else self.offsets[start:stop]
+        return Times(self.seconds[start:stop], self.kind, self.zone, offsets)
 
     def labels(self, seconds: Floats) -> NDArray[Any]:
         """Other times as values of this kind. Dates with a zone are given in UTC."""

@@ -59,7 +59,7 @@ def offsets(zone: datetime.tzinfo, seconds: NDArray[np.float64]) -> NDArray[np.f
 def local(zone: datetime.tzinfo, times: NDArray[Any]) -> NDArray[Any]:
     """Times in UTC as the zone's clocks show them."""
     seconds = (times - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    return times + offsets(zone, seconds).astype("m8[s]")
+    return np.asarray(times + offsets(zone, seconds).astype("m8[s]"))
 
 
 def _search(zone: datetime.tzinfo, block: int) -> list[tuple[int, float]]:
