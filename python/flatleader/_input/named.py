@@ -9,6 +9,12 @@ from flatleader._input.recognise import recognise
 from flatleader._input.source import Frame
 
 
+def has_names(keywords: dict[str, Any]) -> bool:
+    """Whether any of the keywords is text, or a list that begins with text."""
+    firsts = (one[0] if isinstance(one, list | tuple) and one else one for one in keywords.values())
+    return any(isinstance(one, str) for one in firsts)
+
+
 def without_named(x: Any, keywords: dict[str, Any]) -> Any:
     """What is left of a dataframe once `keywords` have their columns. Any other `x` is kept."""
     found = recognise(x) if hasattr(x, "columns") else None

@@ -8,7 +8,8 @@ from typing import Any, Literal, get_args
 
 from flatleader import _native
 from flatleader._model import Options, check, plain_options
-from flatleader.families import Family, FamilyLike, Refitted, from_spec, resolve, to_json
+from flatleader._seasons import SeasonLike
+from flatleader.families import Auto, Family, FamilyLike, Refitted, from_spec, resolve, to_json
 
 Criterion = Literal["mdl", "flattened", "plugin", "bayes", "nml", "ml", "aic", "bic"]
 _CRITERIA = get_args(Criterion)
@@ -54,6 +55,16 @@ def described(spec: str) -> Candidates:
     has = needs or arguments["sketch"] is not False
     criterion, automatic, p_values = map(arguments.get, ("criterion", "automatic", "p_values"))
     return Candidates(families, criterion, automatic, p_values, has, needs, list(families))
+
+
+def with_season(families: Any, season: SeasonLike) -> Any:
+    """The candidates, with the keyword `season` given to the one that takes it."""
+    if season is None:
+        return families
+    listed = [families] if isinstance(families, str | Family) else list(families or [])
+    if "auto" not in listed and Auto() not in listed:
+        raise ValueError('only the candidate "auto" takes a season: name it among the families')
+    return [Auto(season) if one in ("auto", Auto()) else one for one in listed]
 
 
 def fresh(

@@ -17,15 +17,18 @@ from flatleader._design import Design
 from flatleader._errors import InvalidValue
 from flatleader._input import Column, column, read_inputs
 from flatleader._input.keys import group
+from flatleader._input.outcomes import one_column
+from flatleader._input.recognise import recognise
 from flatleader._model import model, thread_count
 from flatleader._score import Score
 from flatleader._selection.regressions import RegressionSelection
-from flatleader.families import Family, FamilyLike, resolve
+from flatleader.families import Auto, Family, FamilyLike, resolve
 
 Floats = NDArray[np.float64]
 Subset = tuple[int, ...]
 
-_CRITERIA = ("mdl", "flattened", "plugin", "ml", "aic", "bic")
+_FIXED = ("ml", "aic", "bic")
+_CRITERIA = ("mdl", "flattened", "plugin", *_FIXED)
 _DENSITIES = ["normal", "lognormal", "gamma"]
 # A normal whose sd is 1. A narrower density overstates the probability of a whole number.
 _LEAST_ENTROPY = 0.5 * math.log(math.tau * math.e)
@@ -44,14 +47,17 @@ def select_given(
     """`select` for rows that have inputs."""
     if criterion not in _CRITERIA:
         raise ValueError(f"with exposure, trials or covariates, the criteria are {_CRITERIA}")
-    if options.get("half_life") and criterion in ("ml", "aic", "bic"):
+    if options.get("half_life") and criterion in _FIXED:
         raise ValueError(f"{criterion} ranks fixed members, so it takes no half_life")
     named = (
         None
         if families is None
         else list(map(resolve, [families] if isinstance(families, str | Family) else families))
     )
-    outcomes, count = column(x, model("normal")), thread_count(threads)
+    if "time" in inputs and not any(isinstance(one, Auto) for one in named or []):
+        raise ValueError('only the candidate "auto" takes time: name it among the families')
+    source = one_column(recognise(x), "a selection with inputs")
+    outcomes, count = column(source, model("normal")), thread_count(threads)
     design, values = read_inputs(inputs, outcomes.rows, x)
     if subsets is not None and design.covariates is None:
         raise ValueError("subsets are of the covariates, so pass covariates=")
@@ -64,7 +70,7 @@ def select_given(
 
     def of(rows: Any) -> RegressionSelection:
         sizes = {name: own[rows] for name, own in arrays.items()}
-        return _Ranking(y[rows], sizes, matrix[rows], design, criterion, count, options).result(
+        return _Search(y[rows], sizes, matrix[rows], design, criterion, count, options).result(
             named, subsets
         )
 
@@ -82,7 +88,7 @@ def select_given(
     )
 
 
-class _Ranking:
+class _Search:
     """The candidates that have been scored on one series."""
 
     def __init__(
@@ -165,7 +171,9 @@ class _Ranking:
             try:
                 found.scores[name], found.codelengths[name] = self._scored(family, subset)
             except InvalidValue as error:
-                if "covariate" in error.reason or error.reason.startswith("is no "):
+                if "covariate" in error.reason or error.reason.startswith(
+                    ("is no ", "runs backwards")
+                ):
                     raise
                 found.excluded[family.label] = str(error)
             except ValueError as error:
@@ -179,7 +187,13 @@ class _Ranking:
             layout = len(subset) if isinstance(layout, int) else tuple(layout[i] for i in subset)
         if places := [place for one in subset for place in self._columns[one]]:
             inputs["covariates"] = self._matrix.take(places, axis=1).ravel()
-        chosen = model(family, **self._options).given(replace(self._design, covariates=layout))
+        design = replace(self._design, covariates=layout)
+        if not isinstance(family, Auto):  # Independent outcomes are the same at any time.
+            design = replace(design, time=None)
+            inputs = {key: own for key, own in inputs.items() if key not in ("time", "utc_offset")}
+        elif self._found.criterion in _FIXED:
+            raise ValueError(f"{self._found.criterion} ranks fixed members, and it has none")
+        chosen = model(family, **self._options).given(design)
         predictor = _native.Predictor(chosen.native.whole())
         predictor.feed(Column(self._y, len(self._y), inputs=inputs).native, self._threads)
         score = Score.of(chosen, predictor)
@@ -197,6 +211,6 @@ class _Ranking:
             raise ValueError("its density is too narrow to stand for whole numbers")
         bic = score.hindsight + 0.5 * k * math.log(score.n)
         values = {"ml": score.hindsight, "aic": score.hindsight + k, "bic": bic}
-        if not self._options.get("half_life"):
+        if not self._options.get("half_life") and not isinstance(family, Auto):
             values["mdl"] = math.log(2) - float(np.logaddexp(-bic, -score.codelength))
         return score, values.get(self._found.criterion, score.codelength)

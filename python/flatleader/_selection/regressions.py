@@ -6,13 +6,14 @@ from typing import Any
 
 from flatleader._display import text
 from flatleader._score import Score, format_params
+from flatleader._selection.ranking import Ranking
 from flatleader.families import Family
 
 _SHOWN = 8
 
 
 @dataclass(repr=False)
-class RegressionSelection:
+class RegressionSelection(Ranking):
     """The families and sets of covariates that explain a series, best first, in nats.
 
     Attributes:
@@ -35,22 +36,6 @@ class RegressionSelection:
     scores: dict[str, Score]
     excluded: dict[str, str]
     models: dict[str, tuple[Family, list[Any]]]
-
-    @property
-    def best(self) -> str | None:
-        """The winner's name, or None if every candidate is excluded."""
-        return next(iter(self.codelengths), None)
-
-    @property
-    def margin(self) -> float:
-        """The winner's lead: infinite if it has no rival, and NaN if there is no winner."""
-        first, second, *_ = *self.codelengths.values(), math.inf, math.inf
-        return second - first
-
-    @property
-    def params(self) -> dict[str, Any]:
-        """The winner's maximum-likelihood parameters, by name."""
-        return self.scores[self.best].params if self.best else {}
 
     @property
     def stderr(self) -> Any:
@@ -79,22 +64,38 @@ class RegressionSelection:
     def __repr__(self) -> str:
         return self._text(_SHOWN)
 
+    def _repr_html_(self) -> str:
+        from flatleader._display import html
+
+        return "".join(
+            html.paragraph(part) if isinstance(part, str) else html.table(part[0], part[1:], [0])
+            for block in self._blocks(_SHOWN)
+            for part in block
+        )
+
     def _text(self, count: int) -> str:
+        def lines(part: str | list[list[str]]) -> str:
+            return text.wrapped(part) if isinstance(part, str) else "\n".join(text.table(part, [0]))
+
+        return "\n\n".join("\n".join(map(lines, block)) for block in self._blocks(count) if block)
+
+    def _blocks(self, count: int) -> list[list[Any]]:
+        """The display in paragraphs, each of sentences and of tables with a row of headings."""
         lead = f", by {self.margin:,.1f} nats" * math.isfinite(self.margin)
-        lines = [f"{self.best} is best{lead}." if self.best else "There is no winner."]
-        lines += [f"n={self.n:,}, missing={self.missing:,}, criterion={self.criterion}", ""]
+        verdict = f"{self.best} is best{lead}." if self.best else "There is no winner."
         least, ranked = min(self.codelengths.values(), default=0), list(self.codelengths.items())
         rows = [[name, f"{own:,.1f}", f"{own - least:,.1f}"] for name, own in ranked[:count]]
-        lines += text.table([["model", "codelength", "behind"], *rows], words=[0]) if rows else []
-        lines += [f"… and {len(ranked) - count} more"] * (len(ranked) > count)
+        more = [f"… and {len(ranked) - count} more"] * (len(ranked) > count)
         params = dict(self.params)
         values, errors = params.pop("coefficients", []), params.pop("stderr", [])
         names = values if isinstance(values, dict) else ["intercept", *range(len(values) - 1)]
-        rows = [
+        terms = [
             [str(n), f"{values[i]:.6g}", f"{errors[i]:.3g}"] for i, n in enumerate(names) if values
         ]
-        lines += ["", *text.table([["", "coefficient", "stderr"], *rows], words=[0])] * bool(rows)
-        lines += ["", format_params(params)] * bool(params)
-        lines += [""] * bool(self.excluded)
-        lines += [text.wrapped(f"{name} is excluded: {why}") for name, why in self.excluded.items()]
-        return "\n".join(lines)
+        return [
+            [verdict, f"n={self.n:,}, missing={self.missing:,}, criterion={self.criterion}"],
+            [[["model", "codelength", "behind"], *rows], *more] * bool(rows),
+            [[["", "coefficient", "stderr"], *terms]] * bool(terms),
+            [format_params(params)] * bool(params),
+            [f"{name} is excluded: {why}" for name, why in self.excluded.items()],
+        ]

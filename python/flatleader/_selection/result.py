@@ -9,6 +9,7 @@ from flatleader._score import Score
 from flatleader._selection import display
 from flatleader._selection.distribution import Distribution
 from flatleader._selection.fits import Check, Fits
+from flatleader._selection.ranking import Ranking
 from flatleader.families import Family
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(repr=False)
-class Selection:
+class Selection(Ranking):
     """The families that explain a series, best first. All losses are in nats.
 
     Attributes:
@@ -42,22 +43,6 @@ class Selection:
     reason: str | None
     notes: list[str]
     _series: Fits = field(compare=False)
-
-    @property
-    def best(self) -> str | None:
-        """The winner's name, or None if every family is excluded."""
-        return next(iter(self.codelengths), None)
-
-    @property
-    def margin(self) -> float:
-        """The winner's lead: infinite if it has no rival, and NaN if there is no winner."""
-        first, second, *_ = *self.codelengths.values(), math.inf, math.inf
-        return second - first
-
-    @property
-    def params(self) -> dict[str, Any]:
-        """The winner's maximum-likelihood parameters, by name."""
-        return self.scores[self.best].params if self.best else {}
 
     @functools.cached_property
     def stderr(self) -> dict[str, Any]:

@@ -14,10 +14,11 @@ from flatleader._design import split
 from flatleader._errors import InvalidValue
 from flatleader._input import frame_columns
 from flatleader._input.keys import as_column, group, lasting
+from flatleader._input.named import has_names, without_named
 from flatleader._model import Keywords, Options, thread_count
 from flatleader._selection import table
 from flatleader._selection.batch import feed, lower_ends
-from flatleader._selection.candidates import Criterion, described, fresh
+from flatleader._selection.candidates import Criterion, described, fresh, with_season
 from flatleader._selection.fits import Fits
 from flatleader._selection.given import select_given
 from flatleader._selection.intervals import Intervals
@@ -75,6 +76,7 @@ class Selector(Checkpoint):
         threads: int | None = None,
         **options: Unpack[Options],
     ) -> None:
+        families = with_season(families, options.pop("season", None))
         self._native = fresh(families, criterion, means, options, p_values=p_values)
         self._threads = thread_count(threads)
 
@@ -208,6 +210,7 @@ def select(
 
     Args:
         x: A column of numbers, booleans or labels, a dataframe of such columns, or `Intervals`.
+            With a dataframe, the keywords that hold a value for each row may name its columns.
         families: The candidates. By default they are chosen to suit the data.
         criterion: What to minimise, in nats. "mdl" is the even mixture of "flattened" and "bic".
             "flattened", "plugin" and "bayes" are the codelengths of those forecasts. "nml" is the
@@ -223,7 +226,8 @@ def select(
         threads: The most threads to use; every core by default.
         **options: `strategy`, `start`, `warmup` and `half_life`, as for `Predictor`. With
             `half_life` only the forecasts are ranked, among families that you name.
-            `exposure`, `trials` and `covariates` are as for `score`.
+            `exposure`, `trials` and `covariates` are as for `score`. `time` and `season` are for
+            the candidate "auto".
 
     Returns:
         A `Selection`. With `by`, or for a dataframe, a table of `Selections`. With
@@ -231,7 +235,11 @@ def select(
     """
     if isinstance(x, str | bytes):
         raise TypeError(f"select takes the values of a column, not a name such as {x[:40]!r}")
-    given = {name: data for name, data in split(options).items() if data is not None}
+    families = with_season(families, options.pop("season", None))
+    given = {"by": by, "weights": weights, "censored": censored, **split(options)}
+    x = without_named(x, given) if has_names(given) else x
+    by, weights, censored = given.pop("by"), given.pop("weights"), given.pop("censored")
+    given = {name: data for name, data in given.items() if data is not None}
     if given or subsets is not None:
         if weights is not None or censored is not None or means or p_values:
             raise ValueError(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from flatleader import _native
 from flatleader._input.keys import as_column
+from flatleader._score import with_text_keys
 from flatleader._selection.candidates import Candidates, described
 from flatleader._selection.fits import Fits, plain
 from flatleader._selection.result import Selection
@@ -49,16 +50,10 @@ class Selections(Table):
 
     def to_polars(self) -> Any:
         """The table as a Polars dataframe. `params` is JSON text, since its fields vary."""
-        texts = (json.dumps(_with_text_keys(params)) for params in self["params"])
+        texts = (json.dumps(with_text_keys(params)) for params in self["params"])
         frame = Table(self._columns | {"params": texts}, self._originals).to_polars()
         # A column of None alone would have no type.
         return frame.cast(dict.fromkeys(("best", "runner_up", "params", "reason"), str))
-
-
-def _with_text_keys(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(name): _with_text_keys(part) for name, part in value.items()}
-    return value
 
 
 class _ByKey:

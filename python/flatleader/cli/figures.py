@@ -7,6 +7,8 @@ from typing import Any
 
 def nats(value: float) -> str:
     """Two decimals, while the whole part is short enough to read."""
+    if value != value:
+        return ""
     return f"{value:,.2f}" if abs(value) < 1e15 else f"{value:.3g}"
 
 

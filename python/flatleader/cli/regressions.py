@@ -1,4 +1,4 @@
-"""`flatleader select` for rows that have exposure, trials or covariates."""
+"""`flatleader select` for rows that have exposure, trials, covariates or times."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from flatleader._score import format_params
 from flatleader._selection import select
 from flatleader._selection.reasons import from_one
 from flatleader._table import Table
+from flatleader.cli.calendar import Calendar
 from flatleader.cli.ranking import as_json
 from flatleader.cli.read import Columns, Source, read_whole
 from flatleader.cli.terminal import printable
@@ -14,11 +15,11 @@ from flatleader.cli.write import Destination, write_result, write_text
 
 
 def select_given(
-    source: Source, columns: Columns, destination: Destination, **keywords: Any
+    source: Source, columns: Columns, calendar: Calendar, destination: Destination, **keywords: Any
 ) -> None:
     """Read every row, and write the ranking, or the winner for each key."""
     batch, format = read_whole(source, columns), destination.chosen_format(piped="table")
-    keywords |= batch.columns
+    keywords |= calendar.inputs(batch)
     try:
         found = select(batch.outcomes, by=batch.keys, **keywords)
     except InvalidValue as error:

@@ -10,11 +10,12 @@ from flatleader._files import replacing, sync
 from flatleader._selection import Selector
 from flatleader._selection.candidates import Criterion
 from flatleader.cli import ranking
+from flatleader.cli.calendar import Calendar
 from flatleader.cli.censoring import Weighting
 from flatleader.cli.errors import Refusal, blaming
 from flatleader.cli.options import Forecasts, Given
 from flatleader.cli.picture import Kind, Picture
-from flatleader.cli.read import Source, read_batches
+from flatleader.cli.read import Source, Times, read_batches
 from flatleader.cli.read.columns import names_of
 from flatleader.cli.regressions import select_given
 from flatleader.cli.spelling import check_width, parse_families, takes_text
@@ -58,6 +59,8 @@ def select(
     subsets: Annotated[
         bool, typer.Option("--subsets", help="Also search among sets of the covariates.")
     ] = False,
+    times: Times,
+    calendar: Calendar,
     given: Given,
     forecasts: Forecasts,
     destination: Destination,
@@ -70,7 +73,9 @@ def select(
         raise Refusal("several --column options make a vector: name its --families, or give one")
     for family in candidates:
         check_width(family, source.column)
-    if subsets or any(map(names_of, given.columns().values())):
+    inputs = {**given.columns(), "time": times}
+    options = forecasts.options() | {"season": calendar.seasons()}
+    if subsets or calendar.zone or any(map(names_of, inputs.values())):
         if plot or means or p_values or any(map(names_of, weighting.columns().values())):
             raise Refusal("a selection with inputs takes no weights, plot, --means or --p-values")
         keywords = {
@@ -78,14 +83,14 @@ def select(
             "criterion": criterion,
             "subsets": subsets or None,
         }
-        return select_given(source, given.columns(), destination, **keywords, **forecasts.options())
+        return select_given(source, inputs, calendar, destination, **keywords, **options)
     labelled = candidates == ["categorical"] or any(map(takes_text, candidates))
     selector = Selector(
         candidates or None,
         criterion=criterion,
         means=means,
         p_values=p_values,
-        **forecasts.options(),
+        **options,
     )
     columns = weighting.columns()
     picture = plot and Picture(plot, plot_kind)

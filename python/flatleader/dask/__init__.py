@@ -107,12 +107,17 @@ def select(
     **keywords: Any,
 ) -> Any:
     """Compute the `Selection`, or with `by` or for a dataframe a table of `Selections`."""
+    if asked := [name for name, data in split(keywords).items() if data is not None]:
+        raise ValueError(
+            f"a selection with {asked[0]} reads its rows many times: compute them, and call "
+            "flatleader.select"
+        )
     fresh = Selector(families, threads=threads, **keywords)
     given = {"weights": weights, "censored": censored}
     if isinstance(x, Intervals):
         x, given["high"] = x.low, x.high
     inputs = {name: column for name, column in given.items() if column is not None}
-    summarise = None if keywords.get("p_values") else functools.partial(_selecting, fresh.summarise)
+    summarise = functools.partial(_selecting, fresh.summarise) if _merges(fresh) else None
     after = functools.partial(Selector.after, threads=threads)
     job = Job(fresh, summarise, after, _select_part, by is not None)
     is_frame = is_dask_collection(x) and is_dataframe_like(x)
@@ -284,6 +289,15 @@ def _scoring(
         empty,
     )
     return job, inputs, chosen
+
+
+def _merges(selector: Selector) -> bool:
+    """Whether its candidates have summaries. Tests and sequential models have none."""
+    try:
+        selector.summarise([])
+    except ValueError:
+        return False
+    return True
 
 
 def _selecting(act: Callable[..., Any], x: Any, by: Any, high: Any = None, **inputs: Any) -> Any:
