@@ -22,6 +22,7 @@ RESULTS = {
     "selections": lambda: fl.select(X, by=KEYS),
     "regressions": lambda: fl.select(X, covariates={"<b>": ROWS}),
     "forecasts": lambda: fl.forecast(X, by=KEYS, time=DAYS),
+    "monitoring": lambda: fl.monitor(pd.DataFrame({"<b>": X, "y": X}), DAYS, ROWS * 0),
     "changes": lambda: fl.changes(X, by=KEYS, time=DAYS),
     "shares": lambda: fl.changes(ROWS // 100, "categorical"),
     "differences": lambda: fl.compare(X, KEYS),
@@ -48,8 +49,21 @@ def test_a_ranking_converts_best_first():
         assert list(frame["behind"]) == [0, found.margin]
 
 
+def test_each_watched_column_converts_to_columns_of_its_own():
+    found = fl.monitor(pd.DataFrame({"a": X, "b": X[::-1]}))
+    np.testing.assert_array_equal(found.to_pandas()["upper[b]"], found.column("b")["upper"])
+    none = fl.monitor(X[:50]).incidents.to_polars()
+    assert none.schema == fl.monitor(X).incidents.to_polars().schema
+
+
+def test_arms_without_values_are_said_to_have_none():
+    assert repr(fl.compare([None, None], ["a", "b"])).endswith("no outcomes so far)")
+    assert repr(fl.compare([1, None], ["b", "a"])).endswith("no outcomes so far in 'a')")
+
+
 DATED = {
     "forecast": (lambda: fl.forecast(X, 1, time=DAYS), "2024-07-19"),
+    "monitor": (lambda: fl.monitor(X, DAYS).incidents, "2024-03-21"),
     "changes": (lambda: fl.changes(X, time=DAYS), "2024-05-20"),
 }
 
@@ -66,7 +80,7 @@ def test_dates_keep_their_zone(command, cli):
     assert pd.read_csv(io.StringIO(out))["time"][0] == midnight.isoformat()
 
 
-@pytest.mark.parametrize("function", [fl.forecast, fl.changes])
+@pytest.mark.parametrize("function", [fl.forecast, fl.monitor, fl.changes])
 def test_plots_take_keys_alike(function):
     found = function(X, by=[KEYS, ROWS * 0])
     assert found.plot(("$a$", 0)).get_title("left").startswith("('$a$', 0)")
@@ -111,9 +125,12 @@ def test_errors_name_the_cure(call, cure):
     [
         (["forecast", "--season", "week"], "needs --time"),
         (["changes", "--season", "7,weekly"], "day, week or year, not 'weekly'"),
+        (["forecast", "--time", "year"], "column 'year': the time 2000 runs backwards"),
+        (["changes", "--time", "year"], "name their column with --by"),
         (["select", "--covariate", "age"], "name it with --category"),
     ],
 )
 def test_commands_name_the_cure(options, cure, cli):
-    pd.DataFrame({"x": X, "age": np.tile(["<25", "25-29"], 100)}).to_csv("in.csv", index=False)
+    ages = np.tile(["<25", "25-29"], 100)
+    pd.DataFrame({"x": X, "age": ages, "year": 2000 + ROWS % 100}).to_csv("in.csv", index=False)
     assert cure in cli(*options, "in.csv", "-c", "x", status=1)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from flatleader._dated import DatedTable
 from flatleader._display import fan
-from flatleader._display.axes import places
+from flatleader._display.axes import places_of
 from flatleader._table import Table
 
 Past: TypeAlias = Callable[[Sequence[int]], list[tuple[NDArray[np.float64], Any]]]
@@ -96,7 +96,7 @@ class Forecasts(DatedTable):
             return list(range(min(len(self) // steps, _SHOWN_KEYS)))
         if "key" not in self._columns:
             raise ValueError("these forecasts have no keys: they were made without by")
-        return places(keys, self["key"][::steps])
+        return places_of(keys, self["key"][::steps])
 
     def _positions(self, rows: slice, count: int, times: Any) -> tuple[Any, Any]:
         """Where one series' past and future lie along the horizontal axis: dates in local time."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from flatleader._changes.data import Data
 from flatleader._changes.plot import Found, draw, draw_panels
 from flatleader._dated import DatedTable
-from flatleader._display.axes import places
+from flatleader._display.axes import places_of
 from flatleader._input.keys import Grouping
 from flatleader._table import Table
 
@@ -80,7 +80,7 @@ class Changes(DatedTable):
                 raise ValueError("these changes have no keys: they were found without by")
             return draw(self._data, self._found, 0, ax)
         known = self.series.to_dict()["key"]
-        chosen = None if keys is None else places(keys, known)
+        chosen = None if keys is None else places_of(keys, known)
         if chosen and len(chosen) == 1:
             return draw(self._data, self._found, chosen[0], ax, f"{known[chosen[0]]}: ")
         if ax is not None:

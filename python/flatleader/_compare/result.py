@@ -26,6 +26,8 @@ def verdict(arms: tuple[Label, ...], level: float, summary: Table) -> str:
         count = int((summary["p_value"] <= 1 - level).sum())
         return f"{subtraction(arms)}: a difference in {count:,} of {len(summary):,} keys"
     [last] = summary.rows()
+    if lacking := [arm for place, arm in enumerate(arms) if not last[f"size_{place}"]]:
+        return "no outcomes so far" + f" in {reprlib.repr(lacking[0])}" * (len(lacking) == 1)
     found = "the arms differ" if last["p_value"] <= 1 - level else "no difference shown yet"
     return (
         f"{subtraction(arms)} = {last['difference']:.4g}, from {last['lower']:.4g} to "

@@ -10,7 +10,7 @@ from flatleader._errors import require
 _MOST_KEYS = 48
 
 
-def places(keys: Any, known: Iterable[Any]) -> list[int]:
+def places_of(keys: Any, known: Iterable[Any]) -> list[int]:
     """The place among `known` of each key to draw. A tuple is one key, of several columns."""
     wanted = [keys] if isinstance(keys, str | tuple) or not np.iterable(keys) else list(keys)
     if not 0 < len(wanted) <= _MOST_KEYS:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from flatleader._errors import InvalidValue
 from flatleader._input.labels import distinct
+from flatleader._input.named import resolve
 from flatleader._input.recognise import recognise
 from flatleader._input.source import Frame, Source
 from flatleader._native import read_floats
@@ -41,42 +42,6 @@ def split(x: Any, keywords: dict[str, Any]) -> tuple[dict[Hashable, Source], boo
     if len({len(source) for source in watched.values()}) > 1:
         raise ValueError("the columns must have one length")
     return watched, True
-
-
-def resolve(columns: dict[Hashable, Any], keywords: dict[str, Any]) -> dict[Hashable, Any]:
-    """Put columns in place of their names in `keywords`, and return the columns that are left."""
-    used: set[Hashable] = set()
-    is_one_row = all(np.isscalar(data) or data is None for data in columns.values())
-
-    def resolved(value: Any, keyword: str) -> Any:
-        if isinstance(value, str) and value in columns:
-            used.add(value)
-            return columns[value]
-        if isinstance(value, str) and not is_one_row:
-            raise ValueError(f"{keyword} names no column of the dataframe: {value!r}")
-        used.update(_names(value))
-        return value
-
-    def is_column(value: Any) -> bool:
-        return value in columns if isinstance(value, str) else bool(_names(value))
-
-    for keyword, value in keywords.items():
-        if isinstance(value, list | tuple) and value and all(map(is_column, value)):
-            parts = [resolved(one, keyword) for one in value]
-            keywords[keyword] = [[part] for part in parts] if is_one_row else parts
-        else:
-            keywords[keyword] = resolved(value, keyword)
-    if used.issuperset(columns):
-        raise ValueError("the dataframe has no column to watch")
-    return {name: data for name, data in columns.items() if name not in used}
-
-
-def _names(value: Any) -> list[Hashable]:
-    """The name of a series, or those of a dataframe's columns."""
-    if hasattr(value, "columns") and not hasattr(value, "name"):
-        return [name for name in value.columns if isinstance(name, str)]
-    name = getattr(value, "name", None)
-    return [name] if isinstance(name, str) else []
 
 
 def _one(found: Source | Frame) -> Source:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from flatleader._dated import DatedTable
 from flatleader._input.keys import as_column
 from flatleader._input.times import labels
 from flatleader._table import Table
@@ -26,9 +27,20 @@ class Form:
     is_frame: bool
     has_labels: bool
     time: str | None
+    zone: str | None
 
 
-def tables(found: Sequence[Found], form: Form) -> tuple[Table, Table]:
+class Incidents(DatedTable):
+    """A table with a row for each incident."""
+
+    __slots__ = ()
+
+    def to_polars(self) -> Any:
+        # With no incident, these would have no type, and would not join those of another batch.
+        return super().to_polars().cast({name: str for name in ("kind", "label") if name in self})
+
+
+def tables(found: Sequence[Found], form: Form) -> tuple[Incidents, Incidents]:
     """The incidents that are new, and those that were reported before."""
     found = [one for one in found if one]
 
@@ -47,7 +59,10 @@ def tables(found: Sequence[Found], form: Form) -> tuple[Table, Table]:
     names = ["expected", "seen", "severity", *["row", "start_row", "end_row"] * bool(form.time)]
     columns |= {name: column(name) for name in names}
     is_new = column("is_new")
-    return _ranked(columns, np.flatnonzero(is_new)), _ranked(columns, np.flatnonzero(~is_new))
+    opened, ongoing = (
+        _ranked(columns, np.flatnonzero(own), form.zone) for own in (is_new, ~is_new)
+    )
+    return opened, ongoing
 
 
 def without_silences(found: Found) -> Found:
@@ -61,7 +76,7 @@ def without_silences(found: Found) -> Found:
     }
 
 
-def _ranked(columns: Mapping[str, Any], rows: Any) -> Table:
+def _ranked(columns: Mapping[str, Any], rows: Any, zone: str | None) -> Incidents:
     """These rows in the order of their reports, with their ranks after their severities."""
     rows = rows[np.argsort(columns["row"][rows], kind="stable")]
     result = {}
@@ -70,7 +85,7 @@ def _ranked(columns: Mapping[str, Any], rows: Any) -> Table:
             result[name] = values[rows]
         if name == "severity":
             result["rank"] = np.argsort(np.argsort(-result[name], kind="stable")) + 1
-    return Table(result)
+    return Incidents(result, None, zone)
 
 
 class Log:
@@ -79,13 +94,15 @@ class Log:
     def __init__(self) -> None:
         self._latest: dict[tuple[Any, ...], dict[str, Any]] = {}
         self._types: dict[str, Any] = {}
+        self._zone: str | None = None
 
     def __copy__(self) -> Self:
         twin = type(self)()
-        twin._latest, twin._types = dict(self._latest), self._types
+        twin._latest, twin._types, twin._zone = dict(self._latest), self._types, self._zone
         return twin
 
-    def add(self, opened: Table, ongoing: Table | None = None) -> None:
+    def add(self, opened: Incidents, ongoing: Incidents | None = None) -> None:
+        self._zone = opened._zone or self._zone
         if not self._latest or len(opened.columns) > len(self._types):
             self._types = {name: opened[name].dtype for name in opened}
         for table in opened, ongoing:
@@ -100,10 +117,12 @@ class Log:
         for name, kind in self._types.items():
             values = [row.get(name) for row in self._latest.values()]
             columns[name] = as_column(values) if name == "key" else np.fromiter(values, kind)
-        return _ranked(columns, np.arange(len(self._latest))) if columns else Table({})
+        return _ranked(columns, np.arange(len(self._latest)), self._zone) if columns else Table({})
 
 
-def of_column(table: Table, name: Any) -> Table:
+def of_column(table: Incidents, name: Any) -> Incidents:
     """The incidents of one column of a dataframe. A silence is of them all."""
     rows = np.flatnonzero([own is None or own == name for own in table["column"]])
-    return _ranked({heading: table[heading] for heading in table if heading != "column"}, rows)
+    return _ranked(
+        {heading: table[heading] for heading in table if heading != "column"}, rows, table._zone
+    )

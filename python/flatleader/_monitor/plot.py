@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from flatleader._display.axes import places_of, shorten_dates
 from flatleader._errors import require
-from flatleader._input.keys import Grouping
 from flatleader._input.keys.types import as_objects
 from flatleader._input.times import Times, labels
 from flatleader._table import Table, _printable
@@ -27,22 +27,25 @@ class Trace(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Some rows that were watched. A single column has the name None."""
+    """Some rows that were watched. A single column has the name None.
+
+    `groups` has the distinct keys, and the place among them of each row's.
+    """
 
     traces: dict[Hashable, Trace]
     first_row: int
     times: Times | None
-    groups: Grouping | None
+    groups: tuple[NDArray[Any], NDArray[Any]] | None
 
     def keys(self) -> list[Any]:
-        return [None] if self.groups is None else as_objects(self.groups.keys)
+        return [None] if self.groups is None else as_objects(self.groups[0])
 
     def rows(self, key: Any, name: Hashable) -> NDArray[np.intp]:
         """The rows of a key, without those that were skipped."""
         kept = ~np.isnan(self.traces[name].results["alert"])
         if self.groups is not None:
             places = [place for place, own in enumerate(self.keys()) if _same(own, key)]
-            kept &= np.isin(self.groups.native.codes(), places)
+            kept &= np.isin(self.groups[1], places)
         return np.flatnonzero(kept)
 
     def places(self, rows: NDArray[np.intp]) -> NDArray[Any]:
@@ -61,18 +64,15 @@ def _same(key: Any, other: Any) -> bool:
 def draw(
     batches: Sequence[Batch],
     incidents: Table,
-    keys: Sequence[Any] | None = None,
+    keys: Any = None,
     ax: Any = None,
     figure: Any = None,
 ) -> Any:
     """Draw consecutive batches on `ax`, on `figure`, or on a new figure. Returns the axes."""
     found = sorted(incidents.rows(), key=lambda incident: incident["rank"])
     known = list(dict.fromkeys(key for batch in batches for key in batch.keys()))  # noqa: SIM118
-    if keys is not None:
-        keys = [keys] if isinstance(keys, str) or not hasattr(keys, "__len__") else list(keys)
-        if unknown := [key for key in keys if key not in known]:
-            raise KeyError(f"no row has the key {unknown[0]!r}")
-    names, chosen = list(batches[0].traces), known if keys is None else keys
+    names = list(batches[0].traces)
+    chosen = known if keys is None else [known[place] for place in places_of(keys, known)]
     worst = [(one.get("key"), one.get("column")) for one in found] if keys is None else []
     worst = [(key, names[0] if name is None else name) for key, name in worst]
     rest = [(key, name) for key in chosen[:_MOST_PANELS] for name in names]
@@ -103,11 +103,7 @@ def draw(
         )
     if batches[0].times is None:
         axes[-1].set_xlabel("row")
-    elif batches[0].times.has_calendar:
-        dates = require("matplotlib.dates", "plot")
-        axes[-1].xaxis.set_major_formatter(
-            dates.ConciseDateFormatter(axes[-1].xaxis.get_major_locator())
-        )
+    shorten_dates(axes[-1])
     axes[0].legend(
         loc="lower right",
         bbox_to_anchor=(1, 1),

@@ -1,12 +1,13 @@
 """What a monitor says of some rows."""
 
 import functools
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
 
 from flatleader._monitor import incidents, plot
+from flatleader._monitor.incidents import Incidents
 from flatleader._monitor.plot import Batch, Trace
 from flatleader._table import Table
 
@@ -19,7 +20,7 @@ class Monitoring(Table):
     which the row would be odd. All but `alert` are NaN for a row that was not judged.
 
     For a dataframe, `alert` and `tail` cover all its columns, the others have a column for each,
-    and `column(name)` gives the results of one.
+    and `column(name)` gives the results of one. Converted, those are such as `expected[name]`.
 
     Attributes:
         incidents: A `Table` of the incidents that these rows opened, in order.
@@ -31,12 +32,12 @@ class Monitoring(Table):
     __slots__ = ("_batch", "incidents", "ongoing", "skipped")
 
     _batch: Batch
-    incidents: Table
-    ongoing: Table
+    incidents: Incidents
+    ongoing: Incidents
     skipped: int
 
     @classmethod
-    def _holding(cls, batch: Batch, opened: Table, ongoing: Table) -> Self:
+    def _holding(cls, batch: Batch, opened: Incidents, ongoing: Incidents) -> Self:
         each = [trace.results for trace in batch.traces.values()]
         columns = dict(each[0])
         if None not in batch.traces:
@@ -48,6 +49,15 @@ class Monitoring(Table):
         new.skipped = int(np.count_nonzero(np.isnan(columns["alert"])))
         return new
 
+    def _flat(self) -> Table:
+        columns: dict[str, Any] = {}
+        for name, values in self._columns.items():
+            headings = [f"{name}[{one}]" for one in self._batch.traces]
+            columns |= (
+                dict(zip(headings, values.T, strict=True)) if values.ndim > 1 else {name: values}
+            )
+        return Table(columns)
+
     def column(self, name: Hashable) -> Self:
         """The results of one column of a dataframe."""
         if name is None or name not in self._batch.traces:
@@ -56,14 +66,14 @@ class Monitoring(Table):
         traces: dict[Hashable, Trace] = {None: self._batch.traces[name]}
         return self._holding(self._batch._replace(traces=traces), opened, ongoing)
 
-    def plot(self, keys: Sequence[Any] | None = None, ax: Any = None) -> Any:
+    def plot(self, keys: Any = None, *, ax: Any = None) -> Any:
         """Draw each series in its expected band, with its incidents. This needs the extra `plot`.
 
         There is a panel for each key and column, up to 12, those with the worst incidents first.
         It returns the Matplotlib axes, or an array of them if there are several.
 
         Args:
-            keys: The keys to draw.
+            keys: A key or a list of them.
             ax: The axes to draw on, if there is only one panel.
         """
         shown = incidents.Log()

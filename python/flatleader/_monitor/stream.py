@@ -16,12 +16,11 @@ from flatleader._input.recognise import check_index
 from flatleader._input.times import read_times
 from flatleader._model import thread_count
 from flatleader._monitor import columns, incidents, saved
-from flatleader._monitor.incidents import Form, Found
+from flatleader._monitor.incidents import Form, Found, Incidents
 from flatleader._monitor.plot import Batch, Trace
 from flatleader._monitor.result import Monitoring
 from flatleader._monitor.watcher import Watcher, native
 from flatleader._seasons import SeasonLike, read_seasons
-from flatleader._table import Table
 
 
 class Monitor(Checkpoint):
@@ -92,7 +91,8 @@ class Monitor(Checkpoint):
                 self._watchers, self._given = watchers, given
         has_labels = any(one.names is not None for one in values.values())
         opened, ongoing = _tables(found, given, has_labels)
-        return Monitoring._holding(Batch(traces, first_row, times, groups), opened, ongoing)
+        keyed = None if groups is None else (groups.keys, groups.native.codes())
+        return Monitoring._holding(Batch(traces, first_row, times, keyed), opened, ongoing)
 
     def _watcher(
         self, own: Watcher | None, values: columns.Values, given: dict[str, Any], has_others: bool
@@ -120,7 +120,7 @@ class Monitor(Checkpoint):
                 raise ValueError(f"this monitor has learnt {before} for time, not {now}")
             raise ValueError(f"this monitor has learnt rows with{'' if before else 'out'} {name}")
 
-    def advance(self, time: Any) -> Table:
+    def advance(self, time: Any) -> Incidents:
         """The series that have stopped reporting by `time`, as incidents. Each is reported once.
 
         Rows show a silence only when the series resumes, or when other keys carry on. So call this
@@ -202,8 +202,12 @@ class Monitor(Checkpoint):
         return f"Monitor({', '.join(parts)}, rows={self.rows})"
 
 
-def _tables(found: list[Found], given: dict[str, Any], has_labels: bool) -> tuple[Table, Table]:
-    form = Form(given["by"], given["columns"] is not None, has_labels, given["time"])
+def _tables(
+    found: list[Found], given: dict[str, Any], has_labels: bool
+) -> tuple[Incidents, Incidents]:
+    form = Form(
+        given["by"], given["columns"] is not None, has_labels, given["time"], given.get("zone")
+    )
     return incidents.tables([*found[:1], *map(incidents.without_silences, found[1:])], form)
 
 

@@ -53,7 +53,7 @@ class Weighting:
         try:
             selector.update(x, batch.keys, weights=found.get("weights"), censored=censored)
         except InvalidValue as error:
-            raise batch.refusal(error.row, f"{error.value} {error.reason}") from None
+            raise batch.blame(error) from None
 
 
 def _flags(batch: Batch, cells: NDArray[Any]) -> NDArray[np.float64]:

@@ -52,17 +52,16 @@ def changes(
     elif len(source.column or []) > 1:
         raise Refusal("several --column options make a vector: name its --family, or give one")
 
+    columns = {**sizes.columns(), "time": times}
     labelled = own == "categorical" or (own is not None and takes_text(own))
     is_open = own is None and sizes == Sizes()
-    batch = read_whole(
-        source, {**sizes.columns(), "time": times}, labelled=None if is_open else labelled
-    )
+    batch = read_whole(source, columns, labelled=None if is_open else labelled)
     try:
         found = _changes.changes(
             batch.outcomes, own, batch.keys, season=seasons, **calendar.inputs(batch)
         )
     except InvalidValue as error:
-        raise batch.refusal(error.row, f"{error.value} {error.reason}") from None
+        raise batch.blame(error, columns) from None
 
     if plot:
         save_plot(found, plot)

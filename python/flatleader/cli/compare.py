@@ -17,8 +17,9 @@ from flatleader._files import replacing, sync
 from flatleader.cli.annotate import Findings, annotate
 from flatleader.cli.errors import Refusal, blaming, tell
 from flatleader.cli.follow import follow
-from flatleader.cli.picture import image_format
-from flatleader.cli.read import Batch, Columns, Labels, Numbers, Source
+from flatleader.cli.images import image_format
+from flatleader.cli.options import Sizes
+from flatleader.cli.read import Batch, Labels, Source
 from flatleader.cli.spelling import parse_family
 from flatleader.cli.state import State
 from flatleader.cli.terminal import printable
@@ -27,14 +28,13 @@ from flatleader.cli.write import Destination, check_distinct, result_rows
 _MOST_DRAWN = 4000
 
 
-def _name(help: str) -> Any:
-    return typer.Option(metavar="NAME", help=help)
-
-
 def compare(
     source: Source,
     *,
-    arm: Annotated[str, _name("The column that says which of two arms each row is in.")],
+    arm: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="The column that says which of two arms each row is in."),
+    ],
     baseline: Annotated[
         str | None,
         typer.Option(metavar="LABEL", help="The arm to subtract. By default, the first sorted."),
@@ -52,8 +52,6 @@ def compare(
     level: Annotated[
         float, typer.Option(metavar="P", help="The probability that all the bounds hold.")
     ] = 0.95,
-    trials: Annotated[str | None, _name("What each count is out of.")] = None,
-    exposure: Annotated[str | None, _name("What each count is a rate of.")] = None,
     last: Annotated[
         bool, typer.Option("--last", help="Write only the final figures, in a row for each key.")
     ] = False,
@@ -61,6 +59,7 @@ def compare(
         Path | None, typer.Option(metavar="FILE", help="Draw the bounds, as PNG, SVG or PDF.")
     ] = None,
     state: State = None,
+    sizes: Sizes,
     destination: Destination,
 ) -> None:
     """Write each row with bounds on the second arm's mean less the first's, and the evidence."""
@@ -69,11 +68,7 @@ def compare(
         raise Refusal("--plot shows one comparison, so it takes no --by")
     latest = Comparison(parse_family(family) if family else None, level, baseline=baseline)
     path = _Path(plot, level) if plot else None
-    columns: Columns = {
-        "arm": Labels(arm),
-        "trials": Numbers(trials),
-        "exposure": Numbers(exposure),
-    }
+    columns = {"arm": Labels(arm), **sizes.columns()}
 
     def find(comparison: Comparison, batch: Batch) -> Findings:
         nonlocal latest

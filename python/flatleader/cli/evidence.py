@@ -7,6 +7,7 @@ import typer
 
 from flatleader._evidence import Evidence
 from flatleader.cli.annotate import Findings, annotate
+from flatleader.cli.calendar import Seasons
 from flatleader.cli.options import Forecasts, Given, probability
 from flatleader.cli.read import Batch, Source
 from flatleader.cli.spelling import parse_family
@@ -29,6 +30,7 @@ def evidence(
         ),
     ] = None,
     state: State = None,
+    seasons: Seasons,
     given: Given,
     forecasts: Forecasts,
     destination: Destination,
@@ -40,5 +42,6 @@ def evidence(
         return Findings({"log_e": log_e}, None if alert is None else log_e >= -math.log(alert))
 
     rival = parse_family(using) if using else None
-    fresh = Evidence(parse_family(against), rival, **forecasts.options())
+    options = forecasts.options() | {"season": seasons.seasons()}
+    fresh = Evidence(parse_family(against), rival, **options)
     annotate(source, destination, state, fresh, find, given.columns())

@@ -11,7 +11,6 @@ from flatleader._errors import InvalidValue
 from flatleader.cli import signals
 from flatleader.cli.errors import Refusal
 from flatleader.cli.read import Batch, Columns, Source, read_batches
-from flatleader.cli.read.columns import names_of
 from flatleader.cli.state import Learner, resumed
 from flatleader.cli.write import Destination, Format, check_distinct, row_writer
 
@@ -58,9 +57,7 @@ def follow(
                 is_in_step = True
                 if is_live and error.row:
                     advance(batch.head(error.row))
-                column = (columns or {}).get(error.role)
-                cause = f"{error.value} {error.reason}"
-                raise batch.refusal(error.row, cause, column and names_of(column)) from None
+                raise batch.blame(error, columns) from None
             if rows is not None:
                 write(rows)
             done, is_in_step = done + len(batch), True

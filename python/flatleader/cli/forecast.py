@@ -119,7 +119,7 @@ def forecast(
             batch.outcomes, by=batch.keys, family=fresh.family, **asked, **calendar.inputs(batch)
         )
     except InvalidValue as error:
-        raise batch.refusal(error.row, f"{error.value} {error.reason}") from None
+        raise batch.blame(error, columns) from None
     write_result(destination, finished(table), source.by, zone=table._zone)
 
 

@@ -13,15 +13,16 @@ import typer
 from flatleader._errors import require
 from flatleader._files import replacing, sync
 from flatleader._monitor import Monitor, Monitoring
-from flatleader._monitor.incidents import Log
+from flatleader._monitor.incidents import Incidents, Log
 from flatleader._monitor.plot import draw
 from flatleader._monitor.stream import check_order
 from flatleader._table import Table
 from flatleader.cli.calendar import Calendar
 from flatleader.cli.errors import Refusal, blaming, tell
 from flatleader.cli.follow import follow
-from flatleader.cli.picture import image_format
-from flatleader.cli.read import Batch, Numbers, Source, Times
+from flatleader.cli.images import image_format
+from flatleader.cli.options import Sizes
+from flatleader.cli.read import Batch, Source, Times
 from flatleader.cli.state import State
 from flatleader.cli.write import Destination, Format, check_distinct, result_rows
 
@@ -30,23 +31,20 @@ FOUND = 3
 _MOST_DRAWN = 5_000_000
 
 
-def _name(help: str) -> Any:
-    return typer.Option(metavar="NAME", help=help)
-
-
 def monitor(
     source: Source,
     *,
     label: Annotated[
-        list[str] | None, _name("Watch this column too, as labels though it has numbers.")
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Watch this column too, as labels though it has numbers."
+        ),
     ] = None,
     times: Times,
     calendar: Calendar,
     alpha: Annotated[
         float, typer.Option(metavar="P", help="The rate of false incidents for each row.")
     ] = 1e-4,
-    exposure: Annotated[str | None, _name("What each value is a rate of.")] = None,
-    trials: Annotated[str | None, _name("What each count is out of.")] = None,
     state: State = None,
     now: Annotated[
         str | None,
@@ -58,6 +56,7 @@ def monitor(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the series: .png, .svg or .pdf.")
     ] = None,
+    sizes: Sizes,
     destination: Destination,
 ) -> None:
     """Write the incidents in a column: spikes, dips, shifts, stuck values and silences.
@@ -68,12 +67,12 @@ def monitor(
         source = dataclasses.replace(
             source, column=list(dict.fromkeys([*(source.column or []), *label]))
         )
-    if exposure and trials:
+    if sizes.exposure and sizes.trials:
         raise Refusal("give --exposure or --trials, not both")
     check_distinct(input=source.paths, output=destination.path, state=state, plot=plot)
     fresh = Monitor(season=calendar.seasons(), alpha=alpha)
     run = _Run(source, calendar, destination.chosen_format("csv"), plot, _now(now, times, source))
-    columns: Any = {"time": times, "exposure": Numbers(exposure), "trials": Numbers(trials)}
+    columns = {"time": times, **sizes.columns()}
 
     with replacing(plot) if plot else nullcontext() as plot_file:
 
@@ -115,7 +114,7 @@ class _Run:
             image_format(plot)
             self._figure = require("matplotlib.figure", "plot").Figure(layout="constrained")
         self._calendar = calendar
-        self._log, self._none = Log(), Table({})
+        self._log, self._none = Log(), Incidents({}, None, None)
         self._drawn: deque[Monitoring] = deque()
         self._drawn_rows = self._first_row = 0
         self.rows = self.skipped = self.count = 0
@@ -134,7 +133,7 @@ class _Run:
         found = stream.update(x, batch.keys, **inputs)
         self.rows, self.skipped = self.rows + len(batch), self.skipped + found.skipped
         self.count += len(found.incidents)
-        self._none = Table({name: found.incidents[name][:0] for name in found.incidents})
+        self._none = Incidents({n: found.incidents[n][:0] for n in found.incidents}, None, zone)
         if self._plot or not self._is_live:
             self._log.add(found.incidents, found.ongoing)
         if self._plot and len(batch):
@@ -172,8 +171,9 @@ class _Run:
             elif (
                 values.dtype.kind == "M"
                 and self._is_live
+                and not self._none._zone
                 and self._format not in ("parquet", "feather")
             ):
                 texts = [text.removesuffix(".000000") for text in np.datetime_as_string(values)]
                 columns[name] = pa.array([text.replace("T", " ") for text in texts], pa.string())
-        return result_rows(columns, self._by, self._format)
+        return result_rows(columns, self._by, self._format, self._none._zone)

@@ -23,7 +23,7 @@ def select_given(
     try:
         found = select(batch.outcomes, by=batch.keys, **keywords)
     except InvalidValue as error:
-        raise batch.refusal(error.row, f"{error.value} {error.reason}") from None
+        raise batch.blame(error, columns) from None
     if source.by:
         table = {name: found[name] for name in found}
         table["params"] = list(map(format_params, found["params"]))

@@ -31,10 +31,10 @@ from flatleader._design import Inputs, split
 from flatleader._evidence import ConfidenceSequence, Evidence
 from flatleader._horizon import QUANTILES, Request
 from flatleader._input import read_inputs
+from flatleader._input.named import resolve
 from flatleader._learner import Learner
 from flatleader._model import Keywords, Model, model
 from flatleader._monitor import Monitor
-from flatleader._monitor.columns import resolve
 from flatleader._predictor import Predictor
 from flatleader._seasons import SeasonLike
 from flatleader._selection import Intervals, Selector

@@ -61,6 +61,9 @@ class Monitoring:
         results = self._run(PerRow(functools.partial(_output, name), needs_totals=True))
         return results > 0 if name == "alert" else results
 
+    def __repr__(self) -> str:
+        return f"Monitoring on Dask: the lazy columns {', '.join(self._names)}, and incidents"
+
     @functools.cached_property
     def incidents(self) -> Table:
         """The table of incidents. With `order_by`, it numbers the rows in that order."""

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from flatleader._errors import InvalidValue
 from flatleader.cli.errors import BadRow, Refusal, listed, quote
 from flatleader.cli.read.cells import BadColumn, Cells, Converter
 from flatleader.cli.read.columns import Columns, names_of
@@ -60,6 +61,15 @@ class Batch:
             numerals={place: text[:count] for place, text in self.numerals.items()},
             respelt_keys=None,
         )
+
+    def blame(self, error: InvalidValue, columns: Columns | None = None) -> Refusal:
+        """The library's refusal of a row, with the name of whichever of `columns` it is about."""
+        cause, role = f"{error.value} {error.reason}", error.role
+        if error.reason.startswith("runs backwards"):
+            role = "time"
+            cause += ", and if there are several, name their column with --by" * (self.keys is None)
+        column = (columns or {}).get(role)
+        return self.refusal(error.row, cause, names_of(column) if column else None)
 
     def refusal(self, index: int, cause: str, names: list[str] | None = None) -> Refusal:
         """An error about the outcome at `index`, or about that row of the columns `names`."""
