@@ -61,6 +61,12 @@ def test_arms_without_values_are_said_to_have_none():
     assert repr(fl.compare([1, None], ["b", "a"])).endswith("no outcomes so far in 'a')")
 
 
+def test_keys_that_are_also_names_of_columns_stay_keys():
+    frame = pd.DataFrame({"a": X, "b": X[::-1]})
+    found = fl.select(frame, [fl.MultivariateNormal(2)], by=["a", "b"] * 100)
+    assert found["n"].tolist() == [100, 100]
+
+
 DATED = {
     "forecast": (lambda: fl.forecast(X, 1, time=DAYS), "2024-07-19"),
     "monitor": (lambda: fl.monitor(X, DAYS).incidents, "2024-03-21"),
@@ -80,10 +86,11 @@ def test_dates_keep_their_zone(command, cli):
     assert pd.read_csv(io.StringIO(out))["time"][0] == midnight.isoformat()
 
 
-@pytest.mark.parametrize("function", [fl.forecast, fl.monitor, fl.changes])
+@pytest.mark.parametrize("function", [fl.select, fl.forecast, fl.monitor, fl.changes])
 def test_plots_take_keys_alike(function):
     found = function(X, by=[KEYS, ROWS * 0])
-    assert found.plot(("$a$", 0)).get_title("left").startswith("('$a$', 0)")
+    ax = found.plot(("$a$", 0))
+    assert (ax.get_title("left") or ax.get_title()).startswith("('$a$', 0)")
     assert found.plot(keys=[("$a$", 0), ("<b>", 0)]).shape == found.plot().shape == (2,)
     with pytest.raises(KeyError, match="there is no key 'c'"):
         found.plot("c")
@@ -112,6 +119,7 @@ def test_the_picture_of_a_stream_follows_its_times():
         (lambda: fl.select(X, time=DAYS), "name it among the families"),
         (lambda: fl.select(X, ["normal"], season=7), "name it among the families"),
         (lambda: fl.changes(pd.DataFrame({"x": X, "day": DAYS}), time="Day"), "names no column"),
+        (lambda: fl.forecast(pd.DataFrame({"x": X, "day": DAYS})), "unless time= or by= names it"),
         (lambda: fl.Start("a"), "takes numbers"),
     ],
 )

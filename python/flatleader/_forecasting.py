@@ -13,7 +13,7 @@ from flatleader._forecasts import Forecasts
 from flatleader._horizon import QUANTILES, Request
 from flatleader._input import Column, column, frame_columns
 from flatleader._input.keys import Grouping, as_column
-from flatleader._input.named import without_named
+from flatleader._input.named import name_column, without_named
 from flatleader._input.times import Times, labels, read_times
 from flatleader._learner import Once
 from flatleader._model import Keywords, model
@@ -92,7 +92,7 @@ def _stacked(
         try:
             parts.append(column(data, once._model).floats())
         except ValueError as error:
-            error.add_note(f"in the column {name!r}; every column of a dataframe is a series")
+            name_column(error, name)
             raise
     if inputs.get("time") is not None:
         times = read_times(inputs["time"], len(parts[0]))

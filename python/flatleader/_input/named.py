@@ -26,6 +26,13 @@ def without_named(x: Any, keywords: dict[str, Any]) -> Any:
     return Frame(list(left.items()), found.rows, found.wrap) if len(left) > 1 else left.popitem()[1]
 
 
+def name_column(error: ValueError, name: Hashable) -> None:
+    """Say which column of a dataframe was refused, and how to keep it from being a series."""
+    error.add_note(
+        f"That is in the column {name!r}. Each column is a series, unless time= or by= names it."
+    )
+
+
 def resolve(columns: dict[Hashable, Any], keywords: dict[str, Any]) -> dict[Hashable, Any]:
     """Put columns in place of their names in `keywords`, and return the columns that are left."""
     used: set[Hashable] = set()
@@ -49,7 +56,8 @@ def resolve(columns: dict[Hashable, Any], keywords: dict[str, Any]) -> dict[Hash
         if keyword == "covariates" and all(isinstance(one, str) for one in names):
             if is_column(names[0]) or not is_list:
                 keywords[keyword] = {name: resolved(name, keyword) for name in names}
-        elif is_list and all(map(is_column, value)):
+        # Keys may happen to be the names of columns, but then they repeat.
+        elif is_list and len(value) <= len(columns) and all(map(is_column, value)):
             parts = [resolved(one, keyword) for one in value]
             keywords[keyword] = [[part] for part in parts] if is_one_row else parts
         else:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from flatleader._errors import InvalidValue
 from flatleader._input.labels import distinct
-from flatleader._input.named import resolve
+from flatleader._input.named import name_column, resolve
 from flatleader._input.recognise import recognise
 from flatleader._input.source import Frame, Source
 from flatleader._native import read_floats
@@ -58,7 +58,7 @@ def read(name: Hashable, source: Source, has_labels: bool | None) -> Values:
         places, labels = distinct(source)
     except InvalidValue as error:
         if name is not None:
-            error.add_note(f"That is in the column {name!r}.")
+            name_column(error, name)
         raise
     texts = list(map(_text, labels))
     codes = list(map(_code, texts))

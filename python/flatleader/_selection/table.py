@@ -8,8 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flatleader import _native
+from flatleader._display.axes import places_of
+from flatleader._errors import require
 from flatleader._input.keys import as_column
+from flatleader._input.keys.types import as_objects
 from flatleader._score import with_text_keys
+from flatleader._selection import grid
 from flatleader._selection.candidates import Candidates, described
 from flatleader._selection.fits import Fits, plain
 from flatleader._selection.result import Selection
@@ -47,6 +51,26 @@ class Selections(Table):
     def selection(self, key: Any) -> Selection:
         """The ranking, the scores and the exclusions of one key."""
         return self._source[key]
+
+    def plot(self, keys: Any = None, *, ax: Any = None, kind: grid.Kind = "density") -> Any:
+        """Draw each key's data with its leading fits, and return the axes, or an array of them.
+
+        Args:
+            keys: A key or a list of them; the first 24 by default.
+            ax: The axes to draw on, if there is only one panel.
+            kind: As for `Selection.plot`.
+        """
+        known = as_objects(self["key"])
+        chosen = known[: grid.MOST_PANELS]
+        if keys is not None:
+            chosen = [known[place] for place in places_of(keys, known)]
+        named = [(str(key), self.selection(key)) for key in chosen]
+        if ax is not None:
+            if len(named) != 1:
+                raise ValueError("ax takes one series: choose it with keys=")
+            return named[0][1].plot(ax=ax, kind=kind)
+        figure = require("matplotlib.pyplot", "plot").figure(layout="constrained")
+        return grid.draw(figure, named, kind, len(known if keys is None else chosen))
 
     def to_polars(self) -> Any:
         """The table as a Polars dataframe. `params` is JSON text, since its fields vary."""

@@ -9,12 +9,13 @@ import typer
 from flatleader._files import replacing, sync
 from flatleader._selection import Selector
 from flatleader._selection.candidates import Criterion
+from flatleader._selection.grid import Kind
 from flatleader.cli import ranking
 from flatleader.cli.calendar import Calendar
 from flatleader.cli.censoring import Weighting
 from flatleader.cli.errors import Refusal, blaming
 from flatleader.cli.options import Forecasts, Given
-from flatleader.cli.picture import Kind, Picture
+from flatleader.cli.picture import Picture
 from flatleader.cli.read import Source, Times, read_batches
 from flatleader.cli.read.columns import names_of
 from flatleader.cli.regressions import select_given
