@@ -95,7 +95,7 @@ def test_a_member_stands_on_its_own_draws(member):
         (fl.Categorical(6, p=[1 / 6] * 6), stats.binom(5, 0.5)),
         (fl.VonMises(mean=0, kappa=0), stats.vonmises(0.7)),
     ],
-    ids=str,
+    ids=lambda one: one.label if isinstance(one, fl.Family) else one.dist.name,
 )
 def test_it_falls_to_other_parameters_or_another_shape(member, law):
     assert fl.evidence(law.rvs(300, random_state=1), member).max() > np.log(20)

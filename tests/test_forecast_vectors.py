@@ -92,7 +92,8 @@ def test_a_finite_family_has_the_forecast_of_the_binomial_that_it_equals():
         )
     assert found.mean() == pytest.approx(expected.mean(), rel=1e-10)
     np.testing.assert_array_equal(found.rvs(100, 8), expected.rvs(100, 8))
-    np.testing.assert_allclose(fl.tails(x, finite), fl.tails(x, fl.Binomial(40)), rtol=1e-9)
+    tails = [fl.tails(x, family, strategy="flattened") for family in (finite, fl.Binomial(40))]
+    np.testing.assert_allclose(*tails, rtol=1e-9)
 
 
 def test_a_finite_family_skips_its_holes():

@@ -47,7 +47,7 @@ fn both_tails(model: &Model, values: &[f64]) -> [Vec<f64>; 2] {
     let [mut lower, mut upper] = [0, 1].map(|_| vec![0.0; values.len()]);
     let (lower_tails, upper_tails) = (Some(&mut *lower), Some(&mut *upper));
     let outputs = Outputs { lower_tails, upper_tails, ..Outputs::default() };
-    model.predictor().feed(&values, outputs, Run::default()).unwrap();
+    model.tails_only(false).unwrap().predictor().feed(&values, outputs, Run::default()).unwrap();
     [lower, upper].map(|tails| tails[8..].to_vec())
 }
 

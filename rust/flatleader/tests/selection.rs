@@ -35,9 +35,10 @@ fn a_model_that_fails_does_not_stop_the_rest() -> Result<()> {
 
 #[test]
 fn the_default_candidates_suit_the_column() -> Result<()> {
+    // Four steps of a half, equally often: three trials, with p uniform.
     let halves: Vec<f64> = (0..60).map(|row| f64::from(row % 4) / 2.0).collect();
     let selection = Selection::of(&halves)?;
-    assert_eq!(selection.best().map(|best| selection.name(best)), Some("categorical"));
+    assert_eq!(selection.best().map(|best| selection.name(best)), Some("beta_binomial"));
     assert_eq!(Selection::of(&[7; 30])?.best(), None);
     Ok(())
 }

@@ -1,19 +1,34 @@
 //! The average of a grid's losses, with the rows across the lanes. It needs no member to drop out.
 
 use super::weights::Weights;
+use crate::data::missing;
 use crate::data::score::Score;
-use crate::math::lanes::{Kernel, Real, cursors};
+use crate::math::lanes::{Instructions, Kernel, Real, cursors};
 use crate::math::special::{exp, ln};
 
 /// The weights are normalised again after this many rows, so that their logarithms keep their digits.
 const STRETCH: usize = 128;
 
-pub(super) struct AlongRows<'a> {
+/// Missing rows are squeezed out first, so that they change no bit of the others' losses.
+pub(super) fn average(scores: &[Score], each: &mut [f64], losses: &mut [f64], on: Instructions) {
+    let first = each[..losses.len()].to_vec();
+    let present = first.iter().filter(|loss| !loss.is_nan()).count();
+    if present == losses.len() {
+        return on.run(AlongRows { scores, each, losses });
+    }
+    let mut kept = Vec::new();
+    missing::squeeze(each, 1, &mut kept);
+    let each = &mut kept[..present * scores.len()];
+    on.run(AlongRows { scores, each, losses: &mut losses[..present] });
+    missing::spread(losses, present, &first, 1);
+}
+
+struct AlongRows<'a> {
     /// The members' scores before the first row.
-    pub scores: &'a [Score],
+    scores: &'a [Score],
     /// All the losses of the first member, then those of the second, and so on. They are used up.
-    pub each: &'a mut [f64],
-    pub losses: &'a mut [f64],
+    each: &'a mut [f64],
+    losses: &'a mut [f64],
 }
 
 impl Kernel for AlongRows<'_> {
@@ -25,7 +40,7 @@ impl Kernel for AlongRows<'_> {
             (self.losses.len(), Weights::of(self.scores).log_shares(zero));
         for (stretch, losses) in self.losses.chunks_mut(STRETCH).enumerate() {
             let (len, span) = (losses.len(), stretch * STRETCH..rows);
-            // Each row's losses are taken from their least. A missing row has NaN for all.
+            // Each row's losses are taken from their least.
             losses.fill(f64::NAN);
             for column in self.each.chunks_exact(rows) {
                 for at in cursors(zero, 0..len, len) {

@@ -11,7 +11,6 @@ mod weights;
 
 use std::sync::Arc;
 
-use self::along::AlongRows;
 use self::average::Average;
 use super::ensemble::{Ensemble, Exit};
 use super::grid::Grid;
@@ -115,7 +114,7 @@ impl Mixture {
             && let (Some(each), Some(losses)) = (&mut results.losses, &mut outputs.losses)
             && self.ensemble.live(state).count() == self.ensemble.len()
         {
-            pass.run.instructions.run(AlongRows { scores: &scores, each, losses });
+            along::average(&scores, each, losses, pass.run.instructions);
             return Ok(());
         }
         pass.run.instructions.run(Average {
@@ -144,6 +143,8 @@ impl Mixture {
             match self.ensemble.feed(index, state, Pass { rows, outputs, run, workspace })? {
                 // Its forecast was not zero, so going on without it would lose digits.
                 Some(exit) if !exit.error.is_outside_support() => return Err(exit.error),
+                // The points of a grid share one support.
+                Some(exit) if self.grid.is_some() => return Err(exit.error),
                 exit => last = last.into_iter().chain(exit).max_by_key(|exit| exit.row),
             }
         }

@@ -49,7 +49,10 @@ impl Reader {
                 )));
             }
             if input != Input::Covariates && given == 0 {
-                return Err(Error::argument(format!("{name} needs the {input} of each row")));
+                return Err(Error::argument(format!(
+                    "{name} needs the {input} of each row. For the winner of a selection, pass \
+                     its family, not its name"
+                )));
             }
         }
         Ok(())

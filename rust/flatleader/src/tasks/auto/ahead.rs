@@ -133,7 +133,10 @@ impl<'a> Ahead<'a> {
         let (each, usual) = (mean / steps, series.pool.usual(mean / steps));
         let own = 0.5
             * (noise.variance(&noise.slow, each, usual) + noise.variance(&noise.fast, each, usual));
-        let own = if support.is_count() && each < 4.0 && row.proportions.is_none() {
+        let own = if support.is_count()
+            && each < super::series::LEAST_FOR_BELLS
+            && row.proportions.is_none()
+        {
             own.max(each)
         } else {
             own

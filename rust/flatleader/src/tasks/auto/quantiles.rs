@@ -75,7 +75,7 @@ impl Mixture {
         for (&level, quantile) in levels.iter().zip(quantiles) {
             floor =
                 if level <= atom { 0.0 } else { search.find(level, &mut distribution).max(floor) };
-            *quantile = floor;
+            *quantile = floor + 0.0; // Not −0.
         }
     }
 }

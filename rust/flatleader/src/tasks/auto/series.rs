@@ -16,8 +16,9 @@ use crate::data::calendar::Moment;
 use crate::error::Result;
 use crate::math::lanes::Instructions;
 
-/// Counts with a lower mean are left to the laws of counts.
-const LEAST_FOR_BELLS: f64 = 4.0;
+/// Counts with a mean up to 4 are left to the laws of counts. A mean of counts is often exactly 4,
+/// where rounding must not decide.
+pub(super) const LEAST_FOR_BELLS: f64 = 4.0 + 1e-9;
 /// The members move on by at most this many rows over a gap.
 const LONGEST_GAP: f64 = 64.0;
 
