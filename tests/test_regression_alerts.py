@@ -72,7 +72,13 @@ def test_an_incident_at_night_is_seen_and_the_day_is_quiet():
 @pytest.mark.parametrize(("name", "columns"), MODELS)
 def test_evidence_spares_the_true_model(name, columns):
     y, inputs = CASES[name].draw(1200, columns)
-    assert fl.evidence(y, CASES[name].family, by=np.arange(1200) % 4, **inputs).max() < np.log(100)
+    family, by = CASES[name].family, np.arange(1200) % 4
+    if "gamma" in name and columns:
+        # At a shape of 0.1, one pass would refute a third of the true models.
+        with pytest.raises(ValueError, match="best gamma regression"):
+            fl.evidence(y, family, by=by, **inputs)
+    else:
+        assert fl.evidence(y, family, by=by, **inputs).max() < np.log(100)
 
 
 @pytest.mark.parametrize(

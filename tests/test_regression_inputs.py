@@ -95,7 +95,8 @@ def test_rows_that_lack_an_input_or_have_no_size_are_missing(name, columns):
         y[31] = inputs[case.size][31] = 0
         gaps.append(31)
     kept = np.delete(np.arange(100), gaps)
-    for function in fl.losses, fl.tails, fl.evidence:
+    is_testable = not ("gamma" in name and columns)
+    for function in fl.losses, fl.tails, *[fl.evidence] * is_testable:
         found = function(y, case.family, **inputs)
         assert np.isnan(found[gaps]).all()
         wanted = function(y[kept], case.family, **rows_of(inputs, kept))

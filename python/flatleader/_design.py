@@ -161,5 +161,7 @@ def unexpected(name: str, known: Collection[str]) -> TypeError:
 
 def split(keywords: Any) -> Inputs:
     """Take the inputs out of a call's keywords, which leaves its options."""
+    if not keywords:
+        return {}
     inputs: Any = {name: keywords.pop(name) for name in Inputs.__annotations__ if name in keywords}
     return inputs  # type: ignore[no-any-return]

@@ -396,8 +396,12 @@ impl Learner for Generalised {
         self.parts(summary).grid
     }
 
-    /// Measured on series of the family, where early rows are learnt least well.
+    /// Measured on series of the family, where early rows are learnt least well. For the gamma
+    /// family the error grows without bound as the shape gets small or large.
     fn allowance(&self) -> f64 {
+        if self.is_gamma() && self.covariates > 0 {
+            return f64::INFINITY;
+        }
         (self.covariates + 1) as f64 * if self.response.dispersion().is_some() { 3.0 } else { 1.0 }
     }
 
