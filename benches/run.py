@@ -1,4 +1,4 @@
-"""Times the whole surface beside its peers, and prints the tables of docs/performance.md."""
+"""Times the whole surface beside its peers, and prints the tables of the manual."""
 
 import argparse
 import secrets

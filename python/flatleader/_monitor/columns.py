@@ -1,6 +1,5 @@
 """The columns that a monitor watches: numbers as they are, and labels by their codes."""
 
-import hashlib
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -72,5 +71,7 @@ def _text(label: Any) -> str:
 
 def _code(text: str) -> int:
     """Six bytes of a hash: a float holds them, and they are the same in every process."""
+    import hashlib  # It would slow `import flatleader`.
+
     digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=6).digest()
     return int.from_bytes(digest)
