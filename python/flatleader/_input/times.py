@@ -156,7 +156,12 @@ def _of_numbers(values: Floats) -> Times:
 def _of_array(values: NDArray[Any], zone: datetime.tzinfo | str | None = None) -> Times:
     if np.datetime_data(values.dtype)[0] not in ("s", "ms", "us", "ns"):
         values = values.astype(f"{values.dtype.kind}8[s]")
-    seconds = values.view(values.dtype.str.replace("M", "m")) / np.timedelta64(1, "s")
+    elapsed, second = values.view(values.dtype.str.replace("M", "m")), np.timedelta64(1, "s")
+    if np.datetime_data(values.dtype)[0] == "ns":  # A float would round them before the division.
+        coarse = elapsed.astype("m8[us]")
+        seconds = coarse / second + (elapsed - coarse) / second
+    else:
+        seconds = elapsed / second
     if zone is None:
         return Times(seconds, "dates" if values.dtype.kind == "M" else "durations")
     zone = zones.zone_named(zone) if isinstance(zone, str) else zone
