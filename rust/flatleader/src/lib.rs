@@ -7,13 +7,13 @@
 //! | score a whole column | [`Model`], with a [`family`] and [`Options`] |
 //! | follow a stream | [`Predictor`], or [`Keyed`] for one series per key |
 //! | get the next outcome's distribution | [`Predictor::forecast`] |
-//! | forecast a real series or a panel | [`Model::auto`], and [`forecast`] |
+//! | forecast a real series or a panel | [`Forecasts::of`], or [`Model::auto`] and [`forecast`] |
 //! | choose among families | [`Selection::of`] or [`select`], or [`Selector`] on a stream |
-//! | find when a series changed | [`changes::Segmenter`] |
+//! | find when a series changed | [`Partition::of`], or [`Segmenter`] for a family, seasons or keys |
 //! | fit one family, with weights or censoring | [`fit`] |
 //! | test a family while you watch | [`Evidence`], [`ConfidenceSequence`] |
 //! | compare two arms while you watch | [`Comparison`] |
-//! | find incidents in a stream | [`Monitor`] |
+//! | find incidents in a stream | [`Monitor`], or [`Incident::all_in`] for a whole column |
 //! | save and resume | [`Checkpoint`] |
 //! | split a column over machines | [`Summary`] |
 //! | add a family | [`univariate`], or [`Family`] |
@@ -44,12 +44,13 @@ mod tasks;
 
 mod registry;
 
+mod answers;
 mod checkpoint;
 pub mod evidence;
 pub mod forecast;
 
 pub use checkpoint::{AnyPredictor, Checkpoint};
-pub use data::calendar;
+pub use data::calendar::{self, Season};
 pub use data::column::{self, Column};
 pub use data::design::{Covariate, Covariates, Design};
 pub use data::outputs::Outputs;
@@ -70,9 +71,10 @@ pub use method::options::{Options, Start};
 pub use method::regret;
 pub use method::strategy::{self, Strategy};
 pub use store::{Continuation, Keyed, Predictor, Summary};
-pub use tasks::changes;
+pub use tasks::changes::{self, Partition, Segmenter};
 pub use tasks::compare::{Comparison, Difference};
-pub use tasks::monitor::{self, Monitor};
+pub use tasks::horizon::{Forecasts, Horizon};
+pub use tasks::monitor::{self, Incident, Monitor};
 pub use tasks::nml;
 pub use tasks::select::{self as selection, Criterion, Selection, Selector, select};
 
