@@ -1,0 +1,65 @@
+"""The families by name. Their mathematics, and the checks on their arguments, are in the crate."""
+
+from flatleader.families._base import Family, FamilyLike, Label, to_json
+from flatleader.families._composite import Auto, Mixture, Refitted
+from flatleader.families._multivariate import (
+    Categorical,
+    Dirichlet,
+    FiniteFamily,
+    Multinomial,
+    MultivariateNormal,
+)
+from flatleader.families._names import class_named, from_spec, is_refitted, resolve
+from flatleader.families._univariate import (
+    Bernoulli,
+    Beta,
+    BetaBinomial,
+    Binomial,
+    Exponential,
+    Gamma,
+    Geometric,
+    InverseGaussian,
+    Laplace,
+    LogNormal,
+    NegativeBinomial,
+    Normal,
+    Pareto,
+    Poisson,
+    VonMises,
+    Weibull,
+)
+
+__all__ = [
+    "Auto",
+    "Bernoulli",
+    "Beta",
+    "BetaBinomial",
+    "Binomial",
+    "Categorical",
+    "Dirichlet",
+    "Exponential",
+    "Family",
+    "FamilyLike",
+    "FiniteFamily",
+    "Gamma",
+    "Geometric",
+    "InverseGaussian",
+    "Label",
+    "Laplace",
+    "LogNormal",
+    "Mixture",
+    "Multinomial",
+    "MultivariateNormal",
+    "NegativeBinomial",
+    "Normal",
+    "Pareto",
+    "Poisson",
+    "Refitted",
+    "VonMises",
+    "Weibull",
+    "class_named",
+    "from_spec",
+    "is_refitted",
+    "resolve",
+    "to_json",
+]
