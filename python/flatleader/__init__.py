@@ -11,66 +11,102 @@
 
 import importlib
 import sys
+from typing import TYPE_CHECKING, Any
 
-from flatleader import plot
-from flatleader._changes import Changes, changes
-from flatleader._compare import Comparison, Differences, compare
-from flatleader._errors import InvalidValue
-from flatleader._evidence import ConfidenceSequence, Evidence, confidence_sequence, evidence
-from flatleader._forecast import Forecast
-from flatleader._forecasting import forecast
-from flatleader._forecasts import Forecasts
-from flatleader._model import Start
-from flatleader._monitor import Monitor, Monitoring, monitor
 from flatleader._native import VERSION
-from flatleader._nml import complexity, nml
-from flatleader._predictor import Predictor
-from flatleader._score import Score
-from flatleader._scoring import losses, regrets, score, tails
-from flatleader._selection import (
-    Distribution,
-    Intervals,
-    RegressionSelection,
-    Selection,
-    Selections,
-    SelectionSummary,
-    Selector,
-    select,
-)
-from flatleader._summary import Continuation, Summary, summarise
-from flatleader._table import Table
-from flatleader.families import (
-    Auto,
-    Bernoulli,
-    Beta,
-    BetaBinomial,
-    Binomial,
-    Categorical,
-    Dirichlet,
-    Exponential,
-    Family,
-    FiniteFamily,
-    Gamma,
-    Geometric,
-    InverseGaussian,
-    Laplace,
-    LogNormal,
-    Mixture,
-    Multinomial,
-    MultivariateNormal,
-    NegativeBinomial,
-    Normal,
-    Pareto,
-    Poisson,
-    Refitted,
-    VonMises,
-    Weibull,
-)
+
+# Each name is imported when it is first used. A program asks few of the questions, and the command
+# line must configure NumPy before that loads. The other names of `__all__` are families.
+_TOPICS = {
+    "_changes": "Changes changes",
+    "_compare": "Comparison Differences compare",
+    "_errors": "InvalidValue",
+    "_evidence": "ConfidenceSequence Evidence confidence_sequence evidence",
+    "_forecast": "Forecast",
+    "_forecasting": "forecast",
+    "_forecasts": "Forecasts",
+    "_model": "Start",
+    "_monitor": "Monitor Monitoring monitor",
+    "_nml": "complexity nml",
+    "_predictor": "Predictor",
+    "_score": "Score",
+    "_scoring": "losses regrets score tails",
+    "_selection": "Distribution Intervals RegressionSelection Selection Selections "
+    "SelectionSummary Selector select",
+    "_summary": "Continuation Summary summarise",
+    "_table": "Table",
+}
+
+if TYPE_CHECKING:
+    from flatleader import plot
+    from flatleader._changes import Changes, changes
+    from flatleader._compare import Comparison, Differences, compare
+    from flatleader._errors import InvalidValue
+    from flatleader._evidence import ConfidenceSequence, Evidence, confidence_sequence, evidence
+    from flatleader._forecast import Forecast
+    from flatleader._forecasting import forecast
+    from flatleader._forecasts import Forecasts
+    from flatleader._model import Start
+    from flatleader._monitor import Monitor, Monitoring, monitor
+    from flatleader._nml import complexity, nml
+    from flatleader._predictor import Predictor
+    from flatleader._score import Score
+    from flatleader._scoring import losses, regrets, score, tails
+    from flatleader._selection import (
+        Distribution,
+        Intervals,
+        RegressionSelection,
+        Selection,
+        Selections,
+        SelectionSummary,
+        Selector,
+        select,
+    )
+    from flatleader._summary import Continuation, Summary, summarise
+    from flatleader._table import Table
+    from flatleader.families import (
+        Auto,
+        Bernoulli,
+        Beta,
+        BetaBinomial,
+        Binomial,
+        Categorical,
+        Dirichlet,
+        Exponential,
+        Family,
+        FiniteFamily,
+        Gamma,
+        Geometric,
+        InverseGaussian,
+        Laplace,
+        LogNormal,
+        Mixture,
+        Multinomial,
+        MultivariateNormal,
+        NegativeBinomial,
+        Normal,
+        Pareto,
+        Poisson,
+        Refitted,
+        VonMises,
+        Weibull,
+    )
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name in ("families", "plot"):
+            return importlib.import_module(f"flatleader.{name}")
+        if name not in __all__:
+            raise AttributeError(f"module 'flatleader' has no attribute {name!r}")
+        topic = next((own for own, names in _TOPICS.items() if name in names.split()), "families")
+        globals()[name] = getattr(importlib.import_module(f"flatleader.{topic}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __version__ = VERSION
-
-if sys.modules.get("polars") is not None:
-    importlib.import_module("flatleader.polars")  # Registers `pl.col(...).flatleader`.
 
 __all__ = [
     "Auto",
@@ -137,3 +173,6 @@ __all__ = [
     "summarise",
     "tails",
 ]
+
+if sys.modules.get("polars") is not None:
+    importlib.import_module("flatleader.polars")  # Registers `pl.col(...).flatleader`.

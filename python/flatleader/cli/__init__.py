@@ -1,6 +1,7 @@
 """The `flatleader` command. Each subcommand has its own module, listed in `app`."""
 
 import gc
+import os
 import sys
 from importlib.util import find_spec
 
@@ -14,6 +15,8 @@ def main() -> None:
     if not all(map(find_spec, _EXTRA)):
         sys.exit("flatleader: the command line needs an extra: pip install 'flatleader[cli]'")
     signals.install()
+    # No command needs it, and its idle threads would spin on the cores that do the work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.freeze()
     gc.set_threshold(100_000)  # Imports make no garbage, and looking for it slows the start.
     # Having freed one large block, glibc reuses smaller ones, and does not map each afresh.
