@@ -11,6 +11,7 @@ from flatleader import _native, _tails
 from flatleader._design import PLAIN, Inputs
 from flatleader._input import Column, column, read_inputs
 from flatleader._input.keys import Grouping, group
+from flatleader._input.named import outcomes_of
 from flatleader._model import Model, thread_count
 from flatleader.families import Family
 
@@ -73,6 +74,9 @@ class Learner(abc.ABC):
     def _read(
         self, x: Any, by: Any, inputs: Mapping[str, Any] | None = None
     ) -> tuple[Column, Grouping | None]:
+        if (inputs or by is not None) and hasattr(type(x), "columns"):
+            inputs = {**(inputs or {}), "by": by}
+            x, by = outcomes_of(x, inputs, self._model.width), inputs.pop("by")
         outcomes = column(x, self._model)
         if inputs or self._model.design is not PLAIN:
             known = None if self._is_fresh() else self._model.design

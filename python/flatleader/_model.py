@@ -161,6 +161,17 @@ def model(family: FamilyLike, **options: Any) -> Model:
     return _cached(family if isinstance(family, str) else resolve(family), **options)
 
 
+def probability(name: str, value: Any) -> float:
+    """The keyword `name` as a number strictly between 0 and 1."""
+    if not isinstance(value, float | int | np.floating | np.integer):
+        given = reprlib.repr(value)
+        raise TypeError(f"{name} must be one number between 0 and 1, not {given}")
+    if not 0 < value < 1:
+        hint = f": for {value:g}%, pass {value / 100:g}" * bool(1 < value < 100)
+        raise ValueError(f"{name} must lie between 0 and 1, not {value}{hint}")
+    return float(value)
+
+
 def thread_count(threads: int | None) -> int:
     """The `threads` keyword as the crate takes it."""
     if threads is None:

@@ -42,7 +42,8 @@ def score(
 
     `exposure` says what each count is a rate of, and `trials` what it is out of. `covariates` is a
     matrix, a dataframe or a dict of columns, and makes this a regression, whose `params` hold the
-    `coefficients` and their `stderr`. The other keywords are those of `Predictor`.
+    `coefficients` and their `stderr`. If `x` is a dataframe, these and `by` may name its columns.
+    The other keywords are those of `Predictor`.
     """
     inputs = split(options)
     once = Once(model(family, **options), threads)

@@ -1,7 +1,7 @@
 """Results with one row for each key."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,9 +41,17 @@ class Table:
         return list(self._columns)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self._columns:
+        if not isinstance(name, str) or name not in self._columns:
             raise KeyError(f"there is no column {name!r}, only {', '.join(self._columns)}")
         return self._columns[name]
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            cure = (
+                "" if name[0] == "_" else ': take a column as result["name"], or call to_pandas()'
+            )
+            raise AttributeError(f"a {type(self).__name__} has no attribute {name!r}{cure}")
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._columns)

@@ -71,7 +71,10 @@ def _parts(data: Any) -> list[Any]:
 
 
 def _like(original: Any, results: NDArray[np.float64]) -> Any:
-    array = pa.array(results, from_pandas=True)
+    # This is several times quicker than `from_pandas`, which finds the NaNs one at a time.
+    is_valid = np.packbits(results == results, bitorder="little")
+    buffers = [pa.py_buffer(is_valid), pa.py_buffer(np.ascontiguousarray(results))]
+    array = pa.Array.from_buffers(pa.float64(), len(results), buffers)
     return pa.chunked_array([array]) if isinstance(original, pa.ChunkedArray | pa.Table) else array
 
 

@@ -15,6 +15,7 @@ from flatleader._input.labels import looked_up
 from flatleader._input.readers import Values
 from flatleader._input.source import Codes, Frame, Kind, Source
 
+_COLUMNS = (pd.Series, pd.Index, pd.api.extensions.ExtensionArray)
 _NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 
 
@@ -22,8 +23,10 @@ def recognise(x: Any) -> Source | Frame | None:
     """`x`, if it is a container."""
     if isinstance(x, pd.DataFrame):
         return Frame(list(x.items()), len(x), lambda results: _series(results, x.index, None))
-    if isinstance(x, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+    if isinstance(x, _COLUMNS):
         return _column(x)
+    if isinstance(x, (pd.api.typing.SeriesGroupBy, pd.api.typing.DataFrameGroupBy)):
+        raise TypeError("pass the column itself, and its keys as by=, in place of a groupby")
     return None
 
 
@@ -49,8 +52,8 @@ class Series(Source):
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)
-        self.array = data.to_flat_index() if isinstance(data, pd.MultiIndex) else data
-        self.array = getattr(self.array, "array", self.array)
+        flat = data.to_flat_index() if isinstance(data, pd.MultiIndex) else data
+        self.array = getattr(flat, "array", flat)
 
     def _storage(self) -> Source | None:
         """The memory under the column, where another module knows it."""

@@ -16,15 +16,17 @@ from flatleader._input.readers import Converted, Values
 from flatleader._input.source import Codes, Frame, Kind, Source
 from flatleader._native import arrow_column
 
-_NATIVE = (
+_NATIVE = {
     *(pl.Float64, pl.Float32, pl.Boolean),
     *(pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
-)
+}
 _TEXT = (pl.String, pl.Categorical, pl.Enum)
 
 
 def recognise(x: Any) -> Source | Frame | None:
     """`x`, if it is a container."""
+    if isinstance(x, pl.Series) and type(x.dtype) in _NATIVE:
+        return Series(x)
     if isinstance(x, pl.LazyFrame | pl.Expr):
         raise TypeError(
             f"a Polars {type(x).__name__} holds no data yet: collect it, or import "
@@ -61,16 +63,17 @@ class Series(Source):
     def kind(self) -> Kind:
         if self.data.dtype in _TEXT:
             return "labels"
-        if self.data.dtype in _NATIVE:
+        if type(self.data.dtype) in _NATIVE:
             return "booleans" if self.data.dtype == pl.Boolean else "numbers"
         return super().kind()
 
     def numbers(self) -> Values:
-        if str(self.data.dtype) == "Float16":  # Polars before 1.36 has no such type.
+        kind = type(self.data.dtype)
+        if kind.__name__ == "Float16":  # Polars before 1.36 has no such type.
             return Converted(
                 len(self), lambda start, stop: self.data[start:stop].cast(pl.Float64).to_numpy()
             )
-        is_native = self.data.dtype in _NATIVE
+        is_native = kind in _NATIVE
         return (is_native and arrow_column(self.data.__arrow_c_stream__())) or super().numbers()
 
     def vectors(self, width: int) -> Values:

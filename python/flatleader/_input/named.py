@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from flatleader._input.recognise import recognise
+from flatleader._input.recognise import frame_columns, recognise
 from flatleader._input.source import Frame
 
 
@@ -17,13 +17,18 @@ def has_names(keywords: dict[str, Any]) -> bool:
 
 def without_named(x: Any, keywords: dict[str, Any]) -> Any:
     """What is left of a dataframe once `keywords` have their columns. Any other `x` is kept."""
-    found = recognise(x) if hasattr(x, "columns") else None
+    found = recognise(x) if hasattr(type(x), "columns") else None
     if not isinstance(found, Frame) or len(dict(found.columns)) < max(len(found.columns), 2):
         return x
     left = resolve(dict(found.columns), keywords)
     if len(left) == len(found.columns):
         return x
     return Frame(list(left.items()), found.rows, found.wrap) if len(left) > 1 else left.popitem()[1]
+
+
+def outcomes_of(x: Any, keywords: dict[str, Any], width: int) -> Any:
+    """As `without_named`, if the dataframe has more columns than an outcome has numbers."""
+    return without_named(x, keywords) if len(frame_columns(x) or ()) > width else x
 
 
 def name_column(error: ValueError, name: Hashable) -> None:

@@ -1,5 +1,6 @@
 """The caller's data as outcomes: of a model, or of no family yet."""
 
+import reprlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -107,7 +108,8 @@ def one_column(found: Source | Frame, reader: str) -> Source:
     if isinstance(found, Frame) and len(found.columns) == 1:
         return one_column(recognise(found.columns[0][1]), reader)
     if isinstance(found, Frame):
-        raise ValueError(f"{reader} takes one column, not a dataframe: choose one of its columns")
+        names = reprlib.repr([name for name, _ in found.columns])
+        raise ValueError(f"{reader} takes one column, not a dataframe: choose one of {names}")
     if isinstance(found, Array) and found.data.shape[1:] == (1,):
         return Array(found.data[:, 0])
     if getattr(found.data, "ndim", 1) != 1:

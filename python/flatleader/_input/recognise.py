@@ -11,6 +11,7 @@ from flatleader._errors import require
 from flatleader._input.from_numpy import Array
 from flatleader._input.source import Frame, Single, Source
 
+_SINGLE = (int, float, str, bytes, np.generic)
 _MODULES = {"pandas": "from_pandas", "polars": "from_polars", "pyarrow": "from_arrow"}
 
 
@@ -25,8 +26,9 @@ def _library(kind: type) -> Callable[[Any], Source | Frame | None] | None:
 def _from_library(x: Any) -> Source | Frame | None:
     recogniser = _library(x.__class__)
     found = None if recogniser is None else recogniser(x)
-    is_exported = hasattr(x, "__arrow_c_stream__") or hasattr(x, "__arrow_c_array__")
-    if found is not None or not is_exported:
+    if found is not None or not (
+        hasattr(x, "__arrow_c_stream__") or hasattr(x, "__arrow_c_array__")
+    ):
         return found
     if hasattr(x, "__array__") and importlib.util.find_spec("pyarrow") is None:
         return None
@@ -38,11 +40,11 @@ def _from_library(x: Any) -> Source | Frame | None:
 
 def recognise(x: Any) -> Source | Frame:
     """`x` as a column or a dataframe. An iterator is used up."""
-    if isinstance(x, Source | Frame):
+    if isinstance(x, (Source, Frame)):
         return x
-    if isinstance(x, list | tuple | range):
+    if isinstance(x, (list, tuple, range)):
         return Source(x)
-    if x is None or isinstance(x, int | float | str | bytes | np.generic):
+    if x is None or isinstance(x, _SINGLE):
         return Single([x])
     if (found := _from_library(x)) is not None:
         return found
