@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
+import typer.core
 
 from flatleader import __version__
 from flatleader.cli.errors import reported
@@ -16,7 +17,7 @@ from flatleader.cli.errors import reported
 # Each is the function of that name, in the module of that name.
 _COMMANDS = {
     "select": "Rank distributions by how briefly they describe a column.",
-    "forecast": "Write the mean and the quantiles of the next rows, for each key.",
+    "forecast": "Write the mean and the quantiles of the next rows.",
     "monitor": "Write the incidents in a column: is something wrong?",
     "changes": "Find when a column changed.",
     "score": "Write each row with its loss, or only the surprising rows.",
@@ -31,6 +32,7 @@ def run(arguments: Sequence[str]) -> None:
     """Run the subcommand that the arguments name, and exit."""
     app = typer.Typer(
         add_completion=False,
+        rich_markup_mode=None,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"]},
@@ -41,10 +43,26 @@ def run(arguments: Sequence[str]) -> None:
         if name == chosen:
             _import_arrow()
             command = getattr(importlib.import_module(f"flatleader.cli.{name}"), name)
-            app.command(name, short_help=summary)(_flattened(command))
+            app.command(name, cls=_Sectioned, short_help=summary)(_flattened(command))
         else:
             app.command(name, help=summary)(lambda: None)
     app(list(arguments), prog_name="flatleader", windows_expand_args=False)
+
+
+class _Sectioned(typer.core.TyperCommand):
+    """Plain help, with the options under the headings that they name as their panels."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                heading = getattr(parameter, "rich_help_panel", None) or "Options"
+                if parameter.param_type_name == "argument":
+                    heading, record = "Arguments", ("FILE...", record[1])
+                sections.setdefault(heading, []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records, col_max=26)
 
 
 def _flattened(command: Callable[..., None]) -> Callable[..., None]:

@@ -16,6 +16,7 @@ from flatleader.cli.errors import BadRow, Refusal, listed, quote
 from flatleader.cli.read.cells import BadColumn, Cells, Converter
 from flatleader.cli.read.columns import Columns, names_of
 from flatleader.cli.read.files import File, files, read_file
+from flatleader.cli.read.part import gathered
 from flatleader.cli.read.source import Request, Source, position
 
 
@@ -135,6 +136,7 @@ def _batches(
     idle: Callable[[], None],
 ) -> Generator[Batch, None, None]:
     found, done, first_names = files(request.source), 0, None
+    is_live = request.source.is_live
 
     def batch(rows: pa.RecordBatch, cells: Cells) -> Batch:
         return Batch(rows, done + 1, *cells, origin=(label, before))
@@ -145,7 +147,7 @@ def _batches(
         parts = read_file(file, request, lambda s, n=number: advance((n + s) / len(found)), idle)  # type: ignore[misc]
         try:
             with closing(parts):
-                for part in parts:
+                for part in parts if is_live else gathered(parts, converter.has_many_keys):
                     rows = part.rows
                     if request.every_column and found[1:]:
                         first_names = first_names or rows.schema.names

@@ -69,6 +69,10 @@ class Converter:
             elif role not in self._readers or isinstance(column, Numbers):
                 self._readers[role] = [column.reader(self._source) for _ in names_of(column)]
 
+    def has_many_keys(self) -> bool:
+        """Whether a key column has had thousands of different keys."""
+        return any(watcher.has_many for watcher in self._lookalikes)
+
     def until_bad(self, rows: pa.RecordBatch, commas: Commas) -> tuple[Cells, BadColumn | None]:
         """The cells of the rows before the first bad one, and its fault."""
         bad = None

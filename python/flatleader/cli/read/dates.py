@@ -33,6 +33,7 @@ _SPELLINGS = [
     rf"{_NAME}{_GAP}{_YEAR}",
     rf"{_YEAR}[- ]?q(?P<quarter>[1-4])",
     rf"q(?P<quarter>[1-4])[- ]?{_YEAR}",
+    rf"{_YEAR}[- ]?w(?P<week>\d\d?)(?:-(?P<weekday>[1-7]))?",
 ]
 TIME = "datetime64[us]"
 
@@ -81,6 +82,15 @@ def _clock(fields: _Fields) -> NDArray[Any]:
     return np.asarray(np.rint((60 * minute + second) * 1e6), np.int64).astype("timedelta64[us]")
 
 
+def _week_days(fields: _Fields) -> NDArray[Any]:
+    """ISO 8601's weeks start on Monday, and belong to the year that has their Thursday."""
+    years = (fields.number("year") - 1970).astype(np.int64).astype("datetime64[Y]")
+    weeks = fields.number("week").astype(np.int64) - 1
+    thursdays = np.busday_offset(years.astype("datetime64[D]"), weeks, "forward", weekmask="Thu")
+    fields.check(thursdays.astype(years.dtype) != years, "is not a week of the calendar")
+    return np.asarray(thursdays + (fields.number("weekday", 1) - 4).astype(np.int64))
+
+
 class Dates:
     """Reads the dates of one column, which agree on the order of day and month, and on zones."""
 
@@ -112,6 +122,8 @@ class Dates:
         return times
 
     def _days(self, fields: _Fields) -> NDArray[Any]:
+        if "week" in fields:
+            return _week_days(fields)
         year, month, day = fields.number("year"), fields.number("month", 1), fields.number("day", 1)
         if "first" in fields:
             first, other = fields.number("first"), fields.number("other")

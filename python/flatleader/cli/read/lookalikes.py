@@ -23,9 +23,14 @@ class Lookalikes:
         self._spellings: dict[str | Decimal, str] = {}
         self._keys_left, self._notices_left = _MOST_KEYS, _MOST_NOTICES
 
+    @property
+    def has_many(self) -> bool:
+        """Whether there have been too many keys to compare."""
+        return self._keys_left <= 0
+
     def check(self, keys: pa.Array) -> None:
         """Compare the new keys among these with each other and with the earlier ones."""
-        if self._keys_left <= 0 or not self._notices_left:
+        if self.has_many or not self._notices_left:
             return
         if not (new := [key for key in keys.unique().to_pylist() if key not in self._seen]):
             return

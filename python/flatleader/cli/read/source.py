@@ -7,6 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -76,6 +77,9 @@ class Source:
             raise Refusal("--thousands takes one character, such as a comma, a point or a space")
         if self.thousands and self.thousands == self.decimal:
             raise Refusal("--thousands and --decimal must differ")
+        bare = (file for file in self.files[1:] if not Path(file).suffix and file != "-")
+        if not self.column and (word := next(filterfalse(os.path.exists, bare), None)):
+            raise Refusal(f"there is no file {quote(word)}: name a column with --column")
         if self.files.count("-") > 1:
             raise Refusal("standard input can be read only once")
 
@@ -149,7 +153,9 @@ def position(name: str, names: Sequence[str]) -> int:
     """The place of the one column called `name`."""
     found = matches(name, names)
     if not found:
-        raise Refusal(f"no column {quote(name)}: the file has {listed(names)}")
+        parts = [part for part in name.split(",") if matches(part, names)]
+        cure = "; repeat the option for each column" * (len(parts) > 1)
+        raise Refusal(f"no column {quote(name)}: the file has {listed(names)}{cure}")
     if len(found) > 1:
         raise Refusal(f"{len(found)} columns are named {quote(name)}: rename all but one")
     return found[0]

@@ -9,6 +9,7 @@ from typing import IO
 import pyarrow as pa
 
 from flatleader.cli import threads
+from flatleader.cli.read.part import slices
 from flatleader.cli.terminal import printable
 from flatleader.cli.text import as_json, content, each_column, joined, json_objects
 from flatleader.cli.write.arrow import arrow_writer
@@ -50,13 +51,14 @@ def row_writer(stream: IO[bytes], format: Format, *, at_once: bool = True) -> It
         nonlocal started
         if not len(rows) and (started or format not in ("csv", "tsv")):
             return
-        if at_once:
-            _put(stream, encode(rows, not started))
-        else:
-            pending.append(executor.submit(encode, rows, not started))
-        started = True
-        while len(pending) > (workers if rows.nbytes < _LARGE_BYTES else 1):
-            _put(stream, pending.popleft().result())
+        for some in slices(rows):
+            if at_once:
+                _put(stream, encode(some, not started))
+            else:
+                pending.append(executor.submit(encode, some, not started))
+            started = True
+            while len(pending) > (workers if some.nbytes < _LARGE_BYTES else 1):
+                _put(stream, pending.popleft().result())
 
     workers = 1 if format == "table" else threads.WORKERS  # A table's columns widen in turn.
     with threads.pool(workers) as executor:
