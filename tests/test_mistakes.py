@@ -94,3 +94,30 @@ def test_gaussian_leads_to_the_normal():
 def test_threads_are_counted_in_whole_numbers():
     with pytest.raises(TypeError, match="threads must be a whole number"):
         fl.score(COUNTS, "poisson", threads=1.5)
+
+
+FRAME = pd.DataFrame({"x": COUNTS, "shop": ["a", "b"] * 5, "till": 1})
+
+
+@pytest.mark.parametrize(
+    ("call", "cure"),
+    [
+        (lambda: fl.score(COUNTS, "nbinom"), "did you mean 'negative_binomial'"),
+        (lambda: fl.score(COUNTS, "gamma(shape=2)"), r"call the class, as Gamma\("),
+        (lambda: fl.confidence_sequence(COUNTS, "poisson", [0.9]), "level must be one number"),
+        (lambda: fl.confidence_sequence(COUNTS, "poisson", 95), "for 95%, pass 0.95"),
+        (lambda: fl.evidence(COUNTS, "poisson", season=7), 'using="auto"'),
+        (lambda: fl.evidence(COUNTS, "poisson", time=range(10)), "set using to auto"),
+        (lambda: fl.select(FRAME.groupby("shop").x), "keys as by="),
+        (lambda: fl.score(FRAME, "poisson", by="shop"), r"choose one of \['x', 'till'\]"),
+        (lambda: fl.score(COUNTS, "poisson", by=FRAME.shop).head(), r"call to_pandas\(\)"),
+    ],
+)
+def test_habits_from_other_libraries_are_led_to_the_cure(call, cure):
+    with pytest.raises((TypeError, ValueError, AttributeError), match=cure):
+        call()
+
+
+def test_every_public_name_can_be_imported():
+    assert all(getattr(fl, name) for name in fl.__all__)
+    assert set(fl.__all__) <= set(dir(fl))

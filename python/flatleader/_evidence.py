@@ -7,7 +7,7 @@ import numpy as np
 
 from flatleader._design import Inputs, split
 from flatleader._learner import Learner, Once
-from flatleader._model import Keywords, Model, Options, check, model
+from flatleader._model import Keywords, Model, Options, check, model, probability
 from flatleader._stream import Stream, built_on
 from flatleader.families import FamilyLike, Normal
 
@@ -15,6 +15,8 @@ Limits: TypeAlias = tuple[float, float]
 
 
 def _evidence_model(against: FamilyLike, using: FamilyLike | None, options: Options) -> Model:
+    if using is None and options.get("season") is not None:
+        raise ValueError('the default rivals take no season: for one that does, pass using="auto"')
     null = model(against, **options) if using is None else model(against)
     arguments = {"against": json.loads(null.native.spec)}
     if using is not None:
@@ -28,6 +30,7 @@ def _evidence_model(against: FamilyLike, using: FamilyLike | None, options: Opti
 def _bounds_model(
     family: FamilyLike | None, level: float, bounds: Limits | None, options: Options
 ) -> Model:
+    level = probability("level", level)
     if (family is None) == (bounds is None):
         raise ValueError("give either a family or bounds=(low, high), the range of the outcomes")
     if family is None:
@@ -36,15 +39,15 @@ def _bounds_model(
             raise ValueError(f"with bounds there are no forecasts, and so no {given[0]}")
         if np.shape(bounds) != (2,):  # type: ignore[arg-type]
             raise ValueError("bounds must be two numbers, (low, high)")
-        limits = {"bounds": np.asarray(bounds, np.float64), "level": float(level)}
+        limits = {"bounds": np.asarray(bounds, np.float64), "level": level}
         return built_on(Normal(), "confidence_sequence", limits)
     own = model(family, **options)
-    arguments = {"family": json.loads(own.native.spec), "level": float(level)}
+    arguments = {"family": json.loads(own.native.spec), "level": level}
     return built_on(own.family, "confidence_sequence", arguments)
 
 
-def _bounds(learner: Learner, x: Any, by: Any) -> tuple[Any, Any]:
-    outcomes, groups = learner._read(x, by)
+def _bounds(learner: Learner, x: Any, by: Any, inputs: Inputs) -> tuple[Any, Any]:
+    outcomes, groups = learner._read(x, by, inputs)
     results = learner._feed(outcomes, ["lower", "upper"], groups)
     return outcomes.wrap(results["lower"]), outcomes.wrap(results["upper"])
 
@@ -113,9 +116,9 @@ class ConfidenceSequence(Stream):
     ) -> None:
         self._hold(_bounds_model(family, level, bounds, options), threads)
 
-    def update(self, x: Any, by: Any = None) -> tuple[Any, Any]:
+    def update(self, x: Any, by: Any = None, **inputs: Unpack[Inputs]) -> tuple[Any, Any]:
         """Learn one outcome or a chunk, and return the lower and upper bounds after each."""
-        return _bounds(self._predictor, x, by)
+        return _bounds(self._predictor, x, by, inputs)
 
     @property
     def bounds(self) -> Any:
@@ -154,7 +157,8 @@ def evidence(
         threads: The most threads to share the keys among.
         **options: `strategy`, `start`, `warmup` and `half_life` for `using`, or else for those
             default rivals that are of the family `against`. `exposure`, `trials` and `covariates`
-            are as in `score`, for every family here.
+            are as in `score`, for every family here. `time` and `season` are for a `using` of
+            "auto".
     """
     inputs = split(options)
     return Once(_evidence_model(against, using, options), threads)._per_row(x, "log_e", by, inputs)
@@ -168,7 +172,7 @@ def confidence_sequence(
     bounds: Limits | None = None,
     by: Any = None,
     threads: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> tuple[Any, Any]:
     """The `(lower, upper)` bounds on the mean after each outcome.
 
@@ -181,5 +185,8 @@ def confidence_sequence(
     (scale^shape). In the warm-up the bounds are the ends of its range, and for missing values NaN.
 
     `by` holds a key for each row. `strategy`, `start` and `warmup` choose the forecasts.
+    With `exposure` the bounds are on the rate of "poisson", and with `trials` on the chance of
+    "binomial".
     """
-    return _bounds(Once(_bounds_model(family, level, bounds, options), threads), x, by)
+    inputs = split(options)
+    return _bounds(Once(_bounds_model(family, level, bounds, options), threads), x, by, inputs)

@@ -15,7 +15,7 @@ use serde_json::json;
 use self::bounds::Bounds;
 use self::ratio::Ratio;
 pub(crate) use self::ratio::p_value;
-use self::running::{Arms, Betting, Student, tracked};
+use self::running::{Arms, Betting, Rate, Student, tracked};
 use super::fixed_share::FixedShare;
 use crate::data::design::Design;
 use crate::engine::model::{Build, Model};
@@ -42,16 +42,19 @@ pub(crate) fn test(family: &Model, using: Option<&Model>, build: Build) -> Resul
 
 impl Model {
     /// Bounds on the mean of this one-parameter family's statistic, or of the normal family, which
-    /// all hold at once with probability `level`.
+    /// all hold at once with probability `level`. With exposure or trials they bound the rate.
     ///
     /// They are the result's [outputs](crate::Outputs::with) `lower` and `upper`, and the latest
     /// are its parameters.
     pub fn confidence_sequence(&self, level: f64) -> Result<Self> {
-        rivals::check_comparable(self, self)?;
         let threshold = threshold(level)?;
         let about = described_as("confidence_sequence", self)
             .argument("family", json!(self.spec()))
             .argument("level", level);
+        if let Some(rate) = Rate::of(self, threshold)? {
+            return Ok(tracked(about, rate));
+        }
+        rivals::check_comparable(self, self)?;
         if self.description().name == Normal.describe().name
             && self.description().arguments.is_empty()
         {

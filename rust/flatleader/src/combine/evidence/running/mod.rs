@@ -3,11 +3,13 @@
 mod arms;
 mod betting;
 mod effects;
+mod rate;
 mod rates;
 mod student;
 mod tracked;
 
 pub(super) use arms::Arms;
 pub(super) use betting::Betting;
+pub(super) use rate::Rate;
 pub(super) use student::Student;
 pub(super) use tracked::tracked;
