@@ -125,3 +125,12 @@ def test_the_width_of_the_library_s_keys_is_checked(cli):
     predictor.save("state.json")
     write("shop,sold", "a,1")
     assert "keys of 2 columns" in cli(*SCORE, "--by", "shop", status=1)
+
+
+def test_a_file_that_is_learnt_again_is_pointed_out(cli):
+    for lines, is_again in (["1"], False), ([], True), (["2"], False):
+        if lines:
+            write("ms", *lines)
+        cli(*SCORE)
+        assert ("has already learnt in.csv" in cli.said) == is_again
+    assert fl.Predictor.load("state.json").score.n == 3

@@ -1,6 +1,7 @@
 """The file named by `--state`: one run at a time, and only with the columns that it has learnt."""
 
 import codecs
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -11,13 +12,15 @@ import typer
 
 from flatleader._files import Replacement, locked
 from flatleader._input.keys.spellings import with_metadata
-from flatleader.cli.errors import Refusal, blaming, listed
+from flatleader.cli.errors import Refusal, blaming, listed, tell
 from flatleader.cli.read import Batch, Columns, Source
 from flatleader.cli.read.columns import names_of
+from flatleader.cli.read.files import files
 from flatleader.cli.read.source import folded
 from flatleader.cli.saved_keys import SavedKeys
 
 _LOCK_SECONDS = 5.0
+_MOST_FILES, _MARKED_BYTES = 1000, 1 << 16
 
 State = Annotated[
     Path | None,
@@ -57,6 +60,20 @@ class Saved(Generic[Learner]):
         self.keys = SavedKeys([])
         if path and (path.exists() or not learn):
             self._load(path, source.by or [])
+        # Times show the library itself which rows it has seen.
+        if path and learn and "time" not in self._columns:
+            self._note_files(source)
+
+    def _note_files(self, source: Source) -> None:
+        """Point out a file that has been learnt, as when a job is run again."""
+        learnt = self._metadata.get("files")
+        learnt = learnt if isinstance(learnt, list) else []
+        marks = {
+            _mark(file.path): file for file in files(source) if file.path and file.path.is_file()
+        }
+        if again := next((file for mark, file in marks.items() if mark in learnt), None):
+            tell(f"{self._path} has already learnt {again}, whose rows will now count twice")
+        self._metadata["files"] = [*learnt, *marks][-_MOST_FILES:]
 
     def _load(self, path: Path, by: list[str]) -> None:
         import msgspec
@@ -122,6 +139,14 @@ class Saved(Generic[Learner]):
             replacement.sync()
             after()
             replacement.commit()
+
+
+def _mark(path: Path) -> str:
+    """What tells a file from every other, and from itself once it is written again."""
+    status = path.stat()
+    with open(path, "rb") as file:
+        start = zlib.crc32(bytes(path.resolve()) + file.read(_MARKED_BYTES))
+    return f"{status.st_size:x}-{status.st_mtime_ns:x}-{start:x}"
 
 
 def _without_inputs(spec: dict[str, Any]) -> dict[str, Any]:
