@@ -291,3 +291,29 @@ def test_rows_without_a_forecast_are_counted(run):
     assert "3 of 5 rows had no forecast, and so no loss" in run.said
     run("score", "sales.csv", *SCORE)
     assert run.said == ""
+
+
+def test_many_keys_are_scored_in_larger_batches_alike(cli, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 40_000)
+    sales = pd.DataFrame({"shop": np.arange(48_000) % 12_000, "x": RANDOM.poisson(4, 48_000)})
+    sales.to_csv("many.csv", index=False)
+    found = frame(cli("score", "many.csv", *SCORE, "--warmup", 1))["loss"]
+    assert_same(found, fl.losses(sales.x, "poisson", by=sales.shop, warmup=1))
+    with open("many.csv", "a") as file:
+        file.write("1,2,3\n")
+    assert "row 48,001 has more cells" in cli("score", "many.csv", *SCORE, status=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cure"),
+    [(["x"], "name a column with --column"), (["-c", "x", "--by", "shop,x"], "repeat the option")],
+)
+def test_columns_named_the_wrong_way_get_the_cure(run, arguments, cure):
+    assert cure in run("select", "sales.csv", *arguments, status=1)
+
+
+def test_help_has_sections_and_no_types_beside_flags(cli):
+    text = cli("score", "--help")
+    assert "\nFile layout:\n" in text
+    assert "<bool>" not in text
+    assert "<list" not in text

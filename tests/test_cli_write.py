@@ -143,6 +143,28 @@ def test_windows_reports_a_closed_pipe_as_an_invalid_argument(monkeypatch):
         Output("standard output", Closed()).write(b"row")
 
 
+def test_a_pipe_that_claims_to_be_seekable_is_still_a_pipe(cli, monkeypatch):
+    """On Windows it does, and a seek then moves nothing."""
+
+    class Boastful(io.BufferedReader):
+        def seekable(self):
+            return True
+
+        def seek(self, *_):
+            return 0
+
+    Path("in.csv").write_text("x\n1\n2\n")
+    cli("score", "in.csv", "-f", "poisson", "-o", "in.parquet")
+    reading, writing = os.pipe()
+    with open(writing, "wb") as pipe:
+        pipe.write(Path("in.parquet").read_bytes())
+    with Boastful(io.FileIO(reading)) as pipe:
+        monkeypatch.setattr(sys, "stdin", pipe)
+        monkeypatch.setattr("flatleader.cli.read.files.open", lambda *_, **__: pipe, raising=False)
+        found = cli("score", "-", "-c", "x", "-f", "poisson")
+    assert [line.split(",")[0] for line in found.split()] == ["x", "1", "2"]
+
+
 def test_copied_cells_stay_what_they_were(cli):
     line = '{"x":100000000000,"price":12345678901234567.89,"a":[1.10,{"b":1E5}],"s":"\\u00e9\\n"'
     Path("in.jsonl").write_text(line + "}\n")
