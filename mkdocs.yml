@@ -7,32 +7,30 @@ watch: [README.md, CHANGELOG.md, python]
 
 nav:
   - Start: README.md
-  - Which distribution?:
+  - The four questions:
       - docs/selecting.md
-      - docs/fitting.md
-      - docs/families.md
-  - What comes next?:
       - docs/forecasts.md
-      - docs/auto.md
-      - docs/regression.md
-  - Is something wrong?:
       - docs/monitoring.md
-      - docs/tails.md
-      - docs/evidence.md
-  - When did it change?:
       - docs/changes.md
+  - Other tasks:
       - docs/comparing.md
-  - Interfaces:
+      - docs/evidence.md
+      - docs/tails.md
+      - docs/regression.md
+  - Reference:
       - docs/api.md
       - docs/command-line.md
       - docs/pipelines.md
       - docs/keys.md
+      - docs/families.md
       - docs/checkpoints.md
       - docs/rust.md
-  - Background:
+  - Methods:
       - docs/method.md
+      - docs/fitting.md
+      - docs/auto.md
       - docs/paper.md
-      - docs/own-family.md
+  - The project:
       - docs/performance.md
       - docs/architecture.md
       - examples/README.md
