@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import flatleader
-from flatleader._compare import FIGURES
 from flatleader._errors import InvalidValue, require
 from flatleader.families import FamilyLike
 
@@ -25,7 +24,9 @@ Columns: TypeAlias = str | pl.Expr | Iterable[str | pl.Expr] | None
 
 # The keywords that take one column.
 _COLUMNS = ("exposure", "trials", "time", "arm")
-_FLOATS = dict.fromkeys(("expected", "lower", "upper", "tail"), pl.Float64)
+_INPUTS = (*_COLUMNS, "covariates")
+_BOUNDS = ("lower", "upper")
+_FLOATS = dict.fromkeys(("expected", *_BOUNDS, "tail"), pl.Float64)
 _MONITORED = pl.Struct({"alert": pl.Boolean, **_FLOATS, "kind": pl.String})
 
 
@@ -35,7 +36,7 @@ class Namespace:
 
     `by` and `order_by` are column names or expressions, or lists of them. Rows are scored in
     ascending `order_by`, with ties in the frame's order, and results stay with their rows.
-    `exposure` and `trials` are each a name or an expression, and `covariates` is as `by`.
+    `time`, `exposure` and `trials` are each a name or an expression, and `covariates` is as `by`.
     """
 
     def __init__(self, outcomes: pl.Expr) -> None:
@@ -81,8 +82,9 @@ class Namespace:
         **options: Any,
     ) -> pl.Expr:
         """A struct of the `lower` and `upper` bounds on the mean."""
-        keywords = options | {"family": family, "level": level}
-        return self._struct(_bound, ("lower", "upper"), by, order_by, keywords)
+        return self._map(
+            _bounded, by, order_by, _floats(*_BOUNDS), family=family, level=level, **options
+        )
 
     def compare(
         self,
@@ -96,25 +98,16 @@ class Namespace:
     ) -> pl.Expr:
         """A struct of the `difference` between two arms, `lower`, `upper` and `log_e`."""
         keywords = options | {"arm": arm, "family": family, "level": level}
-        return self._struct(_difference, FIGURES, by, order_by, keywords)
-
-    def _struct(
-        self,
-        function: Callable[..., Any],
-        names: Sequence[str],
-        by: Columns,
-        order_by: Columns,
-        keywords: dict[str, Any],
-    ) -> pl.Expr:
-        each = (self._map(function, by, order_by, name=name, **keywords) for name in names)
-        return pl.struct(field.alias(name) for field, name in zip(each, names, strict=True))
+        return self._map(
+            _compared, by, order_by, _floats("difference", *_BOUNDS, "log_e"), **keywords
+        )
 
     def monitor(self, *, by: Columns = None, order_by: Columns = None, **options: Any) -> pl.Expr:
         """A struct of `alert`, `expected`, `lower`, `upper` and `tail`. `time` is as `exposure`.
 
         Its field `kind` names the incident that a row opens.
         """
-        flatleader.Monitor(**{k: v for k, v in options.items() if k not in _COLUMNS})
+        flatleader.Monitor(**{k: v for k, v in options.items() if k not in _INPUTS})
         return self._map(_monitored, by, order_by, _MONITORED, **options)
 
     def _map(
@@ -128,7 +121,7 @@ class Namespace:
     ) -> pl.Expr:
         inputs = {
             name: _structs(keywords.pop(name), name)
-            for name in (*_COLUMNS, "covariates")
+            for name in _INPUTS
             if not isinstance(keywords.get(name), int | float | None)
         }
         per_row = functools.partial(function, **keywords)
@@ -143,14 +136,18 @@ class Namespace:
         )
 
 
-def _bound(x: Any, name: str, **keywords: Any) -> Any:
-    return flatleader.confidence_sequence(x, **keywords)[name == "upper"]
+def _floats(*names: str) -> pl.Struct:
+    return pl.Struct(dict.fromkeys(names, pl.Float64))
 
 
-def _difference(x: Any, name: str, arm: Any = (), **keywords: Any) -> Any:
-    rows = {own: keywords.pop(own, None) for own in ("by", "trials", "exposure")}
-    found, wrap = flatleader.Comparison(**keywords)._learn(x, arm, wanted=[name], **rows)
-    return wrap(found[name])
+def _bounded(x: Any, **keywords: Any) -> pl.Series:
+    ends = flatleader.confidence_sequence(x, **keywords)
+    return pl.DataFrame(dict(zip(_BOUNDS, ends, strict=True))).to_struct(getattr(x, "name", ""))
+
+
+def _compared(x: Any, arm: Any = (), **keywords: Any) -> pl.Series:
+    rows: pl.DataFrame = flatleader.compare(x, arm, **keywords).to_polars()
+    return rows.to_struct(getattr(x, "name", ""))
 
 
 def _monitored(x: Any, **keywords: Any) -> pl.Series:
