@@ -97,6 +97,13 @@ def test_plots_take_keys_alike(function):
     plt.close("all")
 
 
+def test_an_axis_of_dates_is_labelled_in_their_zone():
+    ax = fl.plot.evidence(X, "poisson", time=DAYS)
+    ax.figure.draw_without_rendering()
+    assert {"Feb", "Mar"} <= {label.get_text() for label in ax.get_xticklabels()}
+    plt.close("all")
+
+
 def test_the_picture_of_a_stream_follows_its_times():
     x = np.where(ROWS % 7 == 0, 90, 20) + X % 5
     x[147] = 22

@@ -25,4 +25,4 @@ def shorten_dates(ax: Any) -> None:
     """If the horizontal axis has dates, leave out what each shares with the one before."""
     dates = require("matplotlib.dates", "plot")
     if isinstance(locator := ax.xaxis.get_major_locator(), dates.AutoDateLocator):
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, locator.tz))
