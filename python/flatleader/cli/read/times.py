@@ -61,7 +61,7 @@ class TimeReader:
         number = r"^[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?$"
         is_number = pc.match_substring_regex(cells[:1], number)[0].as_py()
         self._is_numeric = is_number and not all_match(_COMPACT)
-        if all_match(r"^(3[6-9]|4\d|5[0-4])\d{3}([.,]\d+)?$"):  # From 1998 to 2050.
+        if all_match(r"^(2[2-9]|[34]\d|5[0-4])\d{3}([.,]\d+)?$"):  # From 1960 to 2050.
             cure = "if they are a spreadsheet's dates, pass --time-format excel"
             tell(f"the times are read as plain numbers: {cure}")
         # Unix time from 2001 to 2096, in seconds or their thousandths, millionths or billionths.
