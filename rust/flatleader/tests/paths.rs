@@ -169,7 +169,14 @@ fn the_kernels_tails_are_those_of_each_forecast() {
             (Model::with(Laplace::new(5.0).unwrap(), options.clone()), positive),
             (Model::with(GammaScale::new(3.0).unwrap(), options.clone()), positive),
         ];
-        for (model, shape) in all.map(|(model, shape)| (model.unwrap(), shape)) {
+        let fitted = [
+            (Model::with(Gamma, options.clone()), positive),
+            (Model::with(InverseGaussian, options.clone()), positive),
+            (Model::with(Beta, options.clone()), |z| 0.3 + 0.2 * z.tanh()),
+        ];
+        let fitted = fitted.into_iter().filter(|_| options.strategy == Some(Strategy::Plugin));
+        for (model, shape) in all.into_iter().chain(fitted) {
+            let model = model.unwrap();
             let (x, mut scalar) = (outcomes(&model, shape), model.predictor());
             let own = model.tails_only(false).unwrap();
             let found = passes(&own, &x, ["lower_tails", "upper_tails"], true);

@@ -69,6 +69,16 @@ impl<'a> Outputs<'a> {
         self.named().map(|(_, column)| column)
     }
 
+    /// Writes NaN to these rows of every column.
+    #[inline]
+    pub(crate) fn blank(&mut self, rows: Range<usize>) {
+        let (fields, others) = self.parts();
+        for column in fields.into_iter().flatten() {
+            column[rows.clone()].fill(f64::NAN);
+        }
+        others.iter_mut().for_each(|(_, column)| column[rows.clone()].fill(f64::NAN));
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.others.is_empty()
             && !(self.losses.is_some() || self.wants_totals() || self.wants_tails())
@@ -103,13 +113,19 @@ impl<'a> Outputs<'a> {
         'a: 'b,
     {
         let (fields, others) = self.parts();
-        let [losses, regrets, hindsights, lower_tails, upper_tails] =
-            fields.map(|field| field.as_mut().map(&part));
+        let [losses, regrets, hindsights, lower_tails, upper_tails] = fields;
         let others = match others {
             [] => Vec::new(),
             _ => others.iter_mut().map(|(name, column)| (*name, part(column))).collect(),
         };
-        Outputs { losses, regrets, hindsights, lower_tails, upper_tails, others }
+        Outputs {
+            losses: losses.as_mut().map(&part),
+            regrets: regrets.as_mut().map(&part),
+            hindsights: hindsights.as_mut().map(&part),
+            lower_tails: lower_tails.as_mut().map(&part),
+            upper_tails: upper_tails.as_mut().map(&part),
+            others,
+        }
     }
 
     #[inline]

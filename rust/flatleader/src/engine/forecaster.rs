@@ -83,6 +83,11 @@ pub(crate) trait Forecaster<Cell: Clone = f64>: Send + Sync {
 
     fn parameters(&self, state: &[Cell]) -> Parameters;
 
+    /// A faster twin for the losses alone, if it has one. The twin's state is fit for nothing else.
+    fn for_losses(&self) -> Option<Arc<dyn Forecaster>> {
+        None
+    }
+
     /// Without this, the parts of a series run in turn.
     fn merging(&self) -> Option<&dyn Merge<Cell>> {
         None

@@ -92,6 +92,12 @@ impl Model {
         Some(Self { spec, forecaster: watcher.clone(), watching: Some((watcher, plain)) })
     }
 
+    /// This model, for a series whose losses are wanted and whose state is not.
+    pub(crate) fn for_losses(&self) -> Self {
+        let forecaster = self.forecaster.for_losses().unwrap_or_else(|| self.forecaster.clone());
+        Self { spec: self.spec.clone(), forecaster, watching: self.watching.clone() }
+    }
+
     /// This model, learning nothing.
     pub(crate) fn frozen(&self) -> Self {
         let watcher = self.watching.as_ref().map(|(watcher, _)| watcher.clone());

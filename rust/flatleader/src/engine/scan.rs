@@ -54,7 +54,7 @@ impl Turn<'_, '_> {
 struct Scan<'a> {
     forecaster: &'a dyn Forecaster,
     score: ScoreBlock<'a>,
-    rows: Rows<'a>,
+    rows: &'a Rows<'a>,
     run: Run<'a>,
     workers: usize,
     is_scoring: bool,
@@ -70,7 +70,7 @@ pub(super) fn feed(
     pass: Pass<'_>,
     score: ScoreBlock<'_>,
 ) -> Result<()> {
-    let Pass { rows: all, outputs, run, workspace } = pass;
+    let Pass { rows: ref all, outputs, run, workspace } = pass;
     let (rows, width) = (all.len(), all.width());
     // Merging costs as much as the state is long, so a long state gets long blocks.
     let block_rows = (BLOCK.max(2 * state.len()) / width).max(1);
@@ -90,25 +90,29 @@ pub(super) fn feed(
         totals: Turnstile::new(&mut totals),
     };
     let mut outputs = outputs.unwrap_or_default();
-    if workers > 1 {
-        outputs.columns().try_for_each(|column| map_pages(column, run))?;
-    }
-    let queue = Mutex::new((0..blocks).map(|ticket| {
-        let range = ticket * block_rows..rows.min((ticket + 1) * block_rows);
-        (ticket, outputs.take_front(range.len()), range)
-    }));
-    let spare = Mutex::new(Some(workspace));
-    in_parallel(workers, || {
-        let (mut own, _guard) = (Workspace::default(), CloseOnPanic(&scan));
-        let workspace =
-            spare.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or(&mut own);
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        while let Some((ticket, outputs, range)) = next() {
-            if scan.block(ticket, range, outputs, workspace).is_none() {
-                break;
-            }
+    if blocks == 1 {
+        scan.block(0, 0..rows, outputs, workspace);
+    } else {
+        if workers > 1 {
+            outputs.columns().try_for_each(|column| map_pages(column, run))?;
         }
-    });
+        let queue = Mutex::new((0..blocks).map(|ticket| {
+            let range = ticket * block_rows..rows.min((ticket + 1) * block_rows);
+            (ticket, outputs.take_front(range.len()), range)
+        }));
+        let spare = Mutex::new(Some(workspace));
+        in_parallel(workers, || {
+            let (mut own, _guard) = (Workspace::default(), CloseOnPanic(&scan));
+            let workspace =
+                spare.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or(&mut own);
+            let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+            while let Some((ticket, outputs, range)) = next() {
+                if scan.block(ticket, range, outputs, workspace).is_none() {
+                    break;
+                }
+            }
+        });
+    }
     state::add_totals(state, &totals?);
     Ok(())
 }

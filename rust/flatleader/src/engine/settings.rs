@@ -31,14 +31,7 @@ impl Settings {
         let past = Past { summary: &summary, start: &summary, share: 1.0 };
         let is_heavy = start.n0 > HEAVY_START && family.start_cost(past).is_none();
         let decay = decay.or(is_heavy.then_some(1.0));
-        Ok(Self {
-            strategy,
-            start: Some(summary),
-            warmup: 0.0,
-            decay,
-            calibration: None,
-            skips_losses: false,
-        })
+        Ok(Self { decay, ..Self::plain(strategy, Some(summary), 0.0) })
     }
 
     pub fn by_default(family: &impl Family, about: &Description, strategy: Strategy) -> Self {
@@ -48,7 +41,20 @@ impl Settings {
         }
         let has_proper_prior = strategy.is_exact() && start.as_ref().is_some_and(|s| s[0] > 0.0);
         let warmup = if has_proper_prior { 0.0 } else { about.warmup as f64 };
-        Self { strategy, start, warmup, decay: None, calibration: None, skips_losses: false }
+        Self::plain(strategy, start, warmup)
+    }
+
+    fn plain(strategy: Strategy, start: Option<Vec<f64>>, warmup: f64) -> Self {
+        let (decay, calibration) = (None, None);
+        Self {
+            strategy,
+            start,
+            warmup,
+            decay,
+            calibration,
+            skips_losses: false,
+            skips_totals: false,
+        }
     }
 }
 

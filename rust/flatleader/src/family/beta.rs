@@ -1,6 +1,7 @@
 use crate::family::univariate::prelude::*;
 use crate::math::special::newton::{LAST_STEP, MOST_STEPS};
 use crate::math::special::{Expansion, Ratio, Stirling, exp_m1, ln};
+use crate::math::tails::BetaPoint;
 
 /// Numbers between 0 and 1 with density x^(a−1)·(1 − x)^(b−1) / B(a, b). The statistic is
 /// (log x, log(1 − x)).
@@ -138,6 +139,7 @@ impl<T: Real> Shapes<T> {
 
 impl Likelihood for Beta {
     const PARAMETERS: usize = 2;
+    const HAS_PLUGIN_TAILS: bool = true;
     const SPREADS: usize = 2;
     type Fit<T: Real> = Shapes<T>;
 
@@ -207,6 +209,17 @@ impl Likelihood for Beta {
     fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
         let ([a, b, _], [x, _]) = (predictive.fit.shapes(), predictive.fit.ratios(outcome));
         Some(tails::beta(a, b, x.top, x.excess, predictive.flattening()))
+    }
+
+    #[inline(always)]
+    fn plugin_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        fit: &Shapes<T>,
+        outcome: Gap<T>,
+    ) -> Option<Tails<T>> {
+        let [a, b, _] = fit.shapes();
+        Some(BetaPoint::of([a, b], fit.ratios(outcome)).tails())
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use super::Settings;
 use crate::data::outputs::Outputs;
 use crate::math::lanes::Instructions;
+use crate::method::regret::Exact;
 
 /// The rows of a block, none of them missing.
 #[derive(Clone, Copy)]
@@ -22,6 +23,8 @@ pub struct Scratch {
     pub(crate) keeps_carriers: bool,
     pub(crate) statistics: [Vec<f64>; 2],
     pub(crate) carriers: Vec<f64>,
+    /// The loss of each value that a block of counts may hold.
+    pub(crate) table: Vec<f64>,
     /// The axes that `statistics` holds: none where the statistic is the outcome.
     pub(crate) axes: usize,
     pub(crate) pivot: f64,
@@ -41,8 +44,10 @@ impl Scratch {
     /// Both axes of the statistic. An unused axis is the rows themselves.
     #[inline]
     pub(crate) fn statistics<'a>(&'a self, rows: &'a [f64]) -> [&'a [f64]; 2] {
-        [0, 1]
-            .map(|axis| if axis < self.axes { &self.statistics[axis][..rows.len()] } else { rows })
+        let axis = |axis: usize| {
+            if axis < self.axes { &self.statistics[axis][..rows.len()] } else { rows }
+        };
+        [axis(0), axis(1)]
     }
 }
 
@@ -62,4 +67,10 @@ pub trait Blocks: Sync {
         balance: f64,
         outputs: &mut Outputs<'_>,
     ) -> Option<f64>;
+
+    /// Scores `x` by the flattened forecast from `summary` and the fake outcome, and learns it. The
+    /// loss has its carrier. `None` changes nothing, and leaves `x` to the general step.
+    fn step(&self, _summary: &mut [f64], _start: Option<&[f64]>, _x: f64) -> Option<Exact> {
+        None
+    }
 }

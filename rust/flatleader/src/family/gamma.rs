@@ -19,6 +19,7 @@ pub struct Shape<T> {
 
 impl Likelihood for Gamma {
     const PARAMETERS: usize = 2;
+    const HAS_PLUGIN_TAILS: bool = true;
     type Fit<T: Real> = Shape<T>;
 
     #[inline(always)]
@@ -74,6 +75,16 @@ impl Likelihood for Gamma {
 
     fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
         Some(tails::gamma(predictive.fit.shape, outcome.ratio(), predictive.flattening()))
+    }
+
+    #[inline(always)]
+    fn plugin_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        fit: &Shape<T>,
+        outcome: Gap<T>,
+    ) -> Option<Tails<T>> {
+        Some(tails::gamma_known_shape(fit.shape, outcome.ratio(), fit.shape.splat(0.0)))
     }
 
     #[inline(always)]

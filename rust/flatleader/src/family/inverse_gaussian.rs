@@ -1,5 +1,5 @@
 use crate::family::univariate::prelude::*;
-use crate::math::special::{LN_TAU, SlowLog, ln};
+use crate::math::special::{LN_TAU, Ratio, SlowLog, ln};
 
 /// The inverse Gaussian (Wald) family with mean μ and shape λ. The statistic is (x, 1/x), and the
 /// spread is 1/λ.
@@ -8,6 +8,7 @@ pub struct InverseGaussian;
 
 impl Likelihood for InverseGaussian {
     const PARAMETERS: usize = 2;
+    const HAS_PLUGIN_TAILS: bool = true;
     const GAIN: Gain = Gain::ChiSquared;
     type Fit<T: Real> = SlowLog<T>;
 
@@ -44,6 +45,25 @@ impl Likelihood for InverseGaussian {
     fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
         let shape = (predictive.estimate.mean.value() * predictive.estimate.spread[0]).recip();
         Some(tails::inverse_gaussian(shape, outcome.ratio(), predictive.flattening()))
+    }
+
+    #[inline(always)]
+    fn plugin_tails<T: Real>(
+        &self,
+        estimate: &Estimate<T>,
+        _: &SlowLog<T>,
+        outcome: Gap<T>,
+    ) -> Option<Tails<T>> {
+        let Ratio { top: x, bottom: mean, excess, .. } = outcome.ratio();
+        let root = (x * estimate.spread[0]).sqrt().inverse() / mean;
+        let (a, b) = (root * excess, root * (x + mean));
+        // Where the two are close, so are the terms of the upper tail, whose difference it is.
+        let a = T::select(
+            x.below(mean * 1e3) & root.splat(1e-3).below(root * mean),
+            a,
+            a.splat(f64::NAN),
+        );
+        Some(tails::inverse_gaussian_plugin(a, b))
     }
 
     #[inline(always)]

@@ -76,6 +76,8 @@ pub(crate) struct Settings {
     pub calibration: Option<Memory>,
     /// Whether only tails are found, so that the totals mean nothing.
     pub skips_losses: bool,
+    /// Whether only the losses are found, so that the totals mean nothing either.
+    pub skips_totals: bool,
 }
 
 impl Settings {

@@ -1,12 +1,14 @@
 //! The vector kernels that score a stretch of outcomes.
 
-use super::scanner::{Forgetting, Stretch, load};
+use super::scanner::{Stretch, load};
+use super::tile::Forgetting;
 use crate::family::univariate::contract::divergence;
 use crate::family::univariate::moments::{Moments, size, start_cost};
 use crate::family::univariate::{Conjugate, Gain, Likelihood, Step};
 use crate::math::lanes::{Cursor, Kernel, Real, Sum, cursors};
+use crate::math::special::ln_1p;
 use crate::method::regret::{Exact, Surprise, View, gain_between};
-use crate::method::strategy::Strategy;
+use crate::method::strategy::{Strategy, factor};
 
 /// Where a scoring pass writes.
 pub(super) struct Sink<'a> {
@@ -15,18 +17,29 @@ pub(super) struct Sink<'a> {
     pub losses: Option<&'a mut [f64]>,
     /// What each outcome adds to the running sum.
     pub entries: Option<&'a mut [f64]>,
+    /// As [`Stretch::next_block`]. A store to memory that has not been fetched holds up the loop.
+    pub stride: usize,
 }
 
 impl Sink<'_> {
     #[inline(always)]
+    fn write_loss<T: Real>(&mut self, cursor: Cursor<T>, loss: T) {
+        if let Some(losses) = &mut self.losses {
+            cursor.prefetch(losses, self.stride);
+            cursor.store(loss, losses);
+        }
+    }
+
+    #[inline(always)]
     fn write<T: Real>(&mut self, cursor: Cursor<T>, entry: T, loss: Option<T>, total: &mut Sum<T>) {
         total.add(cursor.live(entry));
-        if let (Some(losses), Some(loss)) = (&mut self.losses, loss) {
-            cursor.store(loss, losses);
+        if let (Some(_), Some(loss)) = (&self.losses, loss) {
+            self.write_loss(cursor, loss);
             // An infinite loss spoils the total, which sends the block to the scalar path.
             total.add(loss * 0.0);
         }
         if let Some(entries) = &mut self.entries {
+            cursor.prefetch(entries, self.stride);
             cursor.store(entry, entries);
         }
     }
@@ -49,7 +62,8 @@ impl<L: Likelihood, const LOSSES: bool> Kernel for Follow<'_, L, LOSSES> {
             L::PARAMETERS == 2,
             #[inline(always)]
             |cursor, step| {
-                let fit = likelihood.fit(&step.before, near.as_ref());
+                // Without losses a fit is seldom read, and the compiler drops one that stands alone.
+                let fit = likelihood.fit(&step.before, near.as_ref().filter(|_| LOSSES));
                 near = Some(fit);
                 let Surprise { loss, quadratic } =
                     likelihood.surprise(&step.before, &fit, step.outcome);
@@ -65,7 +79,42 @@ impl<L: Likelihood, const LOSSES: bool> Kernel for Follow<'_, L, LOSSES> {
     }
 }
 
-/// The same where the gain comes from the fits before and after. Each estimate is solved once: it
+/// The flattened regret alone. The factors are multiplied, so that a lane takes one logarithm for
+/// the whole stretch. It is NaN if that product overflows.
+pub(super) struct Regret<'a, L>(pub Stretch<'a, L>);
+
+impl<L: Likelihood> Kernel for Regret<'_, L> {
+    type Output = f64;
+    const REGISTERS: usize = 4;
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> f64 {
+        // A few lanes would each take so many factors that they lose digits.
+        if const { T::LANES < 8 } {
+            return f64::NAN;
+        }
+        let (likelihood, mut gains, mut product) = (self.0.likelihood, zero, zero);
+        self.0.scan(
+            zero,
+            None,
+            L::PARAMETERS == 2,
+            #[inline(always)]
+            |cursor, step| {
+                let fit = likelihood.fit(&step.before, None);
+                let q = likelihood.surprise(&step.before, &fit, step.outcome).quadratic;
+                // Each is held less 1, which keeps its digits.
+                let own =
+                    cursor.live(factor(q, step.before.weight, L::PARAMETERS as f64).less_one());
+                product = product.fma(own, product + own);
+                let divergence = cursor.live(divergence(&likelihood, step.forward()));
+                gains = step.after.weight.fma(divergence, gains);
+            },
+        );
+        (gains - ln_1p(product)).total()
+    }
+}
+
+/// As [`Follow`], where the gain comes from the fits before and after. Each estimate is solved once: it
 /// looks back at its last outcome and ahead to its next. The view of the first outcome is given.
 pub(super) struct Refit<'a, L>(pub Stretch<'a, L>, pub Strategy, pub Sink<'a>, pub View<f64>);
 
@@ -118,46 +167,47 @@ impl<L: Likelihood> Kernel for Refit<'_, L> {
     }
 }
 
-/// The flattened or plug-in strategy with forgetting. Returns the total loss, or NaN if an
-/// estimate shrinks to the given size, where the floor may matter.
-pub(super) struct Forget<'a, L>(
+/// The flattened or plug-in losses with no regret, as forgetting needs. Returns their total, or NaN
+/// if an estimate shrinks to the given size, where the floor may matter.
+pub(super) struct Losses<'a, L>(
     pub Stretch<'a, L>,
     pub Strategy,
     pub Sink<'a>,
-    pub Forgetting,
+    pub Option<Forgetting>,
     pub f64,
 );
 
-impl<L: Likelihood> Kernel for Forget<'_, L> {
+impl<L: Likelihood> Kernel for Losses<'_, L> {
     type Output = f64;
-    const REGISTERS: usize = if matches!(L::GAIN, Gain::Refit) { 1 } else { 4 };
+    const REGISTERS: usize = if matches!(L::GAIN, Gain::Refit) { 2 } else { 4 };
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
         let (Self(stretch, strategy, mut sink, forgetting, least_size), mut total) =
             (self, Sum::new(zero));
-        let (likelihood, mut near, mut is_large) = (stretch.likelihood, None, zero.equals(zero));
+        let (likelihood, mut near, mut least) = (stretch.likelihood, None, zero + f64::MAX);
         stretch.scan(
             zero,
-            Some(forgetting),
+            forgetting,
             L::PARAMETERS == 2,
             #[inline(always)]
             |cursor, step| {
-                is_large = is_large & zero.splat(least_size).below(size::<L, T>(&step.before));
+                least = least.lesser(size::<L, T>(&step.before));
                 let fit = likelihood.fit(&step.before, near.as_ref());
                 near = Some(fit);
                 let Surprise { loss, quadratic } =
                     likelihood.surprise(&step.before, &fit, step.outcome);
                 let loss = loss - strategy.log_factor(quadratic, step.before.weight, L::PARAMETERS)
                     + cursor.load(sink.carriers);
-                sink.write(cursor, loss, Some(loss), &mut total);
+                sink.write(cursor, loss, None, &mut total);
+                sink.write_loss(cursor, loss);
             },
         );
-        if T::all(is_large) { total.total() } else { f64::NAN }
+        if T::all(zero.splat(least_size).below(least)) { total.total() } else { f64::NAN }
     }
 }
 
-/// A strategy with a closed form of its own. Returns the regret, or with forgetting as [`Forget`].
+/// A strategy with a closed form of its own. Returns the regret, or with forgetting as [`Losses`].
 pub(super) struct Exactly<'a, L, C>(
     pub Stretch<'a, L>,
     pub C,

@@ -1,16 +1,15 @@
 //! Checks and summarises a block, a vector at a time.
 
+use super::counts::Counts;
 use crate::family::Scratch;
-use crate::family::univariate::contract::{
-    SMALLEST_SIZE, TABLE_LEN, carrier, carriers, statistic, supports,
-};
+use crate::family::univariate::contract::{SMALLEST_SIZE, statistic, supports};
 use crate::family::univariate::moments::Moments;
 use crate::family::univariate::{Likelihood, Point, Statistic, Support, Univariate};
 use crate::math::lanes::{Kernel, Real, Sum, cursors, lane_numbers};
 use crate::math::special::exp;
 
-/// A bad value is noticed within this many rows.
-const STRIDE: usize = 256;
+/// A missing value is noticed within this many rows.
+const STRIDE: usize = 512;
 
 /// Fills the scratch with the statistics of `rows` and returns their moments, unless a row is
 /// missing or invalid.
@@ -18,17 +17,19 @@ pub(super) struct Summarise<'a, U> {
     pub family: &'a U,
     pub rows: &'a [f64],
     pub scratch: &'a mut Scratch,
+    /// Otherwise the moments hold only what forecasts need.
+    pub with_totals: bool,
 }
 
 impl<U: Univariate> Kernel for Summarise<'_, U> {
     type Output = Option<Moments>;
-    const REGISTERS: usize = 2;
+    const REGISTERS: usize = 4;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> Option<Moments> {
-        let Self { family, rows, scratch } = self;
+        let Self { family, rows, scratch, with_totals } = self;
         let (len, likelihood) = (rows.len(), family.likelihood());
-        let is_count = U::STATISTIC == Statistic::Count;
+        let is_count = const { matches!(U::STATISTIC, Statistic::Count) };
         // Where any finite number is valid, the sum shows whether all were.
         let is_bounded = U::STATISTIC != Statistic::Itself || family.support() != Support::REAL;
         let is_stored = matches!(U::STATISTIC, Statistic::Logarithm | Statistic::Custom);
@@ -44,19 +45,23 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
         };
         // Sums are taken from the first outcome, so that ties give exactly that outcome.
         let origin = statistic(family, zero.splat(rows[0]), pivot);
-        let (mut sums, mut carrier_sum, mut largest) = ([zero; 2], Sum::new(zero), zero);
+        let (mut sums, mut carrier_sum) = ([zero; 2], Sum::new(zero));
+        // The extremes and the sum of the fractions are quicker to keep than a mask.
+        let (mut least, mut largest, mut fractions) =
+            (zero.splat(rows[0]), zero.splat(rows[0]), zero);
         for first in (0..len).step_by(STRIDE) {
-            let mut is_valid = zero.equals(zero);
             for cursor in cursors(zero, first..first + STRIDE, len) {
                 let x = cursor.load(rows);
                 if is_bounded {
-                    is_valid = is_valid & supports(family, x);
+                    (least, largest) = (least.lesser(x), largest.greater(x));
+                    fractions =
+                        fractions + if is_count { (x - x.nearest()).abs() } else { x * 0.0 };
                 }
                 let y = statistic(family, x, pivot);
-                sums = [
-                    sums[0] + cursor.live(y[0] - origin[0]),
-                    sums[1] + cursor.live(y[1] - origin[1]),
-                ];
+                sums[0] = sums[0] + cursor.live(y[0] - origin[0]);
+                if U::Likelihood::MEANS > 1 {
+                    sums[1] = sums[1] + cursor.live(y[1] - origin[1]);
+                }
                 if axes > 0 {
                     cursor.store(y[0], ys);
                 }
@@ -64,7 +69,6 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
                     cursor.store(y[1], seconds);
                 }
                 if is_count {
-                    largest = largest.at_least(x);
                     continue;
                 }
                 let mut own = family.carrier_of(x);
@@ -76,63 +80,34 @@ impl<U: Univariate> Kernel for Summarise<'_, U> {
                     cursor.store(own, kept);
                 }
             }
-            if !T::all(is_valid & sums[0].within(f64::MIN, f64::MAX)) {
-                return None;
-            }
+            T::all(sums[0].fma(zero, fractions).equals(zero)).then_some(())?;
         }
+        let [least, largest] = [-(-least).greatest(), largest.greatest()];
+        (!is_bounded || supports(family, least) && supports(family, largest)).then_some(())?;
 
         let (anchor, excess) =
             ([origin[0].first(), origin[1].first()], [sums[0].total(), sums[1].total()]);
         let rough = Moments { weight: len as f64, anchor, excess, pivot, ..Moments::default() };
-        let entries = if is_count { largest.greatest() as usize + 1 } else { usize::MAX };
-        let is_tabulated = !U::Likelihood::READS_SPREAD && entries <= TABLE_LEN.min(len / 4);
-        if is_count && (keeps || !is_tabulated) {
-            let table =
-                carriers(family).map(|table| &table[..entries.min(TABLE_LEN).next_multiple_of(16)]);
-            for cursor in cursors(zero, 0..len, len) {
-                let own = carrier(family, table, cursor.load(rows));
-                carrier_sum.add(cursor.live(own));
-                if keeps {
-                    cursor.store(own, kept);
-                }
+        let mut carriers = carrier_sum.total();
+        if const { matches!(U::STATISTIC, Statistic::Count) } {
+            let counts = Counts::new(family, rows, [least, largest]);
+            let is_tabulated = !U::Likelihood::READS_SPREAD && counts.are_few();
+            if keeps || !is_tabulated {
+                carriers = counts.carriers(zero, keeps.then_some(kept));
+            }
+            if is_tabulated {
+                return Some(counts.moments(
+                    zero,
+                    &rough,
+                    with_totals.then_some(&mut scratch.table),
+                ));
             }
         }
-        if is_tabulated {
-            return Some(tabulated(zero, family, rows, &rough, entries));
-        }
-        let statistics = scratch.statistics(rows);
-        let moments = centred(zero, &likelihood, statistics, rough.recentred().anchor, None);
-        Some(Moments { carrier: carrier_sum.total() / len as f64, pivot, ..moments })
+        let (statistics, anchor) = (scratch.statistics(rows), rough.recentred().anchor);
+        let weights = (Weights(None), len as f64);
+        let moments = centred(zero, &likelihood, statistics, anchor, weights, with_totals);
+        Some(Moments { carrier: carriers / len as f64, pivot, ..moments })
     }
-}
-
-/// The moments of small counts. Their sum is exact, and their losses come from a table.
-#[inline(always)]
-fn tabulated<U: Univariate, T: Real>(
-    zero: T,
-    family: &U,
-    rows: &[f64],
-    rough: &Moments,
-    entries: usize,
-) -> Moments {
-    let sum = rough.excess_about([0.0; 2])[0];
-    let anchor = [sum / rough.weight, 0.0];
-    let moments =
-        Moments { anchor, excess: [(-rough.weight).mul_add(anchor[0], sum), 0.0], ..*rough };
-
-    let mean = Point::at([zero.splat(anchor[0]), zero])
-        .moved([zero.splat(moments.mean().offset[0]), zero]);
-    let (mut losses, table) = ([0.0; TABLE_LEN], carriers(family));
-    for first in (0..entries).step_by(T::LANES) {
-        let x = (lane_numbers(zero) + first as f64).at_most(zero.splat((entries - 1) as f64));
-        let deviance = family.likelihood().deviance(Point::at([x, zero]).from(mean));
-        (carrier(family, table, x) + deviance).store(&mut losses[first..]);
-    }
-    let (losses, mut total) = (&losses[..entries.next_multiple_of(16)], Sum::new(zero));
-    for cursor in cursors(zero, 0..rows.len(), rows.len()) {
-        total.add(cursor.live(cursor.load(rows).look_up(losses)));
-    }
-    Moments { carrier: total.total() / moments.weight, ..moments }
 }
 
 /// Weights that grow by 1/decay from row to row and end at 1, or all ones.
@@ -169,12 +144,12 @@ fn centred<L: Likelihood, T: Real>(
     likelihood: &L,
     statistics: [&[f64]; 2],
     anchor: [f64; 2],
-    weighted: Option<(Weights<T>, f64)>,
+    (mut weights, weight): (Weights<T>, f64),
+    with_totals: bool,
 ) -> Moments {
     let len = statistics[0].len();
-    let (mut weights, weight) = weighted.unwrap_or((Weights(None), len as f64));
-    // Forecasts are all that discounted moments serve, and one parameter needs no spread for them.
-    let spreads = if weighted.is_some() && !L::READS_SPREAD { 0 } else { L::SPREADS };
+    // One parameter needs no spread for its forecasts.
+    let spreads = if with_totals || L::READS_SPREAD { L::SPREADS } else { 0 };
     let centre = Point::at([zero.splat(anchor[0]), zero.splat(anchor[1])]);
     let (mut excess, mut spread) = ([zero; 2], [Sum::new(zero); 2]);
     for cursor in cursors(zero, 0..len, len) {
@@ -249,12 +224,7 @@ impl<L: Likelihood> Kernel for Discounted<'_, L> {
         }
         let (weight, excess) = (weight.total(), [sums[0].total(), sums[1].total()]);
         let rough = Moments { weight, anchor: origin, excess, ..Moments::default() };
-        centred(
-            zero,
-            &likelihood,
-            statistics,
-            rough.recentred().anchor,
-            Some((first_weights, weight)),
-        )
+        let anchor = rough.recentred().anchor;
+        centred(zero, &likelihood, statistics, anchor, (first_weights, weight), false)
     }
 }

@@ -1,6 +1,7 @@
 //! The tails of a univariate family's forecasts, a vector at a time.
 
-use super::scanner::{Forgetting, Stretch};
+use super::scanner::Stretch;
+use super::tile::Forgetting;
 use crate::family::Memory;
 use crate::family::univariate::moments::size;
 use crate::family::univariate::{Conjugate, Likelihood};
@@ -55,17 +56,17 @@ impl<L: Likelihood, C: Conjugate> Kernel for Tailed<'_, L, C> {
     }
 }
 
-/// Writes the calibrated tails of the statistic. Returns whether they are all numbers, and come
-/// from estimates above the least size.
-pub(super) struct Calibrated<'a, L> {
+/// Writes the calibrated tails of the statistic, or with no memory the plug-in's. Returns whether
+/// they are all numbers, and come from estimates above the least size.
+pub(super) struct Fitted<'a, L> {
     pub stretch: Stretch<'a, L>,
-    pub memory: Memory,
+    pub memory: Option<Memory>,
     pub forgetting: Option<Forgetting>,
     pub least_size: f64,
     pub sink: TailSink<'a>,
 }
 
-impl<L: Likelihood> Kernel for Calibrated<'_, L> {
+impl<L: Likelihood> Kernel for Fitted<'_, L> {
     type Output = bool;
     const REGISTERS: usize = 2;
 
@@ -81,10 +82,14 @@ impl<L: Likelihood> Kernel for Calibrated<'_, L> {
             |cursor, step| {
                 let fit = likelihood.fit(&step.before, near.as_ref());
                 near = Some(fit);
-                let sample = memory.sample(step.before.weight);
-                let Some(tails) =
-                    likelihood.calibrated_tails(&step.before, &fit, step.outcome, sample)
-                else {
+                let tails = match memory {
+                    Some(memory) => {
+                        let sample = memory.sample(step.before.weight);
+                        likelihood.calibrated_tails(&step.before, &fit, step.outcome, sample)
+                    }
+                    None => likelihood.plugin_tails(&step.before, &fit, step.outcome),
+                };
+                let Some(tails) = tails else {
                     is_sound = !zero.equals(zero);
                     return;
                 };

@@ -1,22 +1,29 @@
 //! Chooses the vector kernels for a block. Whatever they cannot do to full accuracy, they leave
 //! to the scalar path.
 
-use super::passes::{Accumulate, Exactly, Follow, Forget, Hindsights, Refit, Sink, StartCosts};
-use super::scanner::{Forgetting, Stretch};
+use super::passes::{
+    Accumulate, Exactly, Follow, Hindsights, Losses, Refit, Regret, Sink, StartCosts,
+};
+use super::scanner::Stretch;
+use super::step::Single;
 use super::summarise::{Discounted, Summarise};
-use super::tails::{Calibrated, TailSink, Tailed, Unfold};
+use super::tails::{Fitted, TailSink, Tailed, Unfold};
+use super::tile::Forgetting;
 use crate::data::outputs::Outputs;
 use crate::family::univariate::adapter::Solved;
 use crate::family::univariate::contract::SMALLEST_SIZE;
 use crate::family::univariate::moments::{Moments, is_natural, size};
 use crate::family::univariate::{Gain, Likelihood, Order, Point, Statistic, Univariate};
 use crate::family::{Block, Blocks, FLOOR, Scratch};
-use crate::method::regret::View;
+use crate::math::lanes::Instructions;
+use crate::method::regret::{Exact, View};
+use crate::method::strategy::Strategy;
 
 impl<U: Univariate> Blocks for U {
     fn summarise(&self, block: Block<'_>, scratch: &mut Scratch, summaries: &mut [f64]) -> bool {
         let Block { rows, settings, instructions, .. } = block;
-        let moments = instructions.run(Summarise { family: self, rows, scratch });
+        let with_totals = !settings.skips_totals;
+        let moments = instructions.run(Summarise { family: self, rows, scratch, with_totals });
         let Some(moments) = moments.filter(Moments::is_finite) else { return false };
         (scratch.pivot, scratch.resolution) = (moments.pivot, 0.0);
         let (seen, recent) = summaries.split_at_mut(Moments::len::<U>());
@@ -44,11 +51,13 @@ impl<U: Univariate> Blocks for U {
         outputs: &mut Outputs<'_>,
     ) -> Option<f64> {
         let Block { rows, first, settings, .. } = block;
+        let [ys, seconds] = scratch.statistics(rows);
         let stretch = |moments: Moments| Stretch {
             likelihood: self.likelihood(),
-            statistics: scratch.statistics(rows).map(|axis| &axis[first..]),
+            statistics: [&ys[first..], &seconds[first..]],
             moments: moments.pivoted(scratch.pivot),
             next_block: (rows, block.stride),
+            instructions: block.instructions,
         };
         let scoring = Scoring {
             block,
@@ -66,6 +75,14 @@ impl<U: Univariate> Blocks for U {
             },
         };
         U::Likelihood::score_block(&scoring, self.order(), balance, outputs)
+    }
+
+    #[inline(always)]
+    fn step(&self, summary: &mut [f64], start: Option<&[f64]>, x: f64) -> Option<Exact> {
+        if const { matches!(U::Likelihood::GAIN, Gain::Refit) || U::Likelihood::SPREADS > 1 } {
+            return None;
+        }
+        Instructions::Widest.run(Single { family: self, summary, start, x })
     }
 }
 
@@ -113,14 +130,14 @@ impl<L: Likelihood> Scoring<'_, L> {
     fn write(&self, balance: f64, outputs: &mut Outputs<'_>) -> Option<f64> {
         let Block { settings, instructions, .. } = self.block;
         let is_plain = self.start.is_none() || is_natural::<L>();
-        let has_tails = settings.calibration.is_some()
+        let has_tails = self.has_fitted_tails()
             || (self.forecasts.likelihood.conjugate().is_some() && !settings.strategy.is_exact());
         if (outputs.wants_tails() && !has_tails) || (outputs.wants_totals() && !is_plain) {
             return None;
         }
         let (losses, entries) = (outputs.losses.as_deref_mut(), outputs.regrets.as_deref_mut());
         let total = self
-            .total(Sink { carriers: self.carriers, losses, entries })
+            .total(Sink { carriers: self.carriers, losses, entries, stride: self.block.stride })
             .filter(|total| total.is_finite())?;
 
         let mut spare = Vec::new();
@@ -149,6 +166,12 @@ impl<L: Likelihood> Scoring<'_, L> {
         Some(total)
     }
 
+    fn has_fitted_tails(&self) -> bool {
+        let settings = self.block.settings;
+        settings.calibration.is_some()
+            || L::HAS_PLUGIN_TAILS && settings.strategy == Strategy::Plugin
+    }
+
     /// Writes the tails of a block that has been scored, and returns whether they are all numbers.
     #[inline]
     fn write_tails(&self, order: Order, outputs: &mut Outputs<'_>) -> Option<bool> {
@@ -162,10 +185,10 @@ impl<L: Likelihood> Scoring<'_, L> {
         let least_size = if forgetting.is_some() { least_size } else { L::SMALLEST };
         let write = |sink: TailSink<'_>| match settings.calibration {
             _ if order == Order::Unknown => false,
-            Some(memory) => {
-                instructions.run(Calibrated { stretch, memory, forgetting, least_size, sink })
+            memory if self.has_fitted_tails() => {
+                instructions.run(Fitted { stretch, memory, forgetting, least_size, sink })
             }
-            None => stretch.likelihood.conjugate().is_some_and(|conjugate| {
+            _ => stretch.likelihood.conjugate().is_some_and(|conjugate| {
                 instructions.run(Tailed(stretch, conjugate, settings.strategy, forgetting, sink))
             }),
         };
@@ -203,8 +226,9 @@ impl<L: Likelihood> Scoring<'_, L> {
             let kernel = Exactly(stretch, conjugate, strategy, sink, forgetting, least_size);
             return Some(instructions.run(kernel));
         }
-        if let Some(forgetting) = forgetting {
-            return Some(instructions.run(Forget(stretch, strategy, sink, forgetting, least_size)));
+        if forgetting.is_some() || settings.skips_totals {
+            let least_size = if forgetting.is_some() { least_size } else { L::SMALLEST };
+            return Some(instructions.run(Losses(stretch, strategy, sink, forgetting, least_size)));
         }
         let Solved { estimate, fit, .. } =
             Solved::new(&stretch.likelihood, &stretch.moments, None, false)?;
@@ -215,6 +239,12 @@ impl<L: Likelihood> Scoring<'_, L> {
             instructions.run(Refit(stretch, strategy, sink, first))
         } else if sink.losses.is_some() {
             instructions.run(Follow::<L, true>(stretch, strategy, sink))
+        } else if sink.entries.is_none()
+            && strategy == Strategy::Flattened
+            && let regret = instructions.run(Regret(stretch))
+            && regret.is_finite()
+        {
+            regret
         } else {
             instructions.run(Follow::<L, false>(stretch, strategy, sink))
         })

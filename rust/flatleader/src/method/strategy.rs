@@ -19,10 +19,16 @@ use crate::math::special::Ratio;
 /// logarithm of that factor.
 #[inline(always)]
 pub fn flattening<T: Real>(q: T, n: T, k: f64) -> T {
+    factor(q, n, k).ln()
+}
+
+/// That factor itself.
+#[inline(always)]
+pub(crate) fn factor<T: Real>(q: T, n: T, k: f64) -> Ratio<T> {
     // Q overflows only beside a loss so large that this term is below its last digit.
     let top = (n + q * 0.5).at_most(q.splat(1e299));
     let excess = q.fma(q.splat(0.5), q.splat(-0.5 * k));
-    Ratio { top, bottom: n + k * 0.5, excess, likely_one: true }.ln()
+    Ratio { top, bottom: n + k * 0.5, excess, likely_one: true }
 }
 
 /// How to forecast the next outcome.

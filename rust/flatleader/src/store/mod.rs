@@ -7,6 +7,7 @@ mod dispatch;
 pub mod document;
 mod keyed;
 mod levels;
+mod once;
 mod predictor;
 pub(crate) mod shuffle;
 mod states;

@@ -128,14 +128,26 @@ impl Predictor {
     /// The range of next outcomes whose lower tail is at least `lower` and whose upper tail is at
     /// least `upper`, as [`feed`](Self::feed) would find them. It is NaN in the warm-up.
     pub fn bounds(&self, lower: f64, upper: f64) -> Result<[f64; 2]> {
+        self.bounds_given(lower, upper, &[])
+    }
+
+    /// As [`bounds`](Self::bounds), for a next row with these inputs.
+    pub fn bounds_given(
+        &self,
+        lower: f64,
+        upper: f64,
+        inputs: &[(Input, &[f64])],
+    ) -> Result<[f64; 2]> {
         self.model.description().check_ordered()?;
         if !((0.0..1.0).contains(&lower) && (0.0..1.0).contains(&upper)) {
             return Err(Error::argument("a tail probability must be at least 0 and below 1"));
         }
         let Self { model, state } = &self.watched(true);
         let forecast = match &model.watching {
-            Some((watcher, _)) => watcher.forecast(state),
-            None => self.is_ready().then(|| self.forecast()),
+            Some((watcher, _)) => {
+                self.with_next(inputs, |given| Ok(watcher.forecast(state, given)))?
+            }
+            None => self.is_ready().then(|| self.forecast_given(inputs)),
         };
         forecast.map_or(Ok([f64::NAN; 2]), |forecast| forecast?.bounds([lower, upper]))
     }
@@ -168,14 +180,6 @@ impl Predictor {
 
     /// As [`forecast`](Self::forecast), for a next row with these exposure, trials or covariates.
     pub fn forecast_given(&self, inputs: &[(Input, &[f64])]) -> Result<Forecast<'_>> {
-        let rows = inputs
-            .iter()
-            .fold(Rows::from(&[0.0]), |rows, (input, values)| rows.with(*input, values));
-        let (mut buffers, mut given) = (Buffers::default(), Chunk::NONE);
-        if !inputs.is_empty() {
-            given =
-                self.model.check(rows, Some(&mut Outputs::default()))?.chunk(0..1, &mut buffers)?;
-        }
         let (about, predict) = (self.model.description(), self.model.predicting()?);
         if !self.is_ready() {
             return Err(Error::argument(format!(
@@ -184,7 +188,25 @@ impl Predictor {
                 about.name
             )));
         }
-        Ok(Forecast::new(about, predict.laws_at(&self.state, &given)?))
+        self.with_next(inputs, |given| {
+            Ok(Forecast::new(about, predict.laws_at(&self.state, given)?))
+        })
+    }
+
+    /// Calls `act` with the inputs of the next row, once they are checked.
+    fn with_next<T>(
+        &self,
+        inputs: &[(Input, &[f64])],
+        act: impl FnOnce(&Chunk<'_>) -> Result<T>,
+    ) -> Result<T> {
+        if inputs.is_empty() {
+            return act(&Chunk::NONE);
+        }
+        let rows = inputs
+            .iter()
+            .fold(Rows::from(&[0.0]), |rows, (input, values)| rows.with(*input, values));
+        let rows = self.model.check(rows, Some(&mut Outputs::default()))?;
+        act(&rows.chunk(0..1, &mut Buffers::default())?)
     }
 
     /// The totals so far.
@@ -195,36 +217,5 @@ impl Predictor {
     /// The maximum-likelihood parameters of all the outcomes so far, by name.
     pub fn parameters(&self) -> Parameters {
         self.model.forecaster.parameters(&self.state)
-    }
-}
-
-impl Model {
-    /// A predictor that has seen nothing.
-    pub fn predictor(&self) -> Predictor {
-        Predictor::new(self.clone())
-    }
-
-    /// The totals of a whole series.
-    pub fn score(&self, values: &(impl Column + ?Sized)) -> Result<Score> {
-        let mut predictor = self.predictor();
-        predictor.extend(values)?;
-        predictor.score()
-    }
-
-    /// The totals and the maximum-likelihood parameters of a whole series, which may have inputs.
-    pub fn fit<'a>(&self, rows: impl Into<Rows<'a>>) -> Result<(Score, Parameters)> {
-        let mut predictor = self.whole().predictor();
-        predictor.feed(rows, Outputs::default(), Run::default())?;
-        Ok((predictor.score()?, predictor.parameters()))
-    }
-
-    /// Each outcome's loss, predicted from earlier outcomes only.
-    pub fn losses(&self, values: &(impl Column + ?Sized)) -> Result<Vec<f64>> {
-        self.predictor().losses(values)
-    }
-
-    /// The regret after each outcome.
-    pub fn regrets(&self, values: &(impl Column + ?Sized)) -> Result<Vec<f64>> {
-        self.predictor().regrets(values)
     }
 }

@@ -1,5 +1,7 @@
 //! A single family in the block scan: the vector kernels where they can, and steps elsewhere.
 
+use std::mem::take;
+
 use crate::data::missing;
 use crate::data::outputs::Outputs;
 use crate::engine::scan::{self, Turn};
@@ -22,6 +24,9 @@ pub(super) trait Stepwise: Forecaster + Merge {
 
     /// Checks and learns rows.
     fn learn_rows(&self, state: &mut [f64], rows: &[f64]) -> Result<()>;
+
+    /// Counts what a state has learnt as its warm-up, and charges for that. `None` if it goes on.
+    fn close_warm_up(&self, state: &mut [f64]) -> Option<()>;
 
     /// Scores and learns checked rows, and returns how many. With `until_settled` it stops once
     /// the warm-up is over and an outcome has been seen.
@@ -85,7 +90,7 @@ impl Scoring<'_, '_> {
             self.score_present(before, rows, kernels, scratch, &mut results).map_err(in_block)?;
         } else if self.turn.is_scoring {
             before[WARMUP] = count as f64;
-            results.columns().for_each(|column| column.fill(f64::NAN));
+            results.blank(0..count);
         }
         if count < len {
             outputs.columns().for_each(|column| missing::spread(column, count, all, width));
@@ -118,6 +123,34 @@ impl Scoring<'_, '_> {
         }
     }
 
+    /// Learns the whole warm-up of a fresh series at once, and returns its length. That matters to
+    /// short series. `None` leaves the state fresh.
+    fn warm_up(
+        &self,
+        state: &mut [f64],
+        rows: &[f64],
+        kernels: &dyn Blocks,
+        scratch: &mut Scratch,
+        outputs: &mut Outputs<'_>,
+    ) -> Option<usize> {
+        let (settings, width) = (self.forecaster.settings(), self.forecaster.description().width);
+        let len = settings.warmup as usize;
+        let is_plain = width == 1 && !settings.sums_losses() && !outputs.wants_totals();
+        (is_plain && state[COUNT] == 0.0 && len >= LEAST_FOR_VECTORS).then_some(())?;
+        // The scratch is the block's, so its first rows are written as they were, or not at all.
+        let (block, keeps) =
+            (self.describe(rows.get(..len)?, 0), take(&mut scratch.keeps_carriers));
+        let is_learnt = kernels.summarise(block, scratch, &mut state[TOTALS..]);
+        (scratch.keeps_carriers, state[COUNT]) = (keeps, len as f64);
+        if !is_learnt || self.forecaster.close_warm_up(state).is_none() {
+            state[COUNT] = 0.0;
+            state[WARMUP..].fill(0.0);
+            return None;
+        }
+        outputs.blank(0..len);
+        Some(len)
+    }
+
     fn score_present(
         &self,
         state: &mut [f64],
@@ -126,7 +159,10 @@ impl Scoring<'_, '_> {
         scratch: &mut Scratch,
         outputs: &mut Outputs<'_>,
     ) -> Result<()> {
-        let first = self.forecaster.score_rows(state, rows, outputs, kernels.is_some())?;
+        let first = match kernels.and_then(|own| self.warm_up(state, rows, own, scratch, outputs)) {
+            Some(first) => first,
+            None => self.forecaster.score_rows(state, rows, outputs, kernels.is_some())?,
+        };
         self.turn.run.count_stepped(first);
         let width = self.forecaster.description().width;
         let Some(kernels) = kernels.filter(|_| first * width < rows.len()) else { return Ok(()) };

@@ -1,13 +1,14 @@
 //! A single family as a [`Forecaster`].
 
+use std::sync::Arc;
+
 use super::Leader;
-use super::step::Latest;
 use crate::data::score::{Parameters, Score};
 use crate::engine::forecast::{Fitted, Laws};
 use crate::engine::state::{self, COUNT, MISSING, TOTALS};
 use crate::engine::{Forecaster, Hindsight, LogDensity, Merge, Pass, Predict, Watchable};
 use crate::error::{Error, Result};
-use crate::family::{Description, Family, NmlForm, Past};
+use crate::family::{Description, Family, NmlForm, Past, Settings};
 
 impl<F: Family> Forecaster for Leader<F> {
     fn description(&self) -> &Description {
@@ -41,22 +42,16 @@ impl<F: Family> Forecaster for Leader<F> {
     }
 
     fn step(&self, state: &mut [f64], x: &[f64]) -> Result<f64> {
-        if x.len() != self.about.width {
-            return Err(self.about.wrong_width(x.len()));
+        if let (true, &[x], Some(kernels)) = (self.is_plain, x, self.family.blocks())
+            && state::sum(state) != 0.0
+            && let Some(found) =
+                kernels.step(&mut state[TOTALS..], self.settings.start.as_deref(), x)
+        {
+            state[COUNT] += 1.0;
+            state::add(state, found.regret);
+            return Ok(found.loss);
         }
-        if x.iter().any(|value| value.is_nan()) {
-            state[MISSING] += 1.0;
-            return Ok(f64::NAN);
-        }
-        self.check(x)?;
-        // Nothing is summed until the warm-up ends, so a running sum spares the test for degeneracy.
-        if state::sum(state) != 0.0 || self.is_ready(state) {
-            return self.predict(state, &mut Latest::new(), x, None);
-        }
-        let mut later = state.to_vec();
-        self.warm_up(&mut later, x)?;
-        state.copy_from_slice(&later);
-        Ok(f64::NAN)
+        self.general_step(state, x)
     }
 
     fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
@@ -69,6 +64,10 @@ impl<F: Family> Forecaster for Leader<F> {
 
     fn parameters(&self, state: &[f64]) -> Parameters {
         if state[COUNT] > 0.0 { self.family.parameters(self.seen(state)) } else { Vec::new() }
+    }
+
+    fn for_losses(&self) -> Option<Arc<dyn Forecaster>> {
+        Some(self.under(Settings { skips_totals: true, ..self.settings.clone() }))
     }
 
     fn merging(&self) -> Option<&dyn Merge> {

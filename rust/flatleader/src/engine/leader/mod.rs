@@ -22,11 +22,13 @@ use crate::method::strategy::Strategy;
 
 pub(crate) struct Leader<F> {
     family: Arc<F>,
-    about: Description,
+    about: Arc<Description>,
     settings: Settings,
     /// What calibrates its judge's tails. An explicit strategy has none, and keeps its own.
     memory: Option<Memory>,
     summary_len: usize,
+    /// Whether it is the flattened strategy, with nothing forgotten.
+    is_plain: bool,
     /// The least total loss before any outcome, if the first outcome is predicted.
     opening: f64,
 }
@@ -57,12 +59,19 @@ impl<F: Family> Leader<F> {
         let start = options.start.as_ref().map_or(0.0, |start| start.n0);
         let memory = Memory { decay: settings.decay.unwrap_or(1.0), start };
         let memory = options.strategy.is_none().then_some(memory);
-        let mut leader = Self { family, about, settings, memory, summary_len, opening: 0.0 };
+        let is_plain = settings.strategy == Strategy::Flattened && settings.decay.is_none();
+        let about = Arc::new(about);
+        let mut leader =
+            Self { family, about, settings, memory, summary_len, is_plain, opening: 0.0 };
         let fresh = vec![0.0; leader.state_len()];
         if !leader.settings.sums_losses() && leader.is_ready(&fresh) {
             leader.opening = leader.least_pooled(&fresh);
         }
         leader
+    }
+
+    fn under(&self, settings: Settings) -> Arc<dyn Forecaster> {
+        Arc::new(Self { family: self.family.clone(), about: self.about.clone(), settings, ..*self })
     }
 
     fn seen<'a>(&self, state: &'a [f64]) -> &'a [f64] {

@@ -6,7 +6,7 @@ use super::step::Latest;
 use crate::data::outputs::{Outputs, put};
 use crate::data::score::Score;
 use crate::engine::Forecaster;
-use crate::engine::state::COUNT;
+use crate::engine::state::{COUNT, WARMUP};
 use crate::error::{Error, Result};
 use crate::family::{Blocks, Family, Settings};
 
@@ -29,6 +29,11 @@ impl<F: Family> Stepwise for Leader<F> {
                 .and_then(|()| self.observe(state, x))
                 .map_err(|error| error.at_row(|_| row))
         })
+    }
+
+    fn close_warm_up(&self, state: &mut [f64]) -> Option<()> {
+        state[WARMUP] = state[COUNT];
+        (self.is_ready(state) && self.charge_warm_up(state)).then_some(())
     }
 
     fn score_rows(

@@ -3,7 +3,7 @@
 use super::Leader;
 use crate::engine::Forecaster;
 use crate::engine::forecast::tails_at;
-use crate::engine::state::{self, COUNT, TOTALS, WARMUP};
+use crate::engine::state::{self, COUNT, MISSING, TOTALS, WARMUP};
 use crate::error::{Error, Result};
 use crate::family::{Family, Past};
 use crate::math::tails::Tails;
@@ -24,6 +24,27 @@ impl<Fit> Latest<Fit> {
 }
 
 impl<F: Family> Leader<F> {
+    /// One outcome of any kind, under any options.
+    #[inline(never)]
+    pub(super) fn general_step(&self, state: &mut [f64], x: &[f64]) -> Result<f64> {
+        if x.len() != self.about.width {
+            return Err(self.about.wrong_width(x.len()));
+        }
+        if x.iter().any(|value| value.is_nan()) {
+            state[MISSING] += 1.0;
+            return Ok(f64::NAN);
+        }
+        self.check(x)?;
+        // Nothing is summed until the warm-up ends, so a running sum spares the test for degeneracy.
+        if state::sum(state) != 0.0 || self.is_ready(state) {
+            return self.predict(state, &mut Latest::new(), x, None);
+        }
+        let mut later = state.to_vec();
+        self.warm_up(&mut later, x)?;
+        state.copy_from_slice(&later);
+        Ok(f64::NAN)
+    }
+
     /// Forecasts, scores and learns `x`, and returns its loss. An error changes no state.
     #[inline]
     pub(super) fn predict(
@@ -73,7 +94,7 @@ impl<F: Family> Leader<F> {
         let surprise = self.family.surprise(past, fit, x);
         let flattened =
             strategy.log_factor(surprise.quadratic, past.weight(), self.about.parameters);
-        let closed_form = if self.settings.sums_losses() {
+        let closed_form = if self.settings.sums_losses() || self.settings.skips_totals {
             Some(0.0)
         } else {
             self.family.gain(past, fit, x, surprise)
@@ -142,12 +163,8 @@ impl<F: Family> Leader<F> {
     pub(super) fn warm_up(&self, state: &mut [f64], x: &[f64]) -> Result<()> {
         self.observe(state, x)?;
         state[WARMUP] += 1.0;
-        if self.is_ready(state) {
-            let charge = self.warm_up_charge(state);
-            if !charge.is_finite() {
-                return Err(self.out_of_range(x));
-            }
-            state::add(state, charge);
+        if self.is_ready(state) && !self.charge_warm_up(state) {
+            return Err(self.out_of_range(x));
         }
         Ok(())
     }

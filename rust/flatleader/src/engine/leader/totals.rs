@@ -38,11 +38,16 @@ impl<F: Family> Leader<F> {
         0.5 * self.about.parameters as f64 * state[COUNT].max(1.0).ln()
     }
 
-    /// The term of the running sum for a warm-up that has just ended: its two-part code.
-    pub(super) fn warm_up_charge(&self, state: &[f64]) -> f64 {
+    /// Adds the two-part code of a warm-up that has just ended. False if that overflows.
+    pub(super) fn charge_warm_up(&self, state: &mut [f64]) -> bool {
+        if self.settings.skips_totals {
+            return true;
+        }
         let least = self.least(state);
-        self.parameter_cost(state)
-            + if self.settings.sums_losses() { least.hindsight } else { -least.start_cost }
+        let charge = self.parameter_cost(state)
+            + if self.settings.sums_losses() { least.hindsight } else { -least.start_cost };
+        state::add(state, charge);
+        charge.is_finite()
     }
 
     pub(super) fn totals(&self, state: &[f64]) -> Result<Score> {

@@ -18,8 +18,7 @@ impl<F: Family> Watchable for Leader<F> {
         // A fixed member estimates nothing, so its own tails are exact.
         let calibration = self.memory.filter(|_| self.about.parameters > 0);
         let skips_losses = calibration.is_some() && !with_losses;
-        let settings = Settings { calibration, skips_losses, ..self.settings.clone() };
-        Arc::new(Self { family: self.family.clone(), about: self.about.clone(), settings, ..*self })
+        self.under(Settings { calibration, skips_losses, ..self.settings.clone() })
     }
 
     fn warm_up_left(&self, state: &[f64]) -> u64 {

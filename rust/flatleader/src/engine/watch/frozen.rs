@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::watcher::Watcher;
 use crate::data::outputs::put;
-use crate::data::rows::Input;
+use crate::data::rows::{Chunk, Input};
 use crate::data::score::{Parameters, Score};
 use crate::engine::forecast::Forecast;
 use crate::engine::{Forecaster, Pass};
@@ -30,7 +30,7 @@ impl Frozen {
         with_tails: bool,
     ) -> Option<(Forecast<'a>, Option<Forecast<'a>>)> {
         let tails = match with_tails {
-            true => Some(self.watcher.as_ref()?.forecast(state)?.ok()?),
+            true => Some(self.watcher.as_ref()?.forecast(state, &Chunk::NONE)?.ok()?),
             false => None,
         };
         let laws = self.model.predicting().filter(|_| self.model.is_ready(state))?.laws(state);

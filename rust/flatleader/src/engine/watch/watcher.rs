@@ -36,9 +36,13 @@ impl Watcher {
     }
 
     /// The distribution that the tails are those of. There is none during the warm-up.
-    pub fn forecast<'a>(&'a self, state: &'a [f64]) -> Option<Result<Forecast<'a>>> {
+    pub fn forecast<'a>(
+        &'a self,
+        state: &'a [f64],
+        given: &Chunk<'_>,
+    ) -> Option<Result<Forecast<'a>>> {
         let (judge, judged) = self.judge(state);
-        let laws = judge.predicting().filter(|_| judge.is_ready(judged))?.laws(judged);
+        let laws = judge.predicting().filter(|_| judge.is_ready(judged))?.laws_at(judged, given);
         Some(laws.map(|laws| Forecast::new(self.description(), laws)))
     }
 

@@ -32,10 +32,9 @@ impl<L: Likelihood> Solved<L> {
         let estimate = moments.estimate();
         // A constant stretch takes a discounted estimate through any size.
         let smallest = if forgets { SMALLEST_SIZE } else { L::SMALLEST };
-        (size::<L, f64>(&estimate) >= smallest).then(|| {
-            let fit = likelihood.fit(&estimate, near.map(|near| &near.fit));
-            Self { estimate, fit, pivot: moments.pivot }
-        })
+        (size::<L, f64>(&estimate) >= smallest).then_some(())?;
+        let fit = likelihood.fit(&estimate, near.map(|near| &near.fit));
+        Some(Self { estimate, fit, pivot: moments.pivot })
     }
 
     fn predictive(&self, strategy: Strategy) -> Predictive<L> {
@@ -75,10 +74,12 @@ impl<U: Univariate> Family for U {
         let own = Moments::load::<U>(summary);
         let is_first_logarithm = U::STATISTIC == Statistic::Logarithm && own.weight == 0.0;
         let pivot = if is_first_logarithm { x[0] } else { own.pivot };
-        let (anchor, carrier) = (statistic(self, x[0], pivot), self.carrier(x));
-        let outcome = Moments { weight: 1.0, carrier, anchor, pivot, ..Moments::default() };
-        let merged = own.merged(&self.likelihood(), outcome);
-        merged.is_finite().then(|| merged.store::<U>(summary)).is_some()
+        let outcome = Moments::of(statistic(self, x[0], pivot), self.carrier(x), pivot);
+        if own.weight < 1.0 {
+            std::hint::cold_path();
+            return own.merged(&self.likelihood(), outcome).store_if_finite::<U>(summary);
+        }
+        own.joined(&self.likelihood(), outcome, None).store_if_finite::<U>(summary)
     }
 
     fn merge(&self, summary: &mut [f64], other: &[f64]) {
@@ -150,10 +151,9 @@ impl<U: Univariate> Family for U {
     #[inline(always)]
     fn gain(&self, _: Past<'_>, solved: &Self::Fit, x: &[f64], _: Surprise) -> Option<f64> {
         let likelihood = self.likelihood();
-        (U::Likelihood::GAIN != Gain::Refit).then(|| {
-            let step = Step::new(&likelihood, solved.estimate, solved.outcome(self, x));
-            step.after.weight * divergence(&likelihood, step.forward())
-        })
+        (U::Likelihood::GAIN != Gain::Refit).then_some(())?;
+        let step = Step::new(&likelihood, solved.estimate, solved.outcome(self, x));
+        Some(step.after.weight * divergence(&likelihood, step.forward()))
     }
 
     fn exact(
@@ -293,6 +293,7 @@ impl<U: Univariate> Family for U {
         self.nml_form()
     }
 
+    #[inline(always)]
     fn blocks(&self) -> Option<&dyn Blocks> {
         Some(self)
     }

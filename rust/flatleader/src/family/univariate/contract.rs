@@ -30,6 +30,9 @@ pub trait Likelihood: Copy + Send + Sync + 'static {
     /// Whether [`calibrated_tails`](Self::calibrated_tails) reads the spread.
     #[doc(hidden)]
     const READS_SPREAD: bool = Self::PARAMETERS == 2;
+    /// Whether it has [`plugin_tails`](Self::plugin_tails).
+    #[doc(hidden)]
+    const HAS_PLUGIN_TAILS: bool = false;
     /// How the regret finds what an outcome teaches.
     const GAIN: Gain = if Self::PARAMETERS == 1 { Gain::OfMean } else { Gain::Refit };
 
@@ -84,6 +87,19 @@ pub trait Likelihood: Copy + Send + Sync + 'static {
     /// The tails of the statistic, where they are not [`Conjugate::lane_tails`]. Without them, the
     /// density is integrated.
     fn other_tails(&self, _: &Predictive<Self>, _outcome: Gap<f64>) -> Option<Tails> {
+        None
+    }
+
+    /// The plug-in's tails in lanes, for a likelihood that is not [`Conjugate`]. NaN leaves them to
+    /// [`other_tails`](Self::other_tails).
+    #[doc(hidden)]
+    #[inline(always)]
+    fn plugin_tails<T: Real>(
+        &self,
+        _: &Estimate<T>,
+        _: &Self::Fit<T>,
+        _: Gap<T>,
+    ) -> Option<Tails<T>> {
         None
     }
 
@@ -231,12 +247,12 @@ impl Support {
 
 /// The carriers of small counts, filled in on first use.
 #[derive(Clone, Debug, Default)]
-pub struct CarrierTable(pub(crate) OnceLock<Box<[f64]>>);
+pub struct CarrierTable([OnceLock<Box<[f64]>>; 2]);
 
 impl CarrierTable {
     /// An empty table.
     pub const fn new() -> Self {
-        Self(OnceLock::new())
+        Self([OnceLock::new(), OnceLock::new()])
     }
 }
 
@@ -300,21 +316,27 @@ pub trait Univariate: Send + Sync + 'static {
     fn named(&self, estimate: &Estimate<f64>) -> Parameters;
 }
 
-/// The carriers of the counts below this are looked up.
-pub(crate) const TABLE_LEN: usize = 1024;
+/// The carriers of the counts below these are looked up. Only a long block asks for the second.
+pub(crate) const TABLE_LENS: [usize; 2] = [1 << 10, 1 << 14];
 
-/// The family's table of carriers, if it has one.
+/// The family's short table of carriers, if it has one.
 #[inline]
 pub(crate) fn carriers<U: Univariate>(family: &U) -> Option<&[f64]> {
-    let fill = || (0..TABLE_LEN).map(|count| family.carrier_of(count as f64)).collect();
-    family.table().map(|table| &**table.0.get_or_init(fill))
+    carrier_table(family, 0)
+}
+
+/// Its table of the length `TABLE_LENS[size]`.
+#[inline]
+pub(crate) fn carrier_table<U: Univariate>(family: &U, size: usize) -> Option<&[f64]> {
+    let fill = || (0..TABLE_LENS[size]).map(|count| family.carrier_of(count as f64)).collect();
+    family.table().map(|table| &**table.0[size].get_or_init(fill))
 }
 
 /// The carrier of `x`, less the log x of a [`Statistic::Logarithm`].
 #[inline(always)]
 pub(crate) fn carrier<U: Univariate, T: Real>(family: &U, table: Option<&[f64]>, x: T) -> T {
     match table {
-        Some(table) if T::all(x.below(x.splat(table.len() as f64))) => x.look_up(table),
+        Some(table) if T::all(x.below(x.splat(f64::from(table.len() as u32)))) => x.look_up(table),
         _ => family.carrier_of(x),
     }
 }

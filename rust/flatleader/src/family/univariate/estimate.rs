@@ -133,6 +133,8 @@ pub struct Step<T> {
     pub after: Estimate<T>,
     /// The outcome's statistic, seen from the mean before.
     pub outcome: Gap<T>,
+    /// The reciprocal of the weight after.
+    pub(crate) share: T,
     /// How much the first total spread grew.
     pub(crate) growth: T,
 }
@@ -141,15 +143,13 @@ impl<T: Real> Step<T> {
     /// The outcome's statistic, seen from the mean after.
     #[inline(always)]
     pub fn outcome_after(&self) -> Gap<T> {
-        let share = self.after.weight.inverse();
-        self.outcome.split(self.after.mean, self.before.weight * share, share)[1]
+        self.outcome.split(self.after.mean, self.before.weight * self.share, self.share)[1]
     }
 
     /// The estimate after, seen from the one before.
     #[inline(always)]
     pub fn forward(&self) -> Shift<T> {
-        let Self { before, after, .. } = self;
-        let share = after.weight.inverse();
+        let Self { before, after, share, .. } = *self;
         let delta = scaled(self.outcome.delta, share);
         let excess = (self.growth - before.spread[0]) * share;
         Shift {

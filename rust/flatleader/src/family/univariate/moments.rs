@@ -28,6 +28,13 @@ impl Moments {
         2 + 2 * U::Likelihood::MEANS + U::Likelihood::SPREADS + has_pivot as usize
     }
 
+    /// One outcome with this statistic.
+    #[inline(always)]
+    pub fn of(anchor: [f64; 2], carrier: f64, pivot: f64) -> Self {
+        // Adding −0 changes nothing, so the compiler drops it.
+        Self { weight: 1.0, carrier, anchor, excess: [-0.0; 2], spread: [-0.0; 2], pivot }
+    }
+
     /// Visits the fields that `U` uses, in the order of a stored summary.
     #[inline(always)]
     fn visit<U: Univariate>(&mut self, mut visit: impl FnMut(usize, &mut f64)) {
@@ -51,6 +58,16 @@ impl Moments {
         let (mut moments, summary) = (Self::default(), &summary[..Self::len::<U>()]);
         moments.visit::<U>(|index, field| *field = summary[index]);
         moments
+    }
+
+    /// Stores them, unless they have overflowed.
+    #[inline(always)]
+    pub fn store_if_finite<U: Univariate>(self, summary: &mut [f64]) -> bool {
+        let is_finite = self.is_finite();
+        if is_finite {
+            self.store::<U>(summary);
+        }
+        is_finite
     }
 
     #[inline(always)]
@@ -144,7 +161,11 @@ impl Moments {
     /// Σ (y − anchor) about another anchor.
     #[inline(always)]
     pub fn excess_about(&self, anchor: [f64; 2]) -> [f64; 2] {
-        [0, 1].map(|axis| self.excess[axis] + self.weight * (self.anchor[axis] - anchor[axis]))
+        // The single step inlines all of this, so it has no closure that might stay a call.
+        [
+            self.excess[0] + self.weight * (self.anchor[0] - anchor[0]),
+            self.excess[1] + self.weight * (self.anchor[1] - anchor[1]),
+        ]
     }
 
     /// Moves the anchor to the float nearest the mean.
@@ -159,34 +180,53 @@ impl Moments {
     /// moves at most halfway, so that a mean close to a boundary keeps its distance from it.
     #[inline(always)]
     fn with_mean_of(self, other: Self) -> Self {
-        let (heavy, light) =
-            if self.weight >= other.weight { (self, other) } else { (other, self) };
-        let added = light.excess_about(heavy.anchor);
-        let excess = [heavy.excess[0] + added[0], heavy.excess[1] + added[1]];
-        Self { weight: heavy.weight + light.weight, excess, ..heavy }
+        match self.weight >= other.weight {
+            true => self.with_mean_of_lighter(other),
+            false => other.with_mean_of_lighter(self),
+        }
     }
 
     #[inline(always)]
+    pub fn with_mean_of_lighter(self, light: Self) -> Self {
+        let added = light.excess_about(self.anchor);
+        let excess = [self.excess[0] + added[0], self.excess[1] + added[1]];
+        Self { weight: self.weight + light.weight, excess, ..self }
+    }
+
     pub fn merged<L: Likelihood>(self, likelihood: &L, other: Self) -> Self {
         let (heavy, light) =
             if self.weight >= other.weight { (self, other) } else { (other, self) };
         if light.weight == 0.0 {
             return heavy;
         }
-        let light = light.pivoted(heavy.pivot);
-        let mut merged = heavy.with_mean_of(light);
+        heavy.joined(likelihood, light.pivoted(heavy.pivot), None)
+    }
 
-        let (share, apart) = (merged.weight.inverse(), light.mean().from(heavy.mean()));
-        merged.carrier += (light.carrier - heavy.carrier) * (light.weight * share);
-        let [old, new] = apart.split(merged.mean(), heavy.weight * share, light.weight * share);
-        if L::SPREADS > 0 {
+    /// Merges with lighter moments that have the same pivot. If they are one outcome, its
+    /// deviance from some nearby centre may be `known`, which saves a logarithm.
+    #[inline(always)]
+    pub fn joined<L: Likelihood>(
+        self,
+        likelihood: &L,
+        light: Self,
+        known: Option<(Point<f64>, f64)>,
+    ) -> Self {
+        let mut merged = self.with_mean_of_lighter(light);
+        let (share, apart) = (merged.weight.inverse(), light.mean().from(self.mean()));
+        merged.carrier += (light.carrier - self.carrier) * (light.weight * share);
+        let [old, new] = apart.split(merged.mean(), self.weight * share, light.weight * share);
+        if let Some(known) = known
+            && let Some(growth) = self.growth(likelihood, &merged, known)
+        {
+            merged.spread[0] += growth;
+        } else if L::SPREADS > 0 {
             merged.spread[0] += light.spread[0]
-                + heavy.weight * likelihood.deviance(old)
+                + self.weight * likelihood.deviance(old)
                 + light.weight * likelihood.deviance(new);
         }
         if L::SPREADS > 1 {
             merged.spread[1] += light.spread[1]
-                + heavy.weight * likelihood.second_deviance(old)
+                + self.weight * likelihood.second_deviance(old)
                 + light.weight * likelihood.second_deviance(new);
         }
         // A spread that underflows must not pass for a tie.
@@ -194,6 +234,22 @@ impl Moments {
             merged.spread[0] = f64::MIN_POSITIVE;
         }
         merged.recentred()
+    }
+
+    /// What one outcome adds to the spread. The deviances from any centre add up to the spread
+    /// plus the weight times the deviance of the mean. `None` where that would cancel digits.
+    #[inline(always)]
+    fn growth<L: Likelihood>(
+        &self,
+        likelihood: &L,
+        later: &Self,
+        (centre, deviance): (Point<f64>, f64),
+    ) -> Option<f64> {
+        let before = Gap { is_step: true, ..self.mean().from(centre) };
+        let after = Gap { is_step: true, ..later.mean().from(centre) };
+        let before = self.weight * likelihood.deviance(before);
+        let after = later.weight * likelihood.deviance(after);
+        ((before + after) * self.weight < self.spread[0]).then_some(deviance + (before - after))
     }
 
     #[inline(always)]

@@ -41,6 +41,6 @@ impl<T: Real> Step<T> {
         };
         let totals = scaled(before.spread, before.weight);
         let spread = scaled([totals[0] + growth[0], totals[1] + growth[1]], share);
-        Self { before, after: Estimate { weight, mean, spread }, outcome, growth: growth[0] }
+        Self { before, after: Estimate { weight, mean, spread }, outcome, share, growth: growth[0] }
     }
 }

@@ -30,12 +30,9 @@ impl Density for InverseGaussian {
         (square + ln(x) * 3.0 + (LN_TAU - self.log_shape)) * -0.5
     }
 
-    /// Φ(a) + exp(2·shape/mean)·Φ(−b), in Mills' ratios so that nothing overflows.
     fn tails(&self, x: f64) -> Tails {
         let root = (self.shape / x).sqrt() / self.mean;
-        let (a, b) = (root * (x - self.mean), root * (x + self.mean));
-        let ratio = tails::mills(a.abs()) - tails::mills(b).copysign(a);
-        Tails::from_far(a.is_sign_positive(), ratio.max(0.0).ln() - (a * a + LN_TAU) / 2.0)
+        tails::inverse_gaussian_plugin(root * (x - self.mean), root * (x + self.mean))
     }
 
     fn range(&self) -> [f64; 2] {

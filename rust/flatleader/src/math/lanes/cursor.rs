@@ -55,6 +55,12 @@ impl<T: Real> Cursor<T> {
         self.at + T::LANES <= self.end
     }
 
+    /// The first row under it.
+    #[inline(always)]
+    pub fn row(self) -> usize {
+        self.at
+    }
+
     /// The same vector, one row later.
     #[inline(always)]
     pub fn ahead(self) -> Self {
@@ -68,7 +74,8 @@ impl<T: Real> Cursor<T> {
         if self.is_whole() {
             return self.zero.load(&values[self.at..]);
         }
-        self.zero.load(&padded(values, self.at))
+        std::hint::cold_path();
+        self.zero.load_padded(&values[self.at..], values[self.end - 1])
     }
 
     #[inline(always)]
@@ -77,9 +84,8 @@ impl<T: Real> Cursor<T> {
         if self.is_whole() {
             return vector.store(&mut values[self.at..]);
         }
-        let mut lanes = [0.0; MAX_LANES];
-        vector.store(&mut lanes);
-        unpad(&lanes, &mut values[self.at..]);
+        std::hint::cold_path();
+        vector.store_first(&mut values[self.at..]);
     }
 
     /// Asks for this vector's cache lines in the slice that starts `distance` numbers after `values`.
@@ -102,23 +108,9 @@ impl<T: Real> Cursor<T> {
     }
 }
 
-#[cold]
-#[inline(never)]
-fn padded(values: &[f64], at: usize) -> [f64; MAX_LANES] {
-    let mut lanes = [values[values.len() - 1]; MAX_LANES];
-    lanes.iter_mut().zip(values.iter().skip(at)).for_each(|(lane, value)| *lane = *value);
-    lanes
-}
-
-#[cold]
-#[inline(never)]
-fn unpad(lanes: &[f64; MAX_LANES], values: &mut [f64]) {
-    values.copy_from_slice(&lanes[..values.len()]);
-}
-
-/// Asks for the memory `distance` numbers past the start of `values`, which need not exist.
+/// Asks for the memory `distance` items past the start of `values`, which need not exist.
 #[inline(always)]
-fn prefetch(values: &[f64], distance: usize) {
+pub(crate) fn prefetch<T>(values: &[T], distance: usize) {
     let address = values.as_ptr().wrapping_add(distance);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has SSE.

@@ -28,7 +28,8 @@ pub enum Instructions {
 }
 
 impl Instructions {
-    #[inline]
+    // Out of line it would copy the kernel, and the copy waits for all earlier work to finish.
+    #[inline(always)]
     pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
         // Unoptimised, a vector kernel is slower than a scalar one, and overflows a thread's stack.
         if const { cfg!(debug_assertions) } {
@@ -54,7 +55,7 @@ const fn registers<S: Simd, K: Kernel>() -> usize {
     if S::f64s::LEN == 8 { K::REGISTERS } else { K::REGISTERS.div_ceil(2) }
 }
 
-#[inline]
+#[inline(always)]
 fn vectorised<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
     simd.vectorize(
         #[inline(always)]
@@ -70,7 +71,7 @@ fn vectorised<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
     )
 }
 
-#[inline]
+#[inline(never)]
 fn portable<K: Kernel>(kernel: K) -> K::Output {
     kernel.run(0.0)
 }

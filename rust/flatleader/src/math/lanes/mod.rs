@@ -5,16 +5,19 @@
 
 mod cursor;
 mod dispatch;
+mod ragged;
 mod scalar;
 mod sum;
+mod table;
 mod vector;
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-pub(crate) use cursor::{Cursor, cursors, lane_numbers};
+pub(crate) use cursor::{Cursor, cursors, lane_numbers, prefetch};
 pub use dispatch::Instructions;
 pub(crate) use dispatch::Kernel;
 pub(crate) use sum::Sum;
+pub(crate) use table::sum_looked_up;
 
 /// The most lanes that any [`Real`] has.
 pub(crate) const MAX_LANES: usize = 32;
@@ -98,6 +101,18 @@ pub trait Real: Copy + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> {
     /// closure must be `#[inline(always)]`.
     fn outlined<R>(self, work: impl FnOnce() -> R) -> R;
 
+    /// Fewer values than there are lanes, and then `padding`.
+    #[inline(always)]
+    fn load_padded(self, values: &[f64], padding: f64) -> Self {
+        ragged::load(self, values, padding)
+    }
+
+    /// Writes as many lanes as `values` has room for, which is not all.
+    #[inline(always)]
+    fn store_first(self, values: &mut [f64]) {
+        ragged::store(self, values);
+    }
+
     /// The reciprocal.
     #[inline(always)]
     fn inverse(self) -> Self {
@@ -122,6 +137,18 @@ pub trait Real: Copy + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> {
         Self::select(ceiling.below(self), ceiling, self)
     }
 
+    /// The lesser in each lane, and either where one is NaN.
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        self.at_most(other)
+    }
+
+    /// The greater in each lane, and either where one is NaN.
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        self.at_least(other)
+    }
+
     /// `low <= self <= high`.
     #[inline(always)]
     fn within(self, low: f64, high: f64) -> Self::Mask {
@@ -134,21 +161,30 @@ pub trait Real: Copy + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> {
         Self::all(self.abs().up_to(self.splat(bound)))
     }
 
+    /// As [`is_small`](Self::is_small), and quicker, but it may be false from half the bound up.
+    #[inline(always)]
+    fn is_tiny(self, bound: f64) -> bool {
+        self.is_small(bound)
+    }
+
     /// The polynomial with these coefficients, at most 16, constant term first.
     #[inline(always)]
     fn polynomial<const TERMS: usize>(self, coefficients: &[f64; TERMS]) -> Self {
         const { assert!(0 < TERMS && TERMS <= 16) };
-        let mut sum = self.splat(coefficients[TERMS - 1]);
-        // Horner's rule, written out, since a loop is slow to compile.
-        macro_rules! horner {
+        // Horner's rule in x², on pairs of terms, has a shorter chain to wait for. The constant
+        // term still comes last, so the result rounds as little. A loop would be slow to compile.
+        let (square, mut sum) = (self.squared(), self.splat(coefficients[TERMS - 1]));
+        macro_rules! pairs {
             ($($power:literal)*) => {$(
                 if const { $power + 1 < TERMS } {
-                    sum = sum.fma(self, self.splat(coefficients[const { $power % TERMS }]));
+                    let [low, high] = const { [$power % TERMS, ($power + 1) % TERMS] };
+                    let pair = self.fma(self.splat(coefficients[high]), self.splat(coefficients[low]));
+                    sum = if const { $power + 2 < TERMS } { sum.fma(square, pair) } else { pair };
                 }
             )*};
         }
-        horner!(14 13 12 11 10 9 8 7 6 5 4 3 2 1 0);
-        sum
+        pairs!(13 11 9 7 5 3 1);
+        if TERMS > 1 { sum.fma(self, self.splat(coefficients[0])) } else { sum }
     }
 
     /// `function` of each lane and its partner in `other`, one at a time: for rare arguments.

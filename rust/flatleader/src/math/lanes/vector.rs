@@ -7,10 +7,10 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::prelude::*;
 
-use super::{EXPONENT_MASK, HALF_OCTAVE, INTEGER_SHIFT, MANTISSA_BITS, Real};
+use super::{EXPONENT_MASK, HALF_OCTAVE, INTEGER_SHIFT, MANTISSA_BITS, Real, ragged};
 
 /// A longer table is read faster one lane at a time.
-const LONGEST_PERMUTED: usize = 96;
+pub(super) const LONGEST_PERMUTED: usize = 96;
 
 #[derive(Clone, Copy)]
 pub(super) struct Vector<S: Simd, const N: usize>([S::f64s; N]);
@@ -165,6 +165,35 @@ impl<S: Simd, const N: usize> Real for Vector<S, N> {
     }
 
     #[inline(always)]
+    fn load_padded(self, values: &[f64], padding: f64) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if const { Self::WIDTH == 8 } {
+            let simd = self.0[0].token();
+            if let Some(wide) = simd.level().as_avx512() {
+                use ragged::masked::load;
+                return Self(each!(|r| S::f64s::from_slice(
+                    simd,
+                    &load(wide, values, 8 * r, padding)
+                )));
+            }
+        }
+        ragged::load(self, values, padding)
+    }
+
+    #[inline(always)]
+    fn store_first(self, values: &mut [f64]) {
+        #[cfg(target_arch = "x86_64")]
+        if const { Self::WIDTH == 8 }
+            && let Some(wide) = self.0[0].token().level().as_avx512()
+        {
+            ragged::masked::store(wide, self.0[0].as_slice(), values, 0);
+            for_the_rest!(|r| ragged::masked::store(wide, self.0[r].as_slice(), values, 8 * r));
+            return;
+        }
+        ragged::store(self, values);
+    }
+
+    #[inline(always)]
     fn fma(self, factor: Self, term: Self) -> Self {
         Self(each!(|r| self.0[r].mul_add(factor.0[r], term.0[r])))
     }
@@ -242,6 +271,24 @@ impl<S: Simd, const N: usize> Real for Vector<S, N> {
     }
 
     #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        Self(each!(|r| self.0[r].min(other.0[r])))
+    }
+
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        Self(each!(|r| self.0[r].max(other.0[r])))
+    }
+
+    #[inline(always)]
+    fn is_tiny(self, bound: f64) -> bool {
+        let squares = self.squared().0;
+        let mut sum = squares[0];
+        for_the_rest!(|r| sum += squares[r]);
+        sum.simd_le(S::f64s::splat(sum.token(), bound * bound)).all_true()
+    }
+
+    #[inline(always)]
     fn total(self) -> f64 {
         let mut sum = self.0[0];
         for_the_rest!(|r| sum += self.0[r]);
@@ -276,18 +323,22 @@ impl<S: Simd, const N: usize> Real for Vector<S, N> {
     }
 
     #[inline(always)]
+    #[allow(unused_assignments, reason = "the last register's carry has no use")]
     fn running_sums(self, decay: Option<f64>) -> Self {
         let mut sums = self.add_shifted::<1>(decay).add_shifted::<2>(decay).add_shifted::<4>(decay);
-        for r in 1..N {
-            let carry = Self::last_of(sums.0[r - 1]);
-            sums.0[r] = match decay {
-                Some(decay) => carry.mul_add(
-                    S::f64s::from_fn(carry.token(), |lane| decay.powi(lane as i32 + 1)),
-                    sums.0[r],
-                ),
-                None => carry + sums.0[r],
-            };
-        }
+        // Each register's own last sum is broadcast at once, so only the additions wait in turn.
+        let mut carry = Self::last_of(sums.0[0]);
+        for_the_rest!(|r| {
+            let last = Self::last_of(sums.0[r]);
+            (sums.0[r], carry) = match decay {
+                Some(decay) => {
+                    let powers =
+                        S::f64s::from_fn(carry.token(), |lane| decay.powi(lane as i32 + 1));
+                    (carry.mul_add(powers, sums.0[r]), carry.mul_add(Self::last_of(powers), last))
+                }
+                None => (carry + sums.0[r], carry + last),
+            }
+        });
         sums
     }
 

@@ -56,12 +56,18 @@ impl<T: Real> Ratio<T> {
         Self { top: excess + 1.0, bottom: excess.splat(1.0), excess, likely_one: true }
     }
 
+    /// The ratio less 1.
+    #[inline(always)]
+    pub(crate) fn less_one(self) -> T {
+        self.excess * self.bottom.inverse()
+    }
+
     /// The ratio less 1, if the short series reaches it.
     #[inline(always)]
     fn tiny_excess(self) -> Option<T> {
-        let relative = self.excess * self.bottom.inverse();
+        let relative = self.less_one();
         if self.likely_one {
-            if relative.is_small(SHORT_SERIES_REACH) {
+            if relative.is_tiny(SHORT_SERIES_REACH) {
                 return Some(relative);
             }
             std::hint::cold_path();
@@ -104,7 +110,7 @@ impl<T: Real> Ratio<T> {
             let series = [1.0 / 2.0, -1.0 / 3.0, 1.0 / 4.0, -1.0 / 5.0, 1.0 / 6.0];
             return u.squared() * u.polynomial(&series);
         }
-        let (log, u) = (self.logarithm(), self.excess * self.bottom.inverse());
+        let (log, u) = (self.logarithm(), self.less_one());
         T::select(log.is_near, log.s * u - log.rest, u - log.value)
     }
 
@@ -162,7 +168,7 @@ impl<T: Real> SlowLog<T> {
     pub fn of(x: T, near: Option<&Self>) -> Self {
         if let Some(&Self { base: base @ [number, inverse, log], .. }) = near {
             let relative = (x - number) * inverse;
-            if relative.is_small(SHORT_SERIES_REACH) {
+            if relative.is_tiny(SHORT_SERIES_REACH) {
                 return Self { value: log + short_ln_1p(relative), base };
             }
         }

@@ -19,6 +19,15 @@ pub(crate) struct BetaPoint<T> {
 }
 
 impl<T: Real> BetaPoint<T> {
+    /// The point whose odds are those of the mean, times `hits` over `misses`.
+    #[inline(always)]
+    pub fn of([a, b]: [T; 2], [hits, misses]: [Ratio<T>; 2]) -> Self {
+        let (x, y) = (a * (hits.top / hits.bottom), b * (misses.top / misses.bottom));
+        let (per_sum, apart) = ((x + y).inverse(), hits.excess / (hits.bottom * misses.bottom));
+        let shortfall = -(a * per_sum) * b * apart;
+        Self { a, b, x: x * per_sum, y: y * per_sum, shortfall }
+    }
+
     /// Beta(b, a) at y in the lanes of `mask`, which exchanges the tails.
     #[inline(always)]
     pub fn mirrored(self, mask: T::Mask) -> Self {

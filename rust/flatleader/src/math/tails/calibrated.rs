@@ -68,10 +68,7 @@ pub fn gamma<T: Real>(shape: T, x: Ratio<T>, sample: Sample<T>) -> Tails<T> {
 #[inline(always)]
 pub fn beta<T: Real>([a, b]: [T; 2], [hits, misses]: [Ratio<T>; 2], sample: Sample<T>) -> Tails<T> {
     let (top, bottom) = (a / (a / (b * sample.size) + 1.0), b / (b / (a * sample.size) + 1.0));
-    let (x, y) = (top * (hits.top / hits.bottom), bottom * (misses.top / misses.bottom));
-    let (per_sum, apart) = ((x + y).inverse(), hits.excess / (hits.bottom * misses.bottom));
-    let shortfall = -(top * per_sum) * bottom * apart;
-    let known = BetaPoint { a: top, b: bottom, x: x * per_sum, y: y * per_sum, shortfall }.tails();
+    let known = BetaPoint::of([top, bottom], [hits, misses]).tails();
     with_fitted_shape(known, a.at_most(b), (b - a) / (a + b), sample)
 }
 

@@ -32,7 +32,7 @@ pub use counts::{binomial, negative_binomial, poisson};
 pub(crate) use counts::{log_binomial, log_negative_binomial};
 pub use gamma::gamma_known_shape;
 pub use integrated::{beta, gamma, inverse_gaussian, von_mises};
-pub(crate) use normal::mills;
+pub(crate) use normal::{inverse_gaussian_plugin, mills};
 pub use normal::{normal, normal_known_sd};
 pub(crate) use polya::log_beta_binomial;
 pub use polya::{binomial_bayes, negative_binomial_bayes, poisson_bayes};

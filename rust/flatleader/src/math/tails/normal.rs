@@ -85,3 +85,13 @@ pub fn normal<T: Real>(z: T, flattening: T) -> Tails<T> {
 pub fn normal_known_sd<T: Real>(z: T, flattening: T) -> Tails<T> {
     hermite(z, flattening, &[1.0])
 }
+
+/// The inverse Gaussian distribution Φ(a) + exp(2λ/μ)·Φ(−b), where a and b are (x ∓ μ)·√(λ/x)/μ.
+/// It is in Mills' ratios, so that nothing overflows.
+#[inline(always)]
+pub(crate) fn inverse_gaussian_plugin<T: Real>(a: T, b: T) -> Tails<T> {
+    let (zero, reflected) = (a.splat(0.0), mills(b));
+    let is_upper = zero.up_to(a);
+    let ratio = mills(a.abs()) + T::select(is_upper, -reflected, reflected);
+    Tails::from_far(is_upper, ln(ratio.at_least(zero)) - (a.squared() + LN_TAU) * 0.5)
+}

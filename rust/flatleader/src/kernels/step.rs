@@ -1,0 +1,56 @@
+//! The commonest single step, with no option left to test and in the processor's own instructions.
+
+use crate::family::Family;
+use crate::family::univariate::adapter::Solved;
+use crate::family::univariate::contract::{divergence, statistic, supports};
+use crate::family::univariate::moments::{Moments, is_natural};
+use crate::family::univariate::{Likelihood, Point, Step, Univariate};
+use crate::math::lanes::{Kernel, Real};
+use crate::method::regret::{Exact, Surprise};
+use crate::method::strategy::flattening;
+
+/// Results past this are left to the general step, which knows what may overflow.
+const LARGEST: f64 = 1e290;
+
+/// As [`Blocks::step`](crate::family::Blocks::step).
+pub(super) struct Single<'a, U> {
+    pub family: &'a U,
+    pub summary: &'a mut [f64],
+    pub start: Option<&'a [f64]>,
+    pub x: f64,
+}
+
+impl<U: Univariate> Kernel for Single<'_, U> {
+    type Output = Option<Exact>;
+
+    #[inline(always)]
+    fn run<T: Real>(self, _: T) -> Option<Exact> {
+        let Self { family, summary, start, x } = self;
+        let (own, likelihood) = (Moments::load::<U>(summary), family.likelihood());
+        if own.weight < 1.0 || !supports(family, x) {
+            return None;
+        }
+        let pooled = match start.map(Moments::load::<U>) {
+            None => own,
+            Some(start) if is_natural::<U::Likelihood>() && start.weight <= own.weight => {
+                (start.pivot == own.pivot).then_some(own.with_mean_of_lighter(start))?
+            }
+            Some(_) => return None,
+        };
+        let Solved { estimate, fit, .. } = Solved::new(&likelihood, &pooled, None, false)?;
+        let y = statistic(family, x, own.pivot);
+        let step = Step::new(&likelihood, estimate, Point::at(y).from(estimate.mean));
+        let Surprise { loss, quadratic } = likelihood.surprise(&estimate, &fit, step.outcome);
+        let flattened = flattening(quadratic, estimate.weight, U::Likelihood::PARAMETERS as f64);
+        let regret = step.after.weight * divergence(&likelihood, step.forward()) - flattened;
+
+        let carrier = family.carrier(&[x]);
+        let deviance = is_natural::<U::Likelihood>().then_some((estimate.mean, loss));
+        let later = own.joined(&likelihood, Moments::of(y, carrier, own.pivot), deviance);
+        let loss = loss + (carrier - flattened);
+        let sizes = (loss.abs() + later.spread[0]) + (regret.abs() + later.anchor[0].abs());
+        (sizes < LARGEST).then_some(())?;
+        later.store::<U>(summary);
+        Some(Exact { loss, regret })
+    }
+}
