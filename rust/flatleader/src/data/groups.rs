@@ -64,8 +64,8 @@ impl Groups {
         keys: &[N],
         run: Run<'_>,
     ) -> Result<Self> {
-        if keys.is_sorted() {
-            return Ok(Self::of_sizes(keys.chunk_by(N::eq).map(<[N]>::len)));
+        if let Some(sorted) = Self::of_sorted(keys, run)? {
+            return Ok(sorted);
         }
         let widened = |rows: Range<usize>| keys[rows].iter().map(|&key| key.into());
         let extremes = each_in_parallel(run, keys.chunks(16 * STRETCH), |keys| {
@@ -89,6 +89,23 @@ impl Groups {
             }
         };
         Self::sort(keys.len(), widened, dictionary, run)
+    }
+
+    /// The groups of keys that never fall. Others are usually told by their first few.
+    fn of_sorted<N: Ord + Sync>(keys: &[N], run: Run<'_>) -> Result<Option<Self>> {
+        if keys.is_empty() || !keys[..keys.len().min(256)].is_sorted() {
+            return Ok(keys.is_empty().then(|| Self::of_sizes([])));
+        }
+        let shares = each_in_parallel(run, (1..keys.len()).step_by(4 * STRETCH), |first| {
+            let pairs = keys[first - 1..keys.len().min(first + 4 * STRETCH)].windows(2);
+            let changes = (first..).zip(pairs).filter(|(_, pair)| pair[0] != pair[1]);
+            Ok(changes.map(|(row, pair)| (pair[0] < pair[1]).then_some(row)).collect())
+        })?;
+        let Some(starts) = shares.into_iter().collect::<Option<Vec<Vec<_>>>>() else {
+            return Ok(None);
+        };
+        let bounds = [&[0], &starts.concat()[..], &[keys.len()]].concat();
+        Ok(Some(Self { first_rows: bounds[..bounds.len() - 1].to_vec(), bounds, places: None }))
     }
 
     /// The groups of rows that share a group both here and in `other`.

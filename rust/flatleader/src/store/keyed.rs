@@ -65,6 +65,11 @@ impl<K: Hash + Eq + Clone + Sync> Keyed<K> {
 
     /// As [`update`](Self::update), for a family whose outcomes are vectors.
     pub fn update_row(&mut self, key: &K, x: &[f64]) -> Result<f64> {
+        if let Some(series) = self.0.index.as_ref().and_then(|index| index.get(key)) {
+            let Bank { model, states } = &mut self.0.bank;
+            let len = model.forecaster.state_len();
+            return model.forecaster.step(&mut states[series as usize * len..][..len], x);
+        }
         self.0.change(Some([key].into_iter()), |bank, series| {
             let mut state = bank.copies(Some(series), 1)?;
             let loss = bank.model.forecaster.step(&mut state, x)?;

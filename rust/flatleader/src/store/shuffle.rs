@@ -8,6 +8,15 @@ use crate::data::groups::STRETCH;
 use crate::data::rows::Rows;
 use crate::data::run::{Run, each_in_parallel};
 use crate::error::Result;
+use crate::math::lanes::prefetch;
+
+/// Asks for the place of a later row, since each is a miss of the cache.
+#[inline(always)]
+fn fetch_ahead<T>(sorted: &[T], places: &[u32], row: usize) {
+    if let Some(&later) = places.get(row + 64) {
+        prefetch(sorted, later as usize);
+    }
+}
 
 /// The rows of `column`, each at its place.
 pub(crate) fn sort(
@@ -28,7 +37,10 @@ pub(crate) fn sort(
             let values = rows.read(start..start + places.len(), &mut buffer)?;
             let put = |at: usize, x: f64| sorted[at].store(x.to_bits(), Ordering::Relaxed);
             if width == 1 {
-                places.iter().zip(values).for_each(|(&place, &x)| put(place as usize, x));
+                for (row, (&place, &x)) in places.iter().zip(values).enumerate() {
+                    fetch_ahead(sorted, places, row);
+                    put(place as usize, x);
+                }
             } else {
                 for (&place, row) in places.iter().zip(values.chunks_exact(width.max(1))) {
                     (place as usize * width..).zip(row).for_each(|(at, &x)| put(at, x));
@@ -49,7 +61,10 @@ pub(super) fn unsort(
 ) -> Result<()> {
     let shares = results.chunks_mut(8 * STRETCH).zip(places.chunks(8 * STRETCH));
     each_in_parallel(run, shares, |(results, places)| {
-        results.iter_mut().zip(places).for_each(|(result, &at)| *result = sorted[at as usize]);
+        for (row, (result, &at)) in results.iter_mut().zip(places).enumerate() {
+            fetch_ahead(sorted, places, row);
+            *result = sorted[at as usize];
+        }
         Ok(())
     })
     .map(drop)
