@@ -23,7 +23,7 @@ How = tuple[bool, bool] | None
 class Learner(abc.ABC):
     """Turns the caller's outcomes and keys into one native pass."""
 
-    __slots__ = ("_model", "_threads")
+    __slots__ = ()  # A predictor has a native base, so each subclass holds the two below.
 
     _model: Model
     _threads: int
@@ -121,7 +121,7 @@ class Once(Learner):
     A pass that says `how` to learn finds tails alone.
     """
 
-    __slots__ = ()
+    __slots__ = ("_model", "_threads")
 
     def __init__(self, model: Model, threads: int | None) -> None:
         self._model, self._threads = model, thread_count(threads)
@@ -133,7 +133,5 @@ class Once(Learner):
         native = (outcomes.model or self._model).native
         if how:
             native = native.tails_only(robust=how[0])
-        if groups is None:
-            _native.Predictor(native).feed(outcomes.native, self._threads, arrays)
-        else:
-            groups.native.feed(native, outcomes.native, self._threads, arrays)
+        grouped = None if groups is None else groups.native
+        _native.feed(native, outcomes.native, grouped, self._threads, arrays)

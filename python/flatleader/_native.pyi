@@ -2,6 +2,7 @@ from typing import Any, Literal, Protocol, Self, TypeAlias, final, type_check_on
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 __all__ = [
     "VERSION",
@@ -20,9 +21,11 @@ __all__ = [
     "Nml",
     "Predictor",
     "Selector",
+    "Stepper",
     "Summary",
     "arrow_column",
     "changes",
+    "feed",
     "form_name",
     "form_names",
     "keys_as_json",
@@ -59,6 +62,9 @@ _How: TypeAlias = tuple[bool, bool] | None
 _Totals: TypeAlias = tuple[int, int, int, float, float, float, dict[str, Any]]
 
 def arrow_column(capsule: object) -> ArrowColumn | None: ...
+def feed(
+    model: Model, values: _Rows, groups: Groups | None, threads: int, arrays: _Outputs
+) -> None: ...
 def read_floats(values: _Values, start: int, stop: int) -> NDArray[np.float64]: ...
 
 @final
@@ -133,6 +139,22 @@ class Nml:
     def complexity(self, n: int) -> float: ...
     def codelength(self, predictor: Predictor) -> float: ...
 
+@disjoint_base
+class Stepper:
+    def __new__(cls, *_args: Any, **_keywords: Any) -> Self: ...
+    def _aim(self, state: Predictor | Keyed | None) -> None: ...
+    def update(
+        self,
+        x: Any,
+        by: Any = None,
+        *,
+        exposure: Any = None,
+        trials: Any = None,
+        covariates: Any = None,
+        time: Any = None,
+    ) -> Any:
+        """Learn one outcome or a chunk, and return the loss or the losses (NaN in the warm-up)."""
+
 @final
 class Predictor:
     def __new__(cls, model: Model) -> Self: ...
@@ -143,7 +165,9 @@ class Predictor:
     def feed(
         self, values: _Rows, threads: int, arrays: _Outputs = None, how: _How = None
     ) -> None: ...
-    def bounds(self, lower: float, upper: float) -> tuple[float, float]: ...
+    def bounds(
+        self, lower: float, upper: float, inputs: list[tuple[str, list[float]]]
+    ) -> tuple[float, float]: ...
     def score(self) -> _Totals: ...
     @property
     def rows(self) -> int: ...
@@ -170,7 +194,6 @@ class Groups:
     def rows(self) -> int: ...
     def first_rows(self) -> NDArray[np.intp]: ...
     def codes(self) -> NDArray[np.uint32]: ...
-    def feed(self, model: Model, values: _Rows, threads: int, arrays: _Outputs) -> None: ...
     def forecast(
         self, model: Model, values: Any, horizon: Horizon, threads: int
     ) -> list[NDArray[np.float64]]: ...

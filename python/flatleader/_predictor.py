@@ -9,14 +9,14 @@ from typing import Any, Self, Unpack
 from flatleader import _native, _tails
 from flatleader._checkpoint import Checkpoint
 from flatleader._design import PLAIN, Inputs
-from flatleader._forecast import Forecast
+from flatleader._forecast import Forecast, Given
 from flatleader._forecasts import Forecasts
 from flatleader._horizon import QUANTILES, Request
 from flatleader._input import Column, one_row, read_inputs, single
 from flatleader._input.keys import Grouping, as_column, group, lasting
 from flatleader._input.keys.spellings import Shared, with_metadata
 from flatleader._learner import Arrays, How, Learner
-from flatleader._model import Model, Options, model, thread_count
+from flatleader._model import Model, Options, model, probability, thread_count
 from flatleader._score import Score
 from flatleader._summary import Continuation, Summary
 from flatleader._table import Table
@@ -27,7 +27,7 @@ _HAS_NO_KEYS = "this predictor has learnt one series without keys"
 _FIRST_ROWS = threading.RLock()
 
 
-class Predictor(Learner, Checkpoint):
+class Predictor(_native.Stepper, Learner, Checkpoint):
     """Forecasts, scores and learns a series in constant memory, a value or a chunk at a time.
 
     If its first update has `by`, it keeps one series for each key, and every update needs `by`.
@@ -41,7 +41,7 @@ class Predictor(Learner, Checkpoint):
     """
 
     __module__ = "flatleader"
-    __slots__ = ("_is_keyed", "_keyed", "_native", "_shared")
+    __slots__ = ("_is_keyed", "_keyed", "_model", "_native", "_shared", "_threads")
     __iter__ = None  # Otherwise Python would iterate by trying the keys 0, 1, …
 
     def __init__(
@@ -54,6 +54,7 @@ class Predictor(Learner, Checkpoint):
     ) -> Self:
         # Both exist from the start, so that threads need not race to make one.
         self._model, self._threads = model, threads
+        self._aim(None)
         self._shared: Shared | None = None
         self._is_keyed = isinstance(state, _native.Keyed)
         self._keyed = state if isinstance(state, _native.Keyed) else _native.Keyed(model.native)
@@ -63,7 +64,7 @@ class Predictor(Learner, Checkpoint):
         return self
 
     def _like(self, state: _native.Predictor | _native.Keyed) -> Self:
-        twin = object.__new__(type(self))._hold(self._model, self._threads, state)
+        twin = self.__new__(type(self))._hold(self._model, self._threads, state)
         twin._shared = self._shared if isinstance(state, _native.Keyed) == self._is_keyed else None
         return twin
 
@@ -109,26 +110,25 @@ class Predictor(Learner, Checkpoint):
             return Table({"key": as_column(keys), **self._model.design.name_columns(totals)})
         return Score.of(self._model, self._native)
 
-    def update(self, x: Any, by: Any = None, **inputs: Unpack[Inputs]) -> Any:
-        """Learn one outcome or a chunk, and return the loss or the losses (NaN in the warm-up).
-
-        `by` holds the key of each outcome. Each key has a series of its own, from call to call.
-        `exposure`, `trials` and `covariates` hold a value for each: see `score`.
-        """
-        number = x if type(x) is float and self._model.codes is None else single(x, self._model)
-        if number is not None and not inputs and self._model.design is PLAIN:
-            if by is None and not self._is_keyed:
-                return self._native.step(number)
-            if self._is_keyed and isinstance(by, str | int):
-                return self._keyed.step(self._shared.key(by) if self._shared else by, number)
-        elif (
-            number is not None
-            and by is None
-            and not self._is_keyed
-            and (row := one_row(inputs, self._model.design))
-        ):
-            return self._native.step_given(number, *row)
-        return self._per_row(x, "losses", by, inputs)
+    def _update(self, x: Any, by: Any, inputs: dict[str, Any]) -> Any:
+        """What the native `update` cannot do itself. After one plain number, it can do the next."""
+        model = self._model
+        number = x if type(x) is float and model.codes is None else single(x, model)
+        if number is None:
+            return self._per_row(x, "losses", by, inputs)
+        if inputs or model.design is not PLAIN:
+            if by is None and not self._is_keyed and (row := one_row(inputs, model.design)):
+                return self._native.step_given(number, *row)
+            return self._per_row(x, "losses", by, inputs)
+        if by is None and not self._is_keyed:
+            loss = self._native.step(number)
+        elif self._is_keyed and isinstance(by, str | int):
+            loss = self._keyed.step(self._spelt(by), number)
+        else:
+            return self._per_row(x, "losses", by, inputs)
+        if model.codes is None and not self._shared:
+            self._aim(self._state())
+        return loss
 
     def _is_fresh(self) -> bool:
         return not (len(self._keyed) if self._is_keyed else self._native.rows)
@@ -143,7 +143,7 @@ class Predictor(Learner, Checkpoint):
                 if chosen.design == self._model.design
                 else own.with_levels(chosen.native)
             )
-        twin = object.__new__(type(self))._hold(chosen, self._threads, state)
+        twin = self.__new__(type(self))._hold(chosen, self._threads, state)
         twin._shared = self._shared
         return twin
 
@@ -173,9 +173,13 @@ class Predictor(Learner, Checkpoint):
         If its rows have `exposure`, `trials` or `covariates`, pass those of the next one.
         Its `time` is by default the usual step after the last.
         """
-        state = self._single("use predictor[key].predictive()")
+        return Forecast(*self._next("use predictor[key].predictive()", inputs))
+
+    def _next(self, advice: str, inputs: Inputs) -> tuple[Model, _native.Predictor, Given]:
+        """The model and the state for a next row with these inputs, and their numbers."""
+        state = self._single(advice)
         if not inputs and self._model.design is PLAIN:
-            return Forecast(self._model, state)
+            return self._model, state, []
         known = None if self._is_fresh() else self._model.design
         if known and inputs.get("time") is None:
             known = dataclasses.replace(known, time=None)
@@ -185,20 +189,21 @@ class Predictor(Learner, Checkpoint):
         given = [
             (name, _native.read_floats(own, 0, own.size).tolist()) for name, own in values.items()
         ]
-        return Forecast(
-            chosen, state if chosen is self._model else self._under(chosen)._native, given
-        )
+        return chosen, state if chosen is self._model else self._under(chosen)._native, given
 
-    def bounds(self, alpha: float, side: _tails.Side = "both") -> tuple[float, float]:
+    def bounds(
+        self, alpha: float, side: _tails.Side = "both", **inputs: Unpack[Inputs]
+    ) -> tuple[float, float]:
         """The range of next outcomes to which `watch` would give a tail of at least `alpha`.
 
         A side that is not watched has the end of the support. Both are NaN in the warm-up.
+        `inputs` are those of the next row, as for `predictive`.
         """
         wanted = _tails.needed(side, self._model)
-        if not 0 < alpha < 1:
-            raise ValueError(f"alpha must lie between 0 and 1, not {alpha}")
-        tails = (alpha / len(wanted) * (name in wanted) for name in ("lower_tails", "upper_tails"))
-        return self._single("use predictor[key].bounds(alpha)").bounds(*tails)
+        share = probability("alpha", alpha) / len(wanted)
+        lower, upper = (share * (name in wanted) for name in ("lower_tails", "upper_tails"))
+        _, state, given = self._next("use predictor[key].bounds(alpha)", inputs)
+        return state.bounds(lower, upper, given)
 
     def forecast(
         self,
@@ -259,7 +264,7 @@ class Predictor(Learner, Checkpoint):
     @classmethod
     def from_json(cls, text: str, *, threads: int | None = None) -> Self:
         native, state = _native.load_predictor(text)
-        loaded = object.__new__(cls)._hold(Model.of(native), thread_count(threads), state)
+        loaded = cls.__new__(cls)._hold(Model.of(native), thread_count(threads), state)
         return loaded._saved_as(text)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -34,7 +34,7 @@ class Stream(Checkpoint):
     _predictor: Predictor
 
     def _hold(self, model: Model, threads: int | None, state: Any = None) -> Self:
-        self._predictor = object.__new__(Predictor)._hold(model, thread_count(threads), state)
+        self._predictor = Predictor.__new__(Predictor)._hold(model, thread_count(threads), state)
         return self
 
     def _like(self, predictor: Predictor) -> Self:

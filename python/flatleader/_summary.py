@@ -100,7 +100,7 @@ class Continuation(Learner, Checkpoint):
     """
 
     __module__ = "flatleader"
-    __slots__ = ("_native",)
+    __slots__ = ("_model", "_native", "_threads")
 
     def __init__(self, native: _native.Continuation, threads: int | None = None) -> None:
         self._model, self._threads = Model.of(native.model), thread_count(threads)

@@ -29,6 +29,19 @@ impl<T> Guarded<T> {
         Self(Mutex::new(value))
     }
 
+    /// As [`with`](Self::with), for an action that runs no Python code, and so cannot come back.
+    #[inline]
+    pub fn briefly<R>(
+        &self,
+        py: Python<'_>,
+        act: impl FnOnce(&mut T) -> PyResult<R>,
+    ) -> PyResult<R> {
+        if let Ok(mut value) = self.0.try_lock() {
+            return act(&mut value);
+        }
+        self.with(py, act)
+    }
+
     pub fn with<R>(&self, py: Python<'_>, act: impl FnOnce(&mut T) -> PyResult<R>) -> PyResult<R> {
         let address = std::ptr::from_ref(self).addr();
         if !HELD.with_borrow_mut(|held| {

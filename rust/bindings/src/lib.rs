@@ -14,9 +14,11 @@ mod keys;
 mod model;
 mod monitor;
 mod nml;
+mod once;
 mod predictor;
 mod results;
 mod selector;
+mod stepper;
 
 use pyo3::prelude::*;
 
@@ -45,9 +47,13 @@ mod _native {
     #[pymodule_export]
     use super::nml::Nml;
     #[pymodule_export]
+    use super::once::feed;
+    #[pymodule_export]
     use super::predictor::Predictor;
     #[pymodule_export]
     use super::selector::Selector;
+    #[pymodule_export]
+    use super::stepper::Stepper;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,7 +3,7 @@
 use flatleader::{Checkpoint, Input, Outputs, Rows, Run};
 use pyo3::prelude::*;
 
-use crate::call::{How, OutputArrays, outputs, over_column, over_rows, watch};
+use crate::call::{How, OutputArrays, input_named, outputs, over_column, over_rows, watch};
 use crate::errors::OrRaise;
 use crate::guarded::Guarded;
 use crate::horizon::{Horizon, Table, table};
@@ -22,8 +22,9 @@ impl Predictor {
         Self(Guarded::new(model.0.predictor()))
     }
 
-    fn step(&self, py: Python<'_>, x: f64) -> PyResult<f64> {
-        self.0.with(py, |predictor| predictor.update(x).or_raise())
+    #[inline]
+    pub fn step(&self, py: Python<'_>, x: f64) -> PyResult<f64> {
+        self.0.briefly(py, |predictor| predictor.update(x).or_raise())
     }
 
     /// As `step`, for a row with inputs.
@@ -71,8 +72,19 @@ impl Predictor {
         })
     }
 
-    fn bounds(&self, py: Python<'_>, lower: f64, upper: f64) -> PyResult<(f64, f64)> {
-        self.0.with(py, |predictor| predictor.bounds(lower, upper).map(Into::into).or_raise())
+    fn bounds(
+        &self,
+        py: Python<'_>,
+        lower: f64,
+        upper: f64,
+        inputs: Vec<(String, Vec<f64>)>,
+    ) -> PyResult<(f64, f64)> {
+        let named =
+            inputs.iter().map(|(name, values)| Ok((input_named(name.clone())?, &values[..])));
+        let inputs = named.collect::<PyResult<Vec<_>>>()?;
+        self.0.with(py, |predictor| {
+            predictor.bounds_given(lower, upper, &inputs).map(Into::into).or_raise()
+        })
     }
 
     fn forecast<'py>(&self, py: Python<'py>, horizon: &Horizon) -> PyResult<Table<'py>> {

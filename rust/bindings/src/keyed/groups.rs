@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use super::bytes::Text;
-use crate::call::{OutputArrays, outputs, over_column, over_rows};
+use crate::call::{over_column, over_rows};
 use crate::horizon::{Horizon, Table, table};
 use crate::keys::{Keys, key};
 use crate::model::Model;
@@ -88,17 +88,6 @@ impl Groups {
         PyArray1::from_vec(py, self.0.codes())
     }
 
-    /// Writes the per-row results of a fresh series for each group.
-    fn feed(
-        &self,
-        model: &Model,
-        values: &Bound<'_, PyAny>,
-        threads: usize,
-        mut arrays: OutputArrays<'_>,
-    ) -> PyResult<()> {
-        self.bank(model, values, threads, outputs(&mut arrays)).map(drop)
-    }
-
     /// The forecasts of a fresh series for each group.
     fn forecast<'py>(
         &self,
@@ -121,24 +110,12 @@ impl Groups {
         threads: usize,
         with_parameters: bool,
     ) -> PyResult<Columns<'py>> {
-        let bank = self.bank(model, values, threads, flatleader::Outputs::default())?;
-        columns(values.py(), &bank, threads, with_parameters)
-    }
-}
-
-impl Groups {
-    fn bank(
-        &self,
-        model: &Model,
-        values: &Bound<'_, PyAny>,
-        threads: usize,
-        outputs: flatleader::Outputs<'_>,
-    ) -> PyResult<Bank> {
         let mut bank = Bank::new(model.0.clone());
         over_column(values, threads, |rows, run| {
-            bank.feed(Batch { rows, groups: &self.0, series: None, run }, outputs)
+            let batch = Batch { rows, groups: &self.0, series: None, run };
+            bank.feed(batch, flatleader::Outputs::default())
         })?;
-        Ok(bank)
+        columns(values.py(), &bank, threads, with_parameters)
     }
 }
 

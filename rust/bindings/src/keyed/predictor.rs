@@ -27,9 +27,9 @@ impl Keyed {
         Self(Guarded::new(flatleader::Keyed::new(model.0.clone())))
     }
 
-    fn step(&self, object: &Bound<'_, PyAny>, x: f64) -> PyResult<f64> {
+    pub fn step(&self, object: &Bound<'_, PyAny>, x: f64) -> PyResult<f64> {
         let key = key(object)?;
-        self.0.with(object.py(), |keyed| keyed.update(&key, x).or_raise())
+        self.0.briefly(object.py(), |keyed| keyed.update(&key, x).or_raise())
     }
 
     fn feed(
