@@ -86,6 +86,11 @@ class Case:
             if self.names:
                 yield {"x": frame[used]} | self.names | self.settings
 
+    def in_containers(self, function, **asked):
+        return {
+            f"container {n}": function(**asked, **own) for n, own in enumerate(self.containers())
+        }
+
     def streamed(self, stream, update):
         """The result of each chunk, and the stream, which is saved and loaded between them."""
         results = []
@@ -148,6 +153,7 @@ def test_losses(case, cli):
         "dask": fl.dask.losses(family=case.family, **case.lazy()).compute(),
         "command": case.command(cli, "score", "-f", case.family)["loss"],
     }
+    ways |= case.in_containers(fl.losses, family=case.family)
     check(fl.losses(family=case.family, **case.whole()), ways)
 
 
@@ -165,9 +171,10 @@ def test_tails(case, cli):
     check(expected, ways)
 
 
-@cases(FAMILIES, {"season": CLOCKS["season"]})
+@cases(FAMILIES, CLOCKS)
 def test_evidence(case, cli):
-    asked = {"against": "poisson", "using": "auto"} if case.settings else {"against": case.family}
+    is_adaptive = case.family == "auto"
+    asked = {"against": "poisson", "using": "auto"} if is_adaptive else {"against": case.family}
     stream = fl.Evidence(**asked, **case.settings)
     options = [word for name, value in asked.items() for word in (f"--{name}", value)]
     ways = {
@@ -176,7 +183,34 @@ def test_evidence(case, cli):
         "dask": fl.dask.evidence(**asked, **case.lazy()).compute(),
         "command": case.command(cli, "evidence", *options)["log_e"],
     }
+    ways |= case.in_containers(fl.evidence, **asked)
     check(fl.evidence(**asked, **case.whole()), ways)
+
+
+@cases(PLAIN_AND_SIZES)
+def test_confidence_sequence(case, cli):
+    stream = fl.ConfidenceSequence(case.family)
+    ways = {
+        "stream": np.hstack(case.streamed(stream, lambda own, rows: own.update(**rows)[1])[0]),
+        "polars": case.expression("confidence_sequence", case.family).struct["upper"],
+        "dask": fl.dask.confidence_sequence(family=case.family, **case.lazy())[1].compute(),
+        "command": case.command(cli, "confidence", "-f", case.family)["upper"],
+    }
+    ways |= case.in_containers(lambda **own: fl.confidence_sequence(family=case.family, **own)[1])
+    check(fl.confidence_sequence(family=case.family, **case.whole())[1], ways)
+
+
+@cases(FAMILIES, CLOCKS)
+def test_bounds_are_where_the_tails_alert(case):
+    stream, last = fl.Predictor(case.family, **case.settings), len(case.frame) - 1
+    stream.watch(**case.arrays(slice(last)))
+    stream, given = stream["c"] if stream.is_keyed else stream, case.arrays(slice(last, None))
+    given = {key: own for key, own in given.items() if key not in ("x", "by")}
+    _, upper = stream.bounds(1e-3, "upper", **given)
+    inside, outside = (
+        stream.watch([x], side="upper", learn=False, **given)[1] for x in (upper, upper + 1)
+    )
+    assert outside < np.log(1e-3) <= inside
 
 
 @cases(PLAIN_AND_SIZES)

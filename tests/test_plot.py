@@ -102,3 +102,26 @@ def test_times_given_as_text_stay_text_and_are_few(draw, ax):
     draw(np.arange(200) % 7, "poisson", time=[f"${row}_^$" for row in range(200)], ax=ax)
     ax.figure.draw_without_rendering()  # As mathematics, these would not parse.
     assert 2 < len(ax.get_xticklabels()) < 10
+
+
+@pytest.mark.parametrize("keyword", ["exposure", "trials", "covariates"])
+def test_the_band_follows_what_is_known_of_each_row(keyword, ax):
+    size = pd.Series(np.tile([50, 5000], 30), index=np.arange(60)[::-1])
+    x = pd.Series(np.random.default_rng(6).binomial(size, 0.1), index=size.index)
+    given = {"size": np.log(size)} if keyword == "covariates" else size
+    plot.stream(x, "binomial" if keyword == "trials" else "poisson", ax=ax, **{keyword: given})
+    [band] = ax.collections[1].get_paths()
+    assert band.contains_points([(56, 5), (57, 500)]).all()
+    assert not band.contains_points([(56, 20), (57, 400)]).any()
+
+
+def test_a_heavy_tailed_band_does_not_flatten_the_outcomes(ax):
+    x = np.random.default_rng(7).lognormal(0, 1.5, 150)
+    plot.stream(x, "lognormal", alert=1e-9, ax=ax)
+    assert x.max() < ax.get_ylim()[1] < 3 * x.max()
+
+
+@pytest.mark.parametrize("draw", [plot.stream, plot.evidence, plot.confidence_sequence])
+def test_keys_are_not_drawn_as_one_line(draw, ax):
+    with pytest.raises(TypeError, match="pass the rows of one key"):
+        draw([1, 2], "poisson", by=["a", "b"], ax=ax)

@@ -1,17 +1,18 @@
 """Pictures of a stream over time. They need the extra `plot`, and return their Matplotlib axes."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flatleader import _evidence, _scoring
+from flatleader._design import split
 from flatleader._display.axes import shorten_dates
 from flatleader._errors import require
 from flatleader._input import column
 from flatleader._input.times import Times, read_times
-from flatleader._model import Options, model
+from flatleader._model import model, probability
 from flatleader._predictor import Predictor
 from flatleader._tails import Side
 from flatleader.families import Auto, Family, FamilyLike, resolve
@@ -30,14 +31,14 @@ _INNER_BAND = 0.9
 
 def stream(
     x: Any,
-    family: FamilyLike,
+    family: FamilyLike = "auto",
     *,
     alert: float = 1e-4,
     side: Side = "both",
     robust: bool = True,
     time: Any = None,
     ax: "Axes | None" = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> "Axes":
     """Draw the outcomes within their forecast bands, and mark the alerts.
 
@@ -53,29 +54,29 @@ def stream(
         time: The horizontal position of each row, such as its date. By default, its number.
             "auto" also follows it, as in `tails`.
         ax: The axes to draw on; new ones by default.
-        **options: `strategy`, `start`, `warmup` and `half_life`.
+        **options: The other keywords of `tails`, but for `by`.
     """
-    _check_probability("alert", alert)
+    probability("alert", alert)
+    inputs: dict[str, Any] = {**split(_of_one_series(options))}
     own = model(family, **options)
     own.native.check_ordered()
     values = column(x, own).floats()
-    clock = (
-        read_times(time, len(values)) if time is not None and isinstance(own.family, Auto) else None
-    )
-    tails = _scoring.tails(values, family, side, robust=robust, time=clock, **options)
+    if time is not None and isinstance(own.family, Auto):
+        inputs["time"] = read_times(time, len(values))
+    tails = _scoring.tails(values, family, side, robust=robust, **inputs, **options)
     alerts = np.flatnonzero(tails <= alert)
     times, ax = _times(time, len(values)), _axes(ax, time)
 
-    rows = np.union1d(_thinned(np.flatnonzero(~np.isnan(values))), _thinned(alerts))
+    rows = np.union1d(_thinned(np.flatnonzero(~np.isnan(tails))), _thinned(alerts))
     levels: list[tuple[float, Side]] = [(alert, side), (1 - _INNER_BAND, "both")]
-    bands = _bands(values, rows, levels, Predictor(family, **options), robust, clock)
+    bands = _bands(values, rows, levels, Predictor(family, **options), robust, inputs)
     if own.family.name == "von_mises":
         values, bands = _onto_one_turn(values, bands)
 
     ax.plot(times, values, ".", color="0.25", markersize=4 if len(values) < 500 else 1.5, zorder=3)
     label = f"{len(alerts):,} alert{'s' * (len(alerts) != 1)}"
     ax.plot(times[alerts], values[alerts], "o", color="C3", mfc="none", label=label, zorder=4)
-    low, high = _fix_height(ax, np.concatenate([values, np.ravel(_typical(bands))]))
+    low, high = _fix_height(ax, _in_view(values, bands))
     labels = (f"all but {alert:g} of the forecast", f"{_INNER_BAND:.0%} of it")
     for edges, label, alpha in zip((bands[:2], bands[2:]), labels, (0.15, 0.3), strict=True):
         shade: Any = {"color": "C0", "alpha": alpha, "linewidth": 0, "step": "mid"}
@@ -93,16 +94,18 @@ def evidence(
     alpha: float = 0.05,
     time: Any = None,
     ax: "Axes | None" = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> "Axes":
     """Draw the running log e-value against one family or several, and where it refutes each.
 
     A family is refuted at level `alpha` once its line reaches log(1/alpha). `time` and `ax` are as
     for `stream`, and the other arguments as for `flatleader.evidence`.
     """
-    _check_probability("alpha", alpha)
+    probability("alpha", alpha)
     families = [against] if isinstance(against, str | Family) else list(against)
-    paths = [_array(_evidence.evidence(x, family, using, **options)) for family in families]
+    clock = {"time": time} if using is not None and isinstance(resolve(using), Auto) else {}
+    keywords = _of_one_series(options) | clock
+    paths = [_array(_evidence.evidence(x, family, using, **keywords)) for family in families]
     if not paths:
         raise ValueError("give at least one family to weigh the evidence against")
     times, ax, threshold = _times(time, len(paths[0])), _axes(ax, time), -np.log(alpha)
@@ -130,14 +133,16 @@ def confidence_sequence(
     time: Any = None,
     ax: "Axes | None" = None,
     label: str | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> "Axes":
     """Draw the bounds of `flatleader.confidence_sequence`. `time` and `ax` are as for `stream`.
 
     Several can share their axes. `label` names this one in the legend; by default that is the
     name of the column, or of the family.
     """
-    found = _evidence.confidence_sequence(x, family, level, bounds=bounds, **options)
+    found = _evidence.confidence_sequence(
+        x, family, level, bounds=bounds, **_of_one_series(options)
+    )
     ends = np.array([*map(_array, found)])
     times, ax = _times(time, ends.shape[1]), _axes(ax, time)
     rows = _thinned(np.flatnonzero(~np.isnan(ends[0])))
@@ -149,7 +154,8 @@ def confidence_sequence(
     name = getattr(x, "name", None)
     label = label or (name if name and isinstance(name, str) else own)
     ax.fill_between(times[rows], *edges, alpha=0.3, label=_unused(ax, f"{label}, {100 * level:g}%"))
-    title = f"Mean of {own}, bounded at all times at once"
+    is_rate = any(options.get(size) is not None for size in ("exposure", "trials"))
+    title = f"{'Rate' if is_rate else 'Mean'} of {own}, bounded at all times at once"
     is_same = ax.get_title("left") in ("", title)
     return _finish(ax, title if is_same else "Means, bounded at all times at once")
 
@@ -160,9 +166,10 @@ def _unused(ax: "Axes", label: str) -> str:
     return next(one for one in (label, *numbered) if one not in taken)
 
 
-def _check_probability(name: str, value: float) -> None:
-    if not 0 < value < 1:
-        raise ValueError(f"{name} must lie between 0 and 1, not {value}")
+def _of_one_series(options: Any) -> Any:
+    if "by" in options:
+        raise TypeError("a picture shows one series, so it takes no by: pass the rows of one key")
+    return options
 
 
 def _array(results: Any) -> _Floats:
@@ -200,15 +207,38 @@ def _bands(
     levels: list[tuple[float, Side]],
     predictor: Predictor,
     robust: bool,
-    clock: Times | None,
+    inputs: dict[str, Any],
 ) -> _Floats:
     """For each level, the lower and the upper bound on each of these rows; NaN in the warm-up."""
     edges, learnt = np.empty((2 * len(levels), len(rows))), 0
     for place, row in enumerate(rows):
-        predictor.watch(values[learnt:row], robust=robust, time=clock and clock.part(learnt, row))
-        edges[:, place] = [edge for level in levels for edge in predictor.bounds(*level)]
+        predictor.watch(values[learnt:row], robust=robust, **_rows_of(inputs, learnt, row))
+        given = _rows_of(inputs, row, row + 1)
+        edges[:, place] = [edge for level in levels for edge in predictor.bounds(*level, **given)]
         learnt = row
     return edges
+
+
+def _rows_of(inputs: dict[str, Any], start: int, stop: int) -> dict[str, Any]:
+    """These rows of each input. One number stands for every row."""
+
+    def part(data: Any) -> Any:
+        if isinstance(data, Times):
+            return data.part(start, stop)
+        if isinstance(data, Mapping):
+            return {name: part(own) for name, own in data.items()}
+        return data if np.isscalar(data) else getattr(data, "iloc", data)[start:stop]
+
+    return {name: part(data) for name, data in inputs.items() if data is not None}
+
+
+def _in_view(values: _Floats, bands: _Floats) -> _Floats:
+    """The outcomes and the bands, less an outer band so wide that it would flatten the rest."""
+    near = np.concatenate([values[np.isfinite(values)], np.ravel(_typical(bands[2:]))])
+    if not len(near):
+        return near
+    room = np.ptp(near) or np.inf
+    return np.append(near, np.clip(_typical(bands[:2]), near.min() - room, near.max() + room))
 
 
 def _onto_one_turn(angles: _Floats, bands: _Floats) -> tuple[_Floats, _Floats]:

@@ -217,10 +217,11 @@ def confidence_sequence(
     **keywords: Any,
 ) -> tuple[Any, Any]:
     """The `(lower, upper)` bounds, each in the form of `losses`. The partitions run in turn."""
+    inputs = settled(x, split(keywords))
     fresh = ConfidenceSequence(family, level, threads=threads, **keywords)
     job = Job(fresh, None, copy.copy, _update, by is not None)
     lower, upper = (PerRow(functools.partial(_bound, end), needs_totals=True) for end in (0, 1))
-    return _run(x, by, order_by, job, lower), _run(x, by, order_by, job, upper)
+    return _run(x, by, order_by, job, lower, inputs), _run(x, by, order_by, job, upper, inputs)
 
 
 def compare(
@@ -309,7 +310,7 @@ def _select_part(selector: Selector, part: Part) -> None:
 
 
 def _bound(end: int, sequence: ConfidenceSequence, part: Part) -> Any:
-    return sequence.update(part.x, part.by)[end]
+    return sequence.update(part.x, part.by, **part.inputs)[end]
 
 
 def _compared(name: str, comparison: Comparison, part: Part) -> Any:

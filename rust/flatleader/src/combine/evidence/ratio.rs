@@ -230,7 +230,11 @@ impl Forecaster for Ratio {
     }
 
     fn takes(&self, input: Input) -> bool {
-        self.bounds.is_none() && self.rivals.takes(input) && self.family.forecaster.takes(input)
+        // A rival may follow the clock, of which the family knows nothing.
+        let is_time = matches!(input, Input::Time | Input::UtcOffset);
+        self.bounds.is_none()
+            && self.rivals.takes(input)
+            && (is_time || self.family.forecaster.takes(input))
     }
 
     fn outputs(&self) -> &[&'static str] {
