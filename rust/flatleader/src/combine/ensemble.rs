@@ -76,6 +76,12 @@ impl Ensemble {
         (flag == 0.0).then_some((&**member, own))
     }
 
+    /// A member, and where its own state lies.
+    pub fn member(&self, index: usize) -> (&dyn Forecaster, Range<usize>) {
+        let (member, range) = &self.members[index];
+        (&**member, range.start + 1..range.end)
+    }
+
     /// The members that are still in, with their own states.
     pub fn live<'a>(
         &'a self,

@@ -1,5 +1,11 @@
 //! A parameter that a mixture covers with a geometric grid, and its best value between the points.
 
+use std::f64::consts::SQRT_2;
+
+/// The values of r that the negative binomial mixes where r is unknown: 6·10⁻⁵ to 1.5·10⁶.
+pub(super) const DISPERSIONS: Grid =
+    Grid { name: "r", first: 1.0 / 16384.0, ratio: SQRT_2, points: 70 };
+
 /// The points that the interpolating polynomial passes through.
 const SPAN: usize = 13;
 

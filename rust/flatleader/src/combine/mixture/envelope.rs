@@ -6,34 +6,54 @@ use std::sync::Arc;
 use rand::RngCore;
 
 use super::Mixture;
-use super::weights::{Weights, tail_factors};
+use super::weights::tail_factors;
 use crate::data::rows::Chunk;
 use crate::data::score::Parameter;
-use crate::engine::forecast::{Forecast, Law};
+use crate::engine::forecast::{Forecast, Law, Laws};
 use crate::engine::{Forecaster, Watchable, state};
 use crate::error::Result;
 use crate::family::Overdispersed;
 use crate::math::tails::Tails;
 
 /// Each member's forecast, and its log factor. Only the tails mean anything.
-pub(super) struct Envelope<'a>(Vec<(f64, Forecast<'a>)>);
+struct Envelope<'a>(Vec<(f64, Forecast<'a>)>);
 
 impl Mixture {
-    pub(super) fn envelope<'a>(
+    /// The forecast, given the members' log weights and the state of each that is still in.
+    pub(super) fn weighed<'a>(
         &'a self,
-        state: &'a [f64],
+        log_weights: &[f64],
+        own: impl Fn(usize) -> Option<&'a [f64]>,
         given: &Chunk<'_>,
-        allowance: f64,
-    ) -> Result<Envelope<'a>> {
-        let (log_weights, _) = Weights::of(&self.scores(state)?).log_shares(0.0);
-        let factors =
-            tail_factors(&log_weights[..self.ensemble.len()], allowance, self.grid.is_some());
-        let each = factors.enumerate().filter_map(|(index, factor)| {
-            let (member, own) = self.ensemble.get(index, state).filter(|_| factor.is_finite())?;
-            let laws = member.predicting()?.laws_at(own, given);
-            Some(laws.map(|laws| (factor, Forecast::new(member.description(), laws))))
-        });
-        each.collect::<Result<_>>().map(Envelope)
+    ) -> Result<Laws<'a>> {
+        let log_weights = &log_weights[..self.ensemble.len()];
+        let factors = match self.allowance {
+            Some(allowance) => tail_factors(log_weights, allowance, self.grid.is_some()).collect(),
+            None => log_weights.to_vec(),
+        };
+        let (mut laws, mut envelope) = (Laws::new(), Vec::new());
+        for (index, (member, factor)) in self.ensemble.members().zip(factors).enumerate() {
+            let Some((predict, own)) = member.predicting().zip(own(index)) else { continue };
+            if self.allowance.is_none() {
+                let each = predict.laws_at(own, given)?.into_iter();
+                laws.extend(each.map(|(weight, law)| (weight + factor, law)));
+            } else if factor.is_finite() {
+                let forecast = Forecast::new(member.description(), predict.laws_at(own, given)?);
+                envelope.push((factor, forecast));
+            }
+        }
+        Ok(if self.allowance.is_some() { vec![(0.0, Box::new(Envelope(envelope)))] } else { laws })
+    }
+
+    /// This mixture with its members' judges, which have their losses too.
+    pub(super) fn judged(&self) -> Self {
+        let ensemble = self
+            .ensemble
+            .map(|member| member.watchable().map_or_else(|| member.clone(), |own| own.judge(true)));
+        let rivals = if self.grid.is_some() { 2 } else { ensemble.len().max(2) - 1 };
+        let (about, allowance) =
+            (self.about.clone(), self.is_calibrated().then_some(16.0 * rivals as f64));
+        Self { about, ensemble, grid: self.grid, moments: None, allowance }
     }
 
     fn watched<'a>(
@@ -86,13 +106,7 @@ impl Watchable for Mixture {
         if let Some(moments) = self.moments.as_ref().filter(|_| !with_losses) {
             return moments.clone();
         }
-        let ensemble = self
-            .ensemble
-            .map(|member| member.watchable().map_or_else(|| member.clone(), |own| own.judge(true)));
-        let rivals = if self.grid.is_some() { 2 } else { ensemble.len().max(2) - 1 };
-        let (about, allowance) =
-            (self.about.clone(), self.is_calibrated().then_some(16.0 * rivals as f64));
-        Arc::new(Self { about, ensemble, grid: self.grid, moments: None, allowance })
+        Arc::new(self.judged())
     }
 
     fn brief(&self, state: &[f64], judged: &mut [f64]) {

@@ -143,25 +143,7 @@ impl Predict for Mixture {
     }
 
     fn laws_at<'a>(&'a self, state: &'a [f64], given: &Chunk<'_>) -> Result<Laws<'a>> {
-        if let Some(allowance) = self.allowance {
-            return Ok(vec![(0.0, Box::new(self.envelope(state, given, allowance)?))]);
-        }
         let (log_weights, _) = Weights::of(&self.scores(state)?).log_shares(0.0);
-        let mut laws = Laws::new();
-        for (index, log_weight) in log_weights.into_iter().enumerate().take(self.ensemble.len()) {
-            let live = self.ensemble.get(index, state);
-            let Some((member, own)) =
-                live.and_then(|(member, own)| Some((member.predicting()?, own)))
-            else {
-                continue;
-            };
-            laws.extend(
-                member
-                    .laws_at(own, given)?
-                    .into_iter()
-                    .map(|(weight, law)| (weight + log_weight, law)),
-            );
-        }
-        Ok(laws)
+        self.weighed(&log_weights, |index| Some(self.ensemble.get(index, state)?.1), given)
     }
 }

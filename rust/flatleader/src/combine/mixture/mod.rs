@@ -2,6 +2,7 @@
 
 mod along;
 mod average;
+mod dispersion;
 mod envelope;
 mod forecaster;
 mod models;

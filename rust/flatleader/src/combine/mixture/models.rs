@@ -1,20 +1,17 @@
 //! The models that are mixtures.
 
-use std::f64::consts::SQRT_2;
 use std::sync::Arc;
 
 use super::Mixture;
+use super::dispersion::Dispersion;
 use crate::combine::Ensemble;
-use crate::combine::grid::Grid;
+use crate::combine::grid::{DISPERSIONS, Grid};
 use crate::data::rows::Input;
 use crate::engine::model::{Model, Spec};
 use crate::error::{Error, Result};
 use crate::family::{Description, NegativeBinomial, Outcomes, Overdispersed, Poisson, Space};
 use crate::method::options::Options;
-
-/// The values of r that [`Model::negative_binomial`] mixes: 6·10⁻⁵ to 1.5·10⁶.
-pub(super) const DISPERSIONS: Grid =
-    Grid { name: "r", first: 1.0 / 16384.0, ratio: SQRT_2, points: 70 };
+use crate::method::strategy::Strategy;
 
 impl Model {
     /// The average of these models' forecasts, each weighed by its record so far.
@@ -68,10 +65,16 @@ impl Model {
         let ensemble = Ensemble::new(members.into_iter().map(|model| model.forecaster))?;
         let mut mixture = Mixture::new(about, ensemble, Some(grid));
         // Moments know nothing of a strategy, a start or inputs.
-        let is_plain = options.strategy.is_none() && options.start.is_none();
-        if is_plain && !Input::ALL.into_iter().any(|input| mixture.ensemble.takes(input)) {
+        let has_inputs = Input::ALL.into_iter().any(|input| mixture.ensemble.takes(input));
+        let is_plain = options.start.is_none() && !has_inputs;
+        if is_plain && options.strategy.is_none() {
             let moments = Self::with(Overdispersed, options.clone())?.forecaster;
             mixture.moments = moments.watchable().map(|moments| moments.judge(false));
+        }
+        let is_flattened = options.strategy.unwrap_or_default() == Strategy::Flattened;
+        if is_plain && is_flattened && options.half_life.is_none() {
+            let warmup = options.warmup.unwrap_or(mixture.about.warmup).max(1) as f64;
+            return Ok(Self::of(Arc::new(Dispersion { general: mixture, warmup }), options));
         }
         Ok(Self::of(Arc::new(mixture), options))
     }

@@ -7,7 +7,7 @@ use crate::data::score::Score;
 use crate::engine::Pass;
 
 /// A weight this many nats behind is below the last digit, even if a hundred members have it.
-const NEGLIGIBLE: f64 = 45.0;
+pub(super) const NEGLIGIBLE: f64 = 45.0;
 /// With fewer rows or members, looking ahead costs more than it saves.
 const LEAST_ROWS: usize = 32;
 const LEAST_MEMBERS: usize = 8;

@@ -2,7 +2,7 @@
 //! function of r, whose form is known beyond both ends, so the other members follow from them.
 
 use super::Mixture;
-use super::models::DISPERSIONS;
+use crate::combine::grid::DISPERSIONS;
 use crate::family::univariate::Univariate;
 use crate::family::{NegativeBinomial, Poisson};
 

@@ -4,7 +4,11 @@
 //! Each bucket then keeps its weight, extremes, mean and variance. The buckets depend only on the
 //! set of values, so sketches merge, and the order of the rows changes nothing but rounding.
 
+mod tally;
+
 use serde::{Deserialize, Serialize};
+
+pub(crate) use self::tally::Extent;
 
 /// The most buckets, unless the values span more powers of two than this.
 const MOST_BUCKETS: usize = 2048;

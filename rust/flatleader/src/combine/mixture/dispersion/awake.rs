@@ -1,0 +1,156 @@
+//! The mixture's loss of each row of a steady stretch, from the members that are awake.
+//!
+//! Their weights are held as plain numbers across the lanes. A row multiplies them by the
+//! likelihoods of its count at the centre, which are found once, and by the [drift](super::drift).
+
+use std::ops::Range;
+
+use super::drift::{Drift, LONG, MEDIUM, MIDDLING, NEAR, SHORT, TILE, factors};
+use super::members::{Lags, MEMBERS, Members, ZEROS};
+use super::stretch::{Steady, Stretch};
+use super::table::Table;
+use crate::combine::mixture::sleep::NEGLIGIBLE;
+use crate::math::lanes::{Instructions, Kernel, Real, cursors};
+use crate::math::special::{Ratio, exp};
+
+/// No weight falls below this. What that adds to it is followed, as its error.
+const FLOOR: f64 = 1e-200;
+/// Up to here, these terms of its series are exp(−x).
+const SMALL: f64 = 1.0 / 128.0;
+const EXP_OF_MINUS: [f64; 7] = [1.0, -1.0, 0.5, -1.0 / 6.0, 1.0 / 24.0, -1.0 / 120.0, 1.0 / 720.0];
+
+/// Writes the loss of each row. False if the lead passes so far that plain numbers lose digits.
+pub(super) fn forecast(
+    stretch: &Stretch<'_>,
+    steady: &Steady,
+    Lags(lags): &Lags,
+    losses: &mut [f64],
+    on: Instructions,
+) -> bool {
+    let leader = (0..MEMBERS).min_by(|&a, &b| lags[a].total_cmp(&lags[b])).unwrap_or_default();
+    let awake = awake(steady, lags, leader, on);
+    let (mut weights, mut errors) = (ZEROS, ZEROS);
+    for (weight, member) in weights.iter_mut().zip(awake.clone()) {
+        *weight = (lags[leader] - lags[member]).exp().max(FLOOR);
+    }
+    errors.fill(FLOOR);
+    let shares = &steady.shares[awake.start..];
+    let mut table = Table::new(steady, awake, leader);
+    let mut drift = Drift::new(stretch.past, steady.centre.mean);
+    stretch.rows.chunks(TILE).zip(losses.chunks_mut(TILE)).all(|(rows, losses)| {
+        drift.advance(rows, on);
+        table.look_up(rows, losses, on);
+        let (weights, errors) = (&mut weights[..table.width], &mut errors[..table.width]);
+        on.run(Weigh { table: &table, drift: &drift, shares, weights, errors, losses })
+    })
+}
+
+/// The members that may come within reach of the leader anywhere in the stretch.
+fn awake(steady: &Steady, lags: &Members, leader: usize, on: Instructions) -> Range<usize> {
+    let gains = on.run(Gains(steady, leader));
+    // The tenth allows for a peak between nodes.
+    let is_awake =
+        |&member: &usize| lags[member] - lags[leader] <= 1.1 * gains[member] + NEGLIGIBLE;
+    let first = (0..leader).find(is_awake).unwrap_or(leader);
+    first..(leader..MEMBERS).rfind(is_awake).unwrap_or(leader) + 1
+}
+
+/// The most that each member can gain on a leader, over any rows of a stretch.
+struct Gains<'a>(&'a Steady, usize);
+
+impl Kernel for Gains<'_> {
+    type Output = Members;
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> Members {
+        let (Self(steady @ Steady { shares, sway, .. }, leader), mut most) = (self, ZEROS);
+        let mut gains = shares.map(|share| (share - shares[leader]).abs() * sway);
+        for node in &steady.nodes {
+            let mut losses = ZEROS;
+            steady.centre.add(node.x, node.gap, 1.0, &mut losses);
+            for at in (0..MEMBERS).step_by(T::LANES) {
+                let own =
+                    zero.load(&most[at..]).at_least(-zero.load(&losses[at..]) + losses[leader]);
+                (own * node.closes + zero.load(&gains[at..])).store(&mut gains[at..]);
+                (own * f64::from(node.closes == 0.0)).store(&mut most[at..]);
+            }
+        }
+        gains
+    }
+}
+
+/// Carries the weights through a tile, and turns the leader's losses into the mixture's.
+struct Weigh<'a> {
+    table: &'a Table<'a>,
+    drift: &'a Drift,
+    shares: &'a [f64],
+    weights: &'a mut [f64],
+    errors: &'a mut [f64],
+    losses: &'a mut [f64],
+}
+
+impl Weigh<'_> {
+    /// Adds the weights after each row to `sums`, and returns the greatest error in any.
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "adaptors may be left as calls in this loop")]
+    fn carry<T: Real, const TERMS: usize, const IS_SMALL: bool>(
+        &mut self,
+        zero: T,
+        sums: &mut [T],
+    ) -> f64 {
+        let (table, drift, floor, mut worst) = (self.table, self.drift, zero.splat(FLOOR), zero);
+        let (rows, width) = (sums.len().min(TILE), table.width);
+        for at in (0..table.awake.len()).step_by(T::LANES) {
+            let factors = factors::<T, TERMS>(zero.load(&self.shares[at..]));
+            let likelihoods = &table.likelihoods[at..];
+            let mut weight = zero.load(&self.weights[at..]);
+            let mut error = zero.load(&self.errors[at..]);
+            for row in 0..rows {
+                let mut moved = factors[0] * drift.terms[0][row];
+                for k in 1..TERMS {
+                    moved = factors[k].fma(zero.splat(drift.terms[k][row]), moved);
+                }
+                let kept = if IS_SMALL { moved.polynomial(&EXP_OF_MINUS) } else { exp(-moved) };
+                let tilted = factors[0].fma(zero.splat(drift.tilts[row]), zero.splat(1.0));
+                let own = zero.load(&likelihoods[table.rows[row] as usize * width..]);
+                let likelihood = own * tilted * kept;
+                (weight, error) = (weight.fma(likelihood, floor), error.fma(likelihood, floor));
+                (sums[row], worst) = (sums[row] + weight, worst + error);
+            }
+            weight.store(&mut self.weights[at..]);
+            error.store(&mut self.errors[at..]);
+        }
+        worst.total()
+    }
+}
+
+impl Kernel for Weigh<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<T: Real>(mut self, zero: T) -> bool {
+        let (len, totals) = (self.losses.len(), self.drift.totals);
+        let (mut sums, mut after) = ([zero; TILE], [1.0; TILE + 1]);
+        after[0] = self.weights.iter().sum();
+        let error = match (totals.widest, totals.largest) {
+            (..=NEAR, ..=SMALL) => self.carry::<T, SHORT, true>(zero, &mut sums[..len]),
+            (..=NEAR, _) => self.carry::<T, SHORT, false>(zero, &mut sums[..len]),
+            (..=MIDDLING, ..=SMALL) => self.carry::<T, MEDIUM, true>(zero, &mut sums[..len]),
+            (..=MIDDLING, _) => self.carry::<T, MEDIUM, false>(zero, &mut sums[..len]),
+            _ => self.carry::<T, LONG, false>(zero, &mut sums[..len]),
+        };
+        for row in 0..len.min(TILE) {
+            after[row + 1] = sums[row].total();
+        }
+        let mut is_sound = zero.equals(zero);
+        for at in cursors(zero, 0..len, len) {
+            let (before, total) = (at.load(&after), at.load(&after[1..]));
+            let loss = Ratio::of(before.fma(at.load(&self.drift.halves), before), total).ln();
+            at.store(at.load(self.losses) + loss, self.losses);
+            is_sound = is_sound & total.within(1e20 * error, 1e250);
+        }
+        let scale = after[len].recip();
+        self.weights.iter_mut().chain(self.errors).for_each(|own| *own *= scale);
+        T::all(is_sound)
+    }
+}
