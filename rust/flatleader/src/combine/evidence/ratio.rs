@@ -17,9 +17,10 @@ use crate::engine::state::{self, COUNT, MISSING, TOTALS, WARMUP};
 use crate::engine::{Forecaster, Pass};
 use crate::error::{Error, Result};
 use crate::family::Description;
+use crate::math::lanes::Real;
 
-/// The numbers whose losses are held for every rival at once.
-const WINDOW: usize = 2048;
+/// The numbers that are read at once.
+const WINDOW: usize = 1 << 15;
 
 /// The greatest log e-value so far.
 const PEAK: usize = TOTALS;
@@ -63,6 +64,31 @@ fn compared(state: &[f64], hindsight: f64) -> [f64; 3] {
 fn log_e_of(regret: f64, flat: &[f64]) -> f64 {
     let ended = if flat::is_over(flat) { 0.0 } else { flat::log_e(flat) };
     if ended > 0.0 { ended.max(0.0 - regret) } else { 0.0 - regret }
+}
+
+/// Adds rows to the totals of an open test for as long as nothing settles it, and returns how many.
+fn add_ordinary(
+    totals: &mut [f64],
+    losses: &[f64],
+    hindsights: &[f64],
+    mut outputs: Outputs<'_>,
+    mut log_e: Option<&mut [f64]>,
+) -> usize {
+    let (mut own, mut rows): ([f64; RIVALS], _) = (std::array::from_fn(|index| totals[index]), 0);
+    for (&loss, &hindsight) in
+        losses.iter().zip(hindsights).take_while(|(loss, _)| loss.is_finite())
+    {
+        state::add(&mut own, loss);
+        let regret = state::sum(&own) - hindsight;
+        own[PEAK] = own[PEAK].at_least(0.0 - regret);
+        put(&mut outputs.losses, rows, loss);
+        put(&mut outputs.regrets, rows, regret);
+        put(&mut outputs.hindsights, rows, hindsight);
+        put(&mut log_e, rows, 0.0 - regret);
+        rows += 1;
+    }
+    totals.copy_from_slice(&own);
+    rows
 }
 
 impl Ratio {
@@ -138,7 +164,9 @@ impl Ratio {
         let (width, rows) = (self.about.width, pass.rows.len());
         let mut outputs = pass.outputs.take().unwrap_or_default();
         let (mut log_e, family) = (outputs.take("log_e"), self.family.predicting()?);
-        if let Some(position) = values.iter().position(|value| value.is_infinite()) {
+        let has_infinity = values.iter().fold(false, |found, value| found | value.is_infinite());
+        let mut suspects = values.iter().take_while(|_| has_infinity);
+        if let Some(position) = suspects.position(|value| value.is_infinite()) {
             let error = Error::value(&values[position..=position], "is not finite".into(), false);
             return Err(error.at_row(|_| position / width));
         }
@@ -168,7 +196,15 @@ impl Ratio {
             hindsights.extend(later.map_err(|error| error.at_row(|row| warmup + row))?);
         }
 
-        for (row, &loss) in losses.iter().enumerate() {
+        let mut row = 0;
+        while row < rows {
+            if totals[VERDICT] == 0.0 && row >= warmup && flat::is_over(flat) {
+                let (losses, hindsights) =
+                    (&losses[row..], hindsights.get(row..).unwrap_or_default());
+                let log_e = log_e.as_mut().map(|all| &mut all[row..]);
+                row += add_ordinary(totals, losses, hindsights, outputs.rows(row..rows), log_e);
+            }
+            let Some(&loss) = losses.get(row) else { break };
             if row == hindsights.len() {
                 totals[VERDICT] = REFUTED;
             }
@@ -190,6 +226,7 @@ impl Ratio {
             put(&mut outputs.regrets, row, regret);
             put(&mut log_e, row, evidence);
             put(&mut outputs.hindsights, row, hindsight);
+            row += 1;
         }
         totals[COUNT] += rows as f64;
         if totals[VERDICT] == REFUTED {

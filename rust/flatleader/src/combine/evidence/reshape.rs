@@ -16,6 +16,8 @@ use crate::engine::state::MOST_COUNTED;
 use crate::engine::{Forecaster, Pass};
 use crate::error::Result;
 use crate::family::Description;
+use crate::math::lanes::{Kernel, Real, cursors};
+use crate::math::special::{Ratio, exp};
 
 const BINS: usize = 16;
 
@@ -46,7 +48,7 @@ const LOSSES: [&str; 1 + FORECASTS] = ["losses", "folded_3", "folded_8", "cells_
 struct Reshaped(Arc<dyn Forecaster>);
 
 pub(super) fn reshaped(model: Model) -> Member {
-    (Arc::new(Reshaped(model.forecaster)), &LOSSES)
+    Member { forecaster: Arc::new(Reshaped(model.forecaster)), losses: &LOSSES, is_reserve: false }
 }
 
 impl Forecaster for Reshaped {
@@ -88,7 +90,7 @@ impl Forecaster for Reshaped {
         let (lower, upper) = tails.split_at_mut(pass.rows.len());
         let wanted = Outputs::losses(losses).with("lower_tails", lower).with("upper_tails", upper);
         self.0.feed(own, pass.writing(wanted))?;
-        bend(counts, (lower, upper), losses, &mut others);
+        pass.run.instructions.run(Bend { counts, lower, upper, losses, bent: &mut others });
         Ok(())
     }
 
@@ -101,50 +103,90 @@ impl Forecaster for Reshaped {
     }
 }
 
-/// Each bin's share of the interval from `low` to `high`.
-fn shares(low: f64, high: f64) -> impl Iterator<Item = (usize, f64)> + Clone {
-    let bin_of = |u: f64| EDGES[1..BINS].iter().filter(|&&edge| edge <= u).count();
-    let (first, last) = (bin_of(low.min(high)), bin_of(high));
-    (first..=last).map(move |bin| {
-        let overlap = high.min(EDGES[bin + 1]) - low.max(EDGES[bin]);
-        (bin, if first == last { 1.0 } else { overlap / (high - low) })
-    })
+/// One over the width of each cell in each histogram.
+const PER_WIDTH: [[f64; BINS]; FORECASTS] = {
+    let (mut widths, mut index) = ([[0.0; BINS]; FORECASTS], 0);
+    while index < FORECASTS * BINS {
+        let (histogram, bin) = (index / BINS, index % BINS);
+        widths[histogram][CELLS[histogram][bin]] += EDGES[bin + 1] - EDGES[bin];
+        index += 1;
+    }
+    while index > 0 {
+        index -= 1;
+        widths[index / BINS][index % BINS] = 1.0 / widths[index / BINS][index % BINS];
+    }
+    widths
+};
+
+/// Given the log tails and the losses, writes the losses under each histogram, and fills the bins.
+struct Bend<'a, 'b> {
+    counts: &'a mut [f64],
+    lower: &'a mut [f64],
+    upper: &'a mut [f64],
+    losses: &'a [f64],
+    bent: &'a mut [(&'b str, &'b mut [f64])],
 }
 
-/// Given the log tails and the losses, writes the losses under each histogram.
-fn bend(
-    counts: &mut [f64],
-    (lower, upper): (&[f64], &[f64]),
-    losses: &[f64],
-    bent: &mut [(&str, &mut [f64])],
-) {
-    let widths = CELLS.map(|cells| {
-        let mut widths = [0.0; BINS];
-        (0..BINS).for_each(|bin| widths[cells[bin]] += EDGES[bin + 1] - EDGES[bin]);
-        widths
-    });
-    let mut filled = CELLS.map(|cells| {
-        let mut filled = [0.0; BINS];
-        (0..BINS).for_each(|bin| filled[cells[bin]] += counts[bin]);
-        filled
-    });
-    let mut seen: f64 = counts.iter().sum();
+impl Kernel for Bend<'_, '_> {
+    type Output = ();
 
-    for (row, &loss) in losses.iter().enumerate() {
-        if loss.is_nan() {
-            bent.iter_mut().for_each(|(_, column)| column[row] = loss);
-            continue;
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) {
+        let Self { counts, lower, upper, losses, bent } = self;
+        let (rows, one) = (losses.len(), zero.splat(1.0));
+        // The tails give way to where each row's interval starts, and to one over its length.
+        for at in cursors(zero, 0..rows, rows) {
+            let high = exp(at.load(lower));
+            let low = (one - exp(at.load(upper))).at_most(high);
+            at.store(low, lower);
+            at.store((high - low).at_least(zero.splat(1e-300)).inverse(), upper);
         }
-        let shares = shares(1.0 - upper[row].exp(), lower[row].exp());
-        for (index, (cells, prior)) in CELLS.iter().zip(PRIORS).enumerate() {
-            let height = |cell: usize| filled[index][cell] / widths[index][cell] + prior;
-            let mean: f64 = shares.clone().map(|(bin, share)| share * height(cells[bin])).sum();
-            bent[index].1[row] = loss - (mean / (seen + prior)).ln();
+        let mut filled = [zero; BINS];
+        for (filled, &count) in filled.iter_mut().zip(&*counts) {
+            *filled = zero.splat(count);
         }
-        for (bin, share) in shares {
-            counts[bin] += share;
-            filled.iter_mut().zip(&CELLS).for_each(|(filled, cells)| filled[cells[bin]] += share);
+        for at in cursors(zero, 0..rows, rows) {
+            let (low, per_length, loss) = (at.load(lower), at.load(upper), at.load(losses));
+            let whole = at.live(T::select(loss.equals(loss), one, zero));
+            let (mut shares, mut before, mut below, mut seen) = (filled, filled, zero, zero);
+            for bin in 0..BINS {
+                let part = ((-low + EDGES[bin + 1]) * per_length).at_least(zero);
+                let part =
+                    if bin == BINS - 1 { whole } else { T::select(part.below(whole), part, whole) };
+                (shares[bin], below) = (part - below, part);
+                let after = filled[bin] + shares[bin].running_sums(None);
+                (before[bin], filled[bin]) = (after - shares[bin], after.last());
+                seen = seen + before[bin];
+            }
+            at.store(height::<T, 0>(&shares, &before), bent[0].1);
+            at.store(height::<T, 1>(&shares, &before), bent[1].1);
+            at.store(height::<T, 2>(&shares, &before), bent[2].1);
+            at.store(height::<T, 3>(&shares, &before), bent[3].1);
+            at.store(seen, lower);
         }
-        seen += 1.0;
+        for ((_, column), prior) in bent.iter_mut().zip(PRIORS) {
+            for at in cursors(zero, 0..rows, rows) {
+                let bend = Ratio::of(at.load(column) + prior, at.load(lower) + prior).ln();
+                at.store(at.load(losses) - bend, column);
+            }
+        }
+        counts.iter_mut().zip(filled).for_each(|(count, filled)| *count = filled.first());
     }
+}
+
+/// The mean height of a histogram of these counts, over an interval with these shares in the bins.
+#[inline(always)]
+fn height<T: Real, const HISTOGRAM: usize>(shares: &[T; BINS], counts: &[T; BINS]) -> T {
+    // Adding −0 changes nothing, so the compiler drops it.
+    let nothing = shares[0].splat(-0.0);
+    let (mut own, mut filled, mut mean) = ([nothing; BINS], [nothing; BINS], nothing);
+    for (bin, &cell) in CELLS[HISTOGRAM].iter().enumerate() {
+        (own[cell], filled[cell]) = (own[cell] + shares[bin], filled[cell] + counts[bin]);
+    }
+    for (cell, &per_width) in PER_WIDTH[HISTOGRAM].iter().enumerate() {
+        if per_width.is_finite() {
+            mean = own[cell].fma(filled[cell] * per_width, mean);
+        }
+    }
+    mean
 }

@@ -7,21 +7,25 @@ use crate::data::rows::Input;
 use crate::engine::model::{Build, Model, Spec};
 use crate::error::{Error, Result};
 use crate::family::{
-    Gamma, InverseGaussian, LogNormal, MultivariateNormal, NegativeBinomial, Normal, Outcomes,
-    Poisson, Space,
+    Gamma, InverseGaussian, LogNormal, MultivariateNormal, NegativeBinomial, Normal, Poisson, Space,
 };
 use crate::method::options::Options;
 use crate::method::strategy::Strategy;
 
 /// The half-lives of the family's drifting forecasts, for one or two parameters.
 const HALF_LIVES: [f64; 4] = [4.0, 16.0, 128.0, 1024.0];
-/// With this half-life the normal's Bayes forecast is Student's t with 2.4 degrees of freedom.
-const HEAVY_TAILED: f64 = 2.0;
+/// From this half-life up, a flattened forecast is as good as Bayes', and far cheaper.
+const LONG_MEMORY: f64 = 100.0;
+/// With this half-life the normal's Bayes forecast is Student's t with about five degrees of
+/// freedom. The vector kernels follow no shorter one.
+const HEAVY_TAILED: f64 = 4.0;
 /// The values of r among the negative binomial rivals.
 const DISPERSIONS: [f64; 7] = [0.125, 0.5, 2.0, 4.0, 8.0, 32.0, 256.0];
+/// Those that never rest: one for an outlier, and one for dispersion that sets in late.
+const ON_WATCH: [f64; 2] = [0.5, 8.0];
 
 pub(super) fn plain(model: Model) -> Member {
-    (model.forecaster, &["losses"])
+    Member { forecaster: model.forecaster, losses: &["losses"], is_reserve: false }
 }
 
 /// The forecasts of `using` must add up to at most 1 by the measure of `family`'s densities.
@@ -87,22 +91,28 @@ pub(super) fn against(family: &Model, build: Build) -> Result<Vec<Member>> {
     let is_ordered = about.check_ordered().is_ok() && about.space != Space::Vectors;
     let steady = Options { half_life: None, ..own.clone() };
     // A mixture's tails leave out the components that an outcome ends, so they are not uniform.
-    let mut rivals =
-        vec![if !is_ordered || matches!(about.space, Space::Binary | Space::Union(_)) {
-            plain(itself(steady)?)
-        } else if about.outcomes == Outcomes::Counts {
-            // The tails of a Bayes forecast of counts are long sums.
-            let strategy = Some(spec.options.strategy.unwrap_or_default());
-            reshaped(itself(Options { strategy, ..steady })?)
-        } else {
-            // Only a named strategy has the tails of its own forecast.
-            let strategy = Some(steady.strategy.unwrap_or_default());
-            reshaped(itself(Options { strategy, ..steady })?)
-        }];
+    let is_plain = !is_ordered || matches!(about.space, Space::Binary | Space::Union(_));
+    // Only a named strategy has the tails of its own forecast. Bayes' tails are slow, and so are the
+    // flattened ones of a density that has no conjugate prior.
+    let is_quick = bayes.is_some() || !about.is_density();
+    let quick = if is_quick { Strategy::Flattened } else { Strategy::Plugin };
+    let mut rivals = vec![match is_plain {
+        true => plain(itself(steady)?),
+        false => {
+            reshaped(itself(Options { strategy: spec.options.strategy.or(Some(quick)), ..steady })?)
+        }
+    }];
+
     let stretch = (about.parameters as f64 / 2.0).max(1.0);
     let half_lives = own.half_life.map_or(HALF_LIVES.map(|h| h * stretch).to_vec(), |h| vec![h]);
     for half_life in half_lives {
-        rivals.push(plain(itself(Options { half_life: Some(half_life), ..own.clone() })?));
+        let is_long = half_life >= LONG_MEMORY && stretch == 1.0;
+        let strategy = if is_long { spec.options.strategy } else { own.strategy };
+        rivals.push(plain(itself(Options {
+            half_life: Some(half_life),
+            strategy,
+            ..own.clone()
+        })?));
     }
 
     let usual = Options { warmup: spec.options.warmup, ..Options::default() };
@@ -133,7 +143,13 @@ pub(super) fn against(family: &Model, build: Build) -> Result<Vec<Member>> {
     others.retain(|other| {
         (other.description().name, &other.description().arguments) != (about.name, &about.arguments)
     });
-    rivals.extend(others.into_iter().map(plain));
+    rivals.extend(others.into_iter().map(|other| {
+        let r = other.description().arguments.get("r").and_then(|r| r.as_f64());
+        let is_heavy =
+            other.description().name == "normal" && other.spec().options.half_life.is_some();
+        let is_on_watch = !is_ordered || is_heavy || r.is_some_and(|r| ON_WATCH.contains(&r));
+        Member { is_reserve: !is_on_watch, ..plain(other) }
+    }));
     Ok(rivals)
 }
 
