@@ -219,7 +219,7 @@ def test_the_command_gives_the_last_figures_and_a_picture(cli, tmp_path):
         ({"family": fl.Poisson(mean=1)}, "fixed member"),
         ({"trials": [1, 1, 1]}, "row 2: 2 is no possible count with trials 1"),
         ({"family": "normal", "exposure": 2}, "exposure for Poisson"),
-        ({"family": "binomial"}, "needs each row's trials"),
+        ({"family": "binomial"}, "each row needs its trials"),
         ({"level": 95}, "between 0 and 1"),
     ],
 )

@@ -4,7 +4,6 @@ mod arms;
 mod betting;
 mod effects;
 mod rate;
-mod rates;
 mod student;
 mod tracked;
 

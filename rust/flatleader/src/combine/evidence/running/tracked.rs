@@ -1,10 +1,13 @@
 //! Running sums as a [`Forecaster`]. A plain loop carries the sums along and notes them at every
-//! row. The figures are then found a vector of rows at a time.
+//! row. The figures are then found a vector of rows at a time, while
+//! another thread carries on.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::data::outputs::Outputs;
 use crate::data::rows::{Chunk, Input};
+use crate::data::run::{Run, each_in_parallel};
 use crate::data::score::{Parameter, Parameters, Score};
 use crate::engine::model::Model;
 use crate::engine::state::{self, COUNT, MISSING, MOST_COUNTED};
@@ -16,7 +19,9 @@ use crate::method::options::Options;
 
 /// The rows whose sums are noted before a kernel takes them. It is no power of two, since that
 /// would make the columns collide in cache.
-const BATCH: usize = 496;
+const BATCH: usize = 2016;
+/// The rows that are read at once. Fewer than a quarter of that are not worth a second thread.
+const CHUNK: usize = 64 * BATCH;
 
 /// The greatest log e-value so far. It follows the two counts, and the sums follow it.
 const PEAK: usize = 2;
@@ -60,81 +65,95 @@ fn sums_of<const LEN: usize>(state: &[f64]) -> [f64; LEN] {
     std::array::from_fn(|index| state[SUMS + index])
 }
 
-struct Figures<'a, R, const LEN: usize> {
+struct Figures<'a, 'b, R, const LEN: usize> {
     running: &'a R,
     /// All the rows of the first sum, then those of the second, and so on.
     noted: &'a [f64],
-    wants_bounds: bool,
-    figures: &'a mut [f64],
+    columns: &'a mut [Option<&'b mut [f64]>; 4],
 }
 
-impl<R: Running<LEN>, const LEN: usize> Kernel for Figures<'_, R, LEN> {
-    type Output = ();
-    const REGISTERS: usize = 2;
+impl<R: Running<LEN>, const LEN: usize> Kernel for Figures<'_, '_, R, LEN> {
+    /// The greatest log e-value.
+    type Output = f64;
+    const REGISTERS: usize = 4;
 
     #[inline(always)]
-    fn run<T: Real>(self, zero: T) {
-        let rows = self.noted.len() / LEN;
+    fn run<T: Real>(self, zero: T) -> f64 {
+        let (rows, mut peak) = (self.noted.len() / LEN, zero);
+        let wants_bounds = self.columns[0].is_some() || self.columns[1].is_some();
         for at in cursors(zero, 0..rows, rows) {
             let mut sums = [zero; LEN];
             for (index, sum) in sums.iter_mut().enumerate() {
                 *sum = at.load(&self.noted[index * rows..]);
             }
-            for (index, figure) in
-                self.running.figures(sums, self.wants_bounds).into_iter().enumerate()
-            {
-                at.store(figure, &mut self.figures[index * rows..]);
+            let figures = self.running.figures(sums, wants_bounds);
+            peak = peak.at_least(figures[3]);
+            for (column, figure) in self.columns.iter_mut().zip(figures) {
+                if let Some(column) = column {
+                    at.store(figure, column);
+                }
             }
         }
+        peak.greatest()
     }
 }
 
 impl<R: Running<LEN>, const LEN: usize> Tracked<R, LEN> {
-    fn feed_batch(
+    /// Learns some rows of a chunk. Returns the sums after each, and which of them are missing.
+    fn note(
         &self,
         state: &mut [f64],
         chunk: &Chunk<'_>,
-        pass: Pass<'_>,
-        spare: &mut Vec<f64>,
-    ) -> Result<()> {
-        let (rows, mut sums, mut gaps) = (chunk.len, sums_of(state), Vec::new());
-        spare.resize((LEN + NAMES.len()) * rows, 0.0);
-        let (noted, figures) = spare.split_at_mut(LEN * rows);
-        for (row, &x) in chunk.outcomes.iter().enumerate() {
+        rows: Range<usize>,
+    ) -> Result<(Vec<f64>, Vec<usize>)> {
+        let (len, mut sums, mut gaps) = (rows.len(), sums_of(state), Vec::new());
+        let mut noted = vec![0.0; LEN * len];
+        let mut each = noted.chunks_exact_mut(len);
+        let mut columns: [_; LEN] = std::array::from_fn(|_| each.next().unwrap_or_default());
+        assert!(columns.iter().all(|column| column.len() == len));
+        for (place, &x) in (0..len).zip(&chunk.outcomes[rows.clone()]) {
+            let row = rows.start + place;
             let learnt = match x {
                 _ if x.is_finite() => self.running.learn(&mut sums, chunk, row),
                 _ if x.is_nan() => Ok(false),
                 _ => Err(Error::value(&[x], "is not finite".into(), false)),
             };
             if !learnt.map_err(|error| error.at_row(|_| row))? {
-                gaps.push(row);
+                gaps.push(place);
             }
-            sums.iter().enumerate().for_each(|(index, &sum)| noted[index * rows + row] = sum);
+            columns.iter_mut().zip(&sums).for_each(|(column, &sum)| column[place] = sum);
         }
         if !state::is_finite(&sums) {
             return Err(Error::Range(self.about.name.into()));
         }
         state[SUMS..].copy_from_slice(&sums);
-        state[COUNT] += (rows - gaps.len()) as f64;
+        state[COUNT] += (len - gaps.len()) as f64;
         state[MISSING] += gaps.len() as f64;
+        Ok((noted, gaps))
+    }
 
-        let mut outputs: Outputs<'_> = pass.outputs.unwrap_or_default();
-        let columns = NAMES.map(|name| outputs.take(name));
-        let wants_bounds = columns[0].is_some() || columns[1].is_some();
-        if wants_bounds || R::IS_COMPARISON {
-            pass.run.instructions.run(Figures {
-                running: &self.running,
-                noted,
-                wants_bounds,
-                figures,
-            });
-            state[PEAK] = figures[3 * rows..].iter().copied().fold(state[PEAK], f64::max);
-        }
-        for (column, figures) in columns.into_iter().zip(figures.chunks(rows)) {
-            let Some(column) = column else { continue };
-            column.copy_from_slice(figures);
-            gaps.iter().for_each(|&row| column[row] = f64::NAN);
-        }
+    fn feed_chunk(&self, state: &mut [f64], chunk: &Chunk<'_>, pass: Pass<'_>) -> Result<()> {
+        let (mut outputs, run): (Outputs<'_>, _) = (pass.outputs.unwrap_or_default(), pass.run);
+        let mut all = NAMES.map(|name| outputs.take(name));
+        let batches = (0..chunk.len).step_by(BATCH).map(|first| {
+            let rows = first..chunk.len.min(first + BATCH);
+            let columns = all.each_mut().map(|all| all.as_mut()?.split_off_mut(..rows.len()));
+            (self.note(state, chunk, rows), columns)
+        });
+        let threads = if chunk.len < CHUNK / 4 { 1 } else { run.threads };
+        let peaks = each_in_parallel(Run { threads, ..run }, batches, |(noted, mut columns)| {
+            let ((noted, gaps), running) = (noted?, &self.running);
+            if !R::IS_COMPARISON && columns.iter().all(Option::is_none) {
+                return Ok(0.0);
+            }
+            let peak =
+                run.instructions.run(Figures { running, noted: &noted, columns: &mut columns });
+            for column in columns.into_iter().flatten() {
+                gaps.iter().for_each(|&row| column[row] = f64::NAN);
+            }
+            Ok(peak)
+        })?;
+        state[PEAK] = peaks.into_iter().fold(state[PEAK], f64::max);
         Ok(())
     }
 }
@@ -173,8 +192,7 @@ impl<R: Running<LEN>, const LEN: usize> Forecaster for Tracked<R, LEN> {
     }
 
     fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
-        let mut spare = Vec::new();
-        pass.in_chunks(BATCH, |chunk, pass| self.feed_batch(state, chunk, pass, &mut spare))
+        pass.in_chunks(CHUNK, |chunk, pass| self.feed_chunk(state, chunk, pass))
     }
 
     fn score(&self, state: &[f64]) -> Result<Score> {
