@@ -4,6 +4,7 @@
 //! the density changes within a few cells. Only such cells pay for a difference of tails.
 
 use super::member::{Member, Points};
+use super::quadrature::Quadrature;
 use super::sample::{Sample, push_points};
 use super::shape::{Sharp, Support};
 use super::summary::{Summary, Weighted, outline};
@@ -16,8 +17,9 @@ const CORE: f64 = 12.5;
 pub(super) const MARGIN: f64 = 4.25;
 /// With more terms than this, a search begins on an outline of them.
 const MANY: usize = 250;
-/// Likewise with more exact cells than this, each of which costs about thirty points.
-const FEW_CELLS: usize = 6;
+/// With more exact cells than this, each of which costs about thirty points, it then goes on by
+/// quadrature.
+const FEW_CELLS: usize = 5;
 
 /// A sample, laid out for one family.
 #[derive(Clone)]
@@ -25,6 +27,8 @@ pub(super) struct Likelihood {
     points: Points,
     /// Cells and censored values, as probabilities.
     intervals: Vec<Interval>,
+    /// For the cells, which come first, if they need not be exact.
+    quadrature: Option<Quadrature>,
     /// The values are known to lie here, and this many of them: see [`Member::log_within`].
     given: Option<([f64; 2], f64)>,
     /// What brings the loss to the scale of a density in the column's own units.
@@ -76,8 +80,8 @@ impl View {
 }
 
 impl Likelihood {
-    /// The likelihood, and a cheaper one to begin on if there are many terms.
-    pub fn new(sample: &Sample, view: View, instructions: Instructions) -> (Self, Option<Self>) {
+    /// The likelihood, and any cheaper ones that a search should go through first.
+    pub fn new(sample: &Sample, view: View, instructions: Instructions) -> (Self, Vec<Self>) {
         let (data, is_mass) = (&sample.summary, view.support == Support::Counts);
         let (at, step) = (|x: f64| (x - view.origin) / view.unit, data.step.size);
         let (mut points, mut intervals, mut offset) = (Vec::new(), Vec::new(), 0.0);
@@ -107,14 +111,19 @@ impl Likelihood {
         let exact = Self {
             points: Points::new(&points),
             intervals,
+            quadrature: None,
             given,
             offset,
             extent: ends,
             instructions,
         };
-        let is_dear = points.len() + 8 * exact.intervals.len() > MANY || cells > FEW_CELLS;
+        let is_dear = points.len() + 8 * exact.intervals.len() > MANY;
         let rough = is_dear.then(|| exact.rough(points, cells, view.support));
-        (exact, rough)
+        let smooth = (cells > FEW_CELLS && view.sharp != Sharp::AtCentre).then(|| {
+            let quadrature = Some(Quadrature::new(&exact.intervals[..cells], step));
+            Self { quadrature, ..exact.clone() }
+        });
+        (exact, rough.into_iter().chain(smooth).collect())
     }
 
     /// With an outline of the points, two points for each of the first `cells` intervals, and some
@@ -133,7 +142,13 @@ impl Likelihood {
             points.extend([(at(-1.0), cell.weight / 2.0), (at(1.0), cell.weight / 2.0)]);
         }
         points.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Self { points: Points::new(&outline(&points)), intervals: thinned(censored), ..*self }
+        let (points, intervals) = (Points::new(&outline(&points)), thinned(censored));
+        Self { points, intervals, quadrature: None, ..*self }
+    }
+
+    /// Whether it differs from the exact likelihood only by the error of a quadrature.
+    pub fn is_close(&self) -> bool {
+        self.quadrature.is_some()
     }
 
     /// The loss in nats, which is infinite if `member` rules out a value or does not exist.
@@ -145,9 +160,14 @@ impl Likelihood {
         let mut loss = self.offset + member.loss(&self.points, self.instructions);
         // Neighbouring cells share an end.
         let mut last = None;
-        for &Interval { low, high, weight } in &self.intervals {
+        let quick = self.quadrature.as_ref().map(|own| own.of(member, self.instructions));
+        for (index, one @ &Interval { low, high, weight }) in self.intervals.iter().enumerate() {
             if !loss.is_finite() {
                 break;
+            }
+            if let Some(log) = quick.as_ref().and_then(|quick| quick(index, one)) {
+                loss -= weight * log;
+                continue;
             }
             let from = match last {
                 Some((end, tails)) if f64::abs(low - end) / (high - low).min(1.0) < 1e-9 => tails,

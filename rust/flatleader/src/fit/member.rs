@@ -24,7 +24,7 @@ pub(super) trait Density: Copy + Send + Sync + 'static {
     fn mean(&self) -> f64;
 }
 
-/// Weighted points in rising order, padded to whole vectors.
+/// Weighted points, in rising order if they are for a loss, and padded to whole vectors.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Points {
     x: Vec<f64>,
@@ -44,6 +44,7 @@ impl Points {
 /// A [`Density`] with its type erased, which takes any argument.
 trait Erased: Send + Sync {
     fn loss(&self, points: &Points, shift: f64, instructions: Instructions) -> f64;
+    fn log_densities(&self, points: &Points, shift: f64, logs: &mut [f64], on: Instructions);
     fn log_density(&self, x: f64) -> f64;
     fn tails(&self, x: f64) -> Tails;
     fn range(&self) -> [f64; 2];
@@ -55,10 +56,14 @@ impl<D: Density> Erased for D {
         let (Some(first), Some(last)) = (points.x.first(), points.x.last()) else { return 0.0 };
         let [low, high] = Density::range(self);
         if low <= first - shift && last - shift <= high {
-            instructions.run(Loss { density: *self, points, shift })
+            instructions.run(Loss { density: *self, points, shift, logs: None })
         } else {
             f64::INFINITY
         }
+    }
+
+    fn log_densities(&self, points: &Points, shift: f64, logs: &mut [f64], on: Instructions) {
+        on.run(Loss { density: *self, points, shift, logs: Some(logs) });
     }
 
     fn log_density(&self, x: f64) -> f64 {
@@ -95,6 +100,8 @@ struct Loss<'a, D> {
     density: D,
     points: &'a Points,
     shift: f64,
+    /// Where each point's log density goes, if it is wanted.
+    logs: Option<&'a mut [f64]>,
 }
 
 impl<D: Density> Kernel for Loss<'_, D> {
@@ -102,11 +109,14 @@ impl<D: Density> Kernel for Loss<'_, D> {
     const REGISTERS: usize = if D::IS_MASS { 1 } else { 2 };
 
     #[inline(always)]
-    fn run<T: Real>(self, zero: T) -> f64 {
+    fn run<T: Real>(mut self, zero: T) -> f64 {
         let (Points { x, weights, len }, mut total) = (self.points, zero);
         for start in (0..*len).step_by(T::LANES) {
             let log_density = self.density.log_density(zero.load(&x[start..]) - self.shift);
             total = log_density.fma(zero.load(&weights[start..]), total);
+            if let Some(logs) = &mut self.logs {
+                log_density.store(&mut logs[start..]);
+            }
         }
         -total.total()
     }
@@ -125,6 +135,11 @@ impl Member {
 
     pub fn loss(&self, points: &Points, instructions: Instructions) -> f64 {
         self.density.loss(points, self.shift, instructions)
+    }
+
+    /// Writes the log density at each point. Outside the range it means nothing.
+    pub fn log_densities(&self, points: &Points, logs: &mut [f64], instructions: Instructions) {
+        self.density.log_densities(points, self.shift, logs, instructions);
     }
 
     pub fn log_density(&self, x: f64) -> f64 {

@@ -28,6 +28,7 @@ mod likelihood;
 mod member;
 mod newton;
 mod problem;
+mod quadrature;
 mod sample;
 mod search;
 mod shape;

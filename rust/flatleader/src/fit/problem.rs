@@ -11,13 +11,18 @@ use super::shape::{Sharp, Start, Support};
 use super::summary::Summary;
 use crate::math::lanes::Instructions;
 
+/// Where a quadrature's least loss is this close to the exact one there, no search could gain a
+/// ten-thousandth of a nat.
+const AGREEMENT: f64 = 1e-3;
+
 /// One family on the values that it describes, as it sees them.
 pub(super) struct Problem<'a> {
     form: &'a Form,
     pub view: View,
     pub data: Summary,
     pub exact: Likelihood,
-    rough: Option<Likelihood>,
+    /// The cheaper likelihoods that lead up to it.
+    rough: Vec<Likelihood>,
     /// The shares of the values that are zero, and at the top.
     pub atoms: [f64; 2],
     pub atoms_loss: f64,
@@ -105,10 +110,15 @@ impl<'a> Problem<'a> {
 
     /// The parameters at `u`: the family's own, and then any shift.
     pub fn parameters(&self, start: &Start, u: &Vector) -> Vec<f64> {
-        let mut values: Vec<f64> = start.iter().zip(u).map(|(one, &u)| one.value(u)).collect();
+        self.values(start, u)[..start.len()].to_vec()
+    }
+
+    fn values(&self, start: &Start, u: &Vector) -> Vector {
+        let mut values = [0.0; MOST];
+        values.iter_mut().zip(start).zip(u).for_each(|((value, one), &u)| *value = one.value(u));
         let own = self.form.shape.parameters.len();
-        if let (Some(mean), Some(&shift)) = (self.form.shape.mean_at, values.get(own)) {
-            values[mean] -= shift;
+        if let Some(mean) = self.form.shape.mean_at {
+            values[mean] -= values[own];
         }
         (self.form.shape.natural)(&mut values[..own]);
         self.form.known.iter().for_each(|&(index, value)| values[index] = value);
@@ -116,9 +126,9 @@ impl<'a> Problem<'a> {
     }
 
     pub fn loss(&self, likelihood: &Likelihood, start: &Start, u: &Vector) -> f64 {
-        let parameters = self.parameters(start, u);
+        let parameters = &self.values(start, u)[..start.len()];
         if parameters.iter().all(|value| value.is_finite()) {
-            likelihood.loss(&self.form.member(&parameters))
+            likelihood.loss(&self.form.member(parameters))
         } else {
             f64::INFINITY
         }
@@ -135,9 +145,22 @@ impl<'a> Problem<'a> {
         Ok((start.iter().zip(search.at).map(|(one, u)| one.starting_at(u)).collect(), search.value))
     }
 
+    fn by_stages(&self, start: &Start) -> Result<(Start, f64), Failure> {
+        let mut near = start.clone();
+        for stage in &self.rough {
+            let value;
+            (near, value) = self.descend(stage, &near)?;
+            let exact = stage.is_close().then(|| self.loss(&self.exact, &near, &[0.0; MOST]));
+            if let Some(exact) = exact.filter(|exact| (exact - value).abs() < AGREEMENT) {
+                return Ok((near, exact));
+            }
+        }
+        self.descend(&self.exact, &near)
+    }
+
     /// The best of the minima that the most promising starts lead to.
     pub fn solve(&self) -> Result<(Start, f64), Failure> {
-        let first = self.rough.as_ref().unwrap_or(&self.exact);
+        let first = self.rough.first().unwrap_or(&self.exact);
         let mut starts: Vec<_> = (self.starts().into_iter())
             .map(|start| (self.loss(first, &start, &[0.0; MOST]), start))
             .collect();
@@ -149,11 +172,9 @@ impl<'a> Problem<'a> {
                 return Err(Failure::Outside(x * self.view.unit + self.view.origin));
             }
         }
-        let from = |start: &Start| match &self.rough {
-            Some(rough) => (self.descend(rough, start))
-                .and_then(|(near, _)| self.descend(&self.exact, &near))
-                .or_else(|_| self.descend(&self.exact, start)),
-            None => self.descend(&self.exact, start),
+        let from = |start: &Start| match self.rough.is_empty() {
+            true => self.descend(&self.exact, start),
+            false => self.by_stages(start).or_else(|_| self.descend(&self.exact, start)),
         };
         best_of(starts.iter().take(self.form.shape.tries).map(|(_, start)| from(start)))
     }

@@ -1,9 +1,25 @@
 //! The skew-normal family, with density 2·φ(z)·Φ(shape·z).
 
-use std::f64::consts::{FRAC_2_PI, LN_2, PI};
+use std::f64::consts::{FRAC_2_PI, LN_2, PI, SQRT_2};
 
 use super::normal::Normal;
 use super::prelude::*;
+
+/// The positive points of the Gauss–Legendre rule of 24, with their weights.
+const GAUSS: [(f64, f64); 12] = [
+    (0.064_056_892_862_605_63, 0.127_938_195_346_752_02),
+    (0.191_118_867_473_616_3, 0.125_837_456_346_828_25),
+    (0.315_042_679_696_163_4, 0.121_670_472_927_803_3),
+    (0.433_793_507_626_045_1, 0.115_505_668_053_725_52),
+    (0.545_421_471_388_839_6, 0.107_444_270_115_965_56),
+    (0.648_093_651_936_975_5, 0.097_618_652_104_113_93),
+    (0.740_124_191_578_554_4, 0.086_190_161_531_953_2),
+    (0.820_001_985_973_903, 0.073_346_481_411_080_16),
+    (0.886_415_527_004_401_1, 0.059_298_584_915_436_36),
+    (0.938_274_552_002_732_8, 0.044_277_438_817_419_41),
+    (0.974_728_555_971_309_5, 0.028_531_388_628_933_56),
+    (0.995_187_219_997_021_3, 0.012_341_229_799_988_69),
+];
 
 /// It is searched by asinh(shape), the mean and the standard deviation.
 pub(super) static SKEW_NORMAL: Shape = Shape {
@@ -71,8 +87,25 @@ impl Density for SkewNormal {
     }
 }
 
+/// Twice Owen's T: the same integral as below, from 0 to an `end` of at most 1.
+fn twice_owen(h: f64, end: f64) -> f64 {
+    let term = |(point, weight): (f64, f64)| {
+        let square = 1.0 + (point * end).powi(2);
+        weight * (-0.5 * h * h * square).exp() / square
+    };
+    GAUSS.map(term).iter().sum::<f64>() * end / PI
+}
+
 /// The log of the short tail past `h`: ∫ exp(−h²(1 + t²)/2)/(π(1 + t²)) dt from t = `shape` on.
 fn log_short_tail(h: f64, shape: f64) -> f64 {
+    // Owen's identities are far quicker, and this close to the centre they cancel two digits.
+    if h * shape <= 2.5 && h <= 30.0 {
+        let upper = |z: f64| tails::mills(z) * (-0.5 * (z * z + LN_TAU)).exp();
+        return f64::ln(match shape {
+            ..=1.0 => upper(h) - twice_owen(h, shape),
+            _ => twice_owen(h * shape, shape.recip()) - upper(h * shape) * libm::erf(h / SQRT_2),
+        });
+    }
     let log_term = |t: f64| -0.5 * h * h * (1.0 + t * t) - (PI * (1.0 + t * t)).ln();
     let scale = (h * h * shape + h + (1.0 + shape).recip()).recip();
     let stretched = |s: f64| log_term(shape + scale * s.exp_m1()) + s;

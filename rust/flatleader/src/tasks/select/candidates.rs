@@ -11,6 +11,7 @@ use crate::combine::evidence::p_value;
 use crate::data::key::Key;
 use crate::data::rows::{Chunk, INPUTS};
 use crate::data::run::{Run, each_in_parallel};
+use crate::data::sketch::Extent;
 use crate::engine::Pass;
 use crate::engine::model::Model;
 use crate::error::{Error, Result};
@@ -112,7 +113,7 @@ impl Candidates {
                     .extend(exact[..exact.len() * usize::from(is_sketched)].iter().copied());
                 state.censored.extend(intervals);
             }
-            None if is_sketched => sketch(&mut state.sketch, chunk.outcomes, pass.run)?,
+            None if is_sketched => sketch(&mut state.sketch, chunk.outcomes, &profile, pass.run)?,
             None => {}
         }
         if state.is_weighted {
@@ -167,8 +168,19 @@ impl Candidates {
     }
 }
 
-fn sketch(sketch: &mut Sketch, values: &[f64], run: Run<'_>) -> Result<()> {
-    let add = |sketch: &mut Sketch, piece: &[f64]| sketch.extend(piece.iter().map(|&x| (x, 1.0)));
+fn sketch(sketch: &mut Sketch, values: &[f64], profile: &Profile, run: Run<'_>) -> Result<()> {
+    if let Some(tally) = &profile.tally {
+        sketch.extend(tally.iter().map(|&(x, count)| (x, count as f64)));
+        return Ok(());
+    }
+    let add = |sketch: &mut Sketch, piece: &[f64]| {
+        // Counting is faster than hashing, if the values repeat.
+        let extent = profile.is_whole.then(|| Extent::of(piece, run.instructions));
+        match extent.filter(|extent| 4.0 * (extent.max - extent.min) < piece.len() as f64) {
+            Some(extent) => sketch.extend(extent.tally(piece).into_iter()),
+            None => sketch.extend(piece.iter().map(|&x| (x, 1.0))),
+        }
+    };
     if values.len() <= PIECE {
         add(sketch, values);
         return Ok(());

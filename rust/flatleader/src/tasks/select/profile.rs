@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::sketch::Extent;
 use crate::engine::state::MOST_COUNTED;
-use crate::math::lanes::{Instructions, Kernel, Real};
+use crate::math::lanes::Instructions;
 
 /// Every float beyond this is whole, so that being whole says nothing.
 const LARGEST_WHOLE: f64 = (1u64 << 52) as f64;
 /// Whole numbers within so short a range are counted without a search.
-const BINS: usize = 64;
+const NARROW: f64 = 64.0;
 
 /// The few facts about a series that say which families suit it. None depends on the order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,14 +42,14 @@ impl Profile {
     pub const MOST_FRACTIONS: usize = 10;
 
     pub(super) fn of(values: &[f64], instructions: Instructions) -> Self {
-        let Extent { count, min, max, fraction } = instructions.run(Measure(values));
+        let extent @ Extent { count, min, max, is_whole } = Extent::of(values, instructions);
         let missing = values.len() as u64 - count as u64;
-        let is_whole = fraction == 0.0 && -LARGEST_WHOLE <= min && max <= LARGEST_WHOLE;
+        let is_whole = is_whole && -LARGEST_WHOLE <= min && max <= LARGEST_WHOLE;
         let tally = (min > f64::NEG_INFINITY && max < f64::INFINITY).then(Vec::new);
         let [min, max] = [min, max].map(|bound| bound.clamp(f64::MIN, f64::MAX));
         let mut profile = Self { count: count as u64, missing, min, max, is_whole, tally };
-        if is_whole && max - min < BINS as f64 {
-            profile.add(histogram(values, min, missing));
+        if is_whole && max - min < NARROW {
+            profile.add(extent.tally(values).into_iter().map(|(x, count)| (x + 0.0, count as u64)));
         } else {
             // Adding zero turns −0 into 0.
             profile.add(values.iter().filter(|x| !x.is_nan()).map(|&x| (x + 0.0, 1)));
@@ -91,60 +92,6 @@ impl Profile {
             if entries.len() > most {
                 return self.tally = None;
             }
-        }
-    }
-}
-
-/// The counts of whole numbers that lie less than [`BINS`] above `min`.
-fn histogram(values: &[f64], min: f64, missing: u64) -> impl Iterator<Item = (f64, u64)> {
-    let mut counts = [0; BINS];
-    values.iter().for_each(|&x| counts[(x - min) as u32 as usize % BINS] += 1);
-    counts[0] -= missing; // NaN is cast to 0.
-    (0..)
-        .zip(counts)
-        .filter(|&(_, count)| count > 0)
-        .map(move |(bin, count)| (min + f64::from(bin), count))
-}
-
-/// The comparisons here are all false for NaN, which is how missing values are skipped.
-struct Extent<T> {
-    count: T,
-    min: T,
-    max: T,
-    /// The greatest distance to a whole number.
-    fraction: T,
-}
-
-impl<T: Real> Extent<T> {
-    #[inline(always)]
-    fn of(zero: T, values: &[f64]) -> Extent<f64> {
-        let (mut count, mut fraction) = (zero, zero);
-        let (mut min, mut max) = (zero.splat(f64::INFINITY), zero.splat(f64::NEG_INFINITY));
-        for lanes in values.chunks_exact(T::LANES) {
-            let x = zero.load(lanes);
-            count = count + T::select(x.equals(x), zero.splat(1.0), zero);
-            (min, max) = (min.at_most(x), max.at_least(x));
-            fraction = fraction.at_least((x - x.nearest()).abs());
-        }
-        let (min, max) = (-(-min).greatest(), max.greatest());
-        Extent { count: count.total(), min, max, fraction: fraction.greatest() }
-    }
-}
-
-struct Measure<'a>(&'a [f64]);
-
-impl Kernel for Measure<'_> {
-    type Output = Extent<f64>;
-
-    #[inline(always)]
-    fn run<T: Real>(self, zero: T) -> Extent<f64> {
-        let (body, rest) = self.0.split_at(self.0.len() / T::LANES * T::LANES);
-        let (body, rest) = (Extent::of(zero, body), Extent::of(0.0, rest));
-        Extent {
-            count: body.count + rest.count,
-            min: body.min.min(rest.min),
-            max: body.max.max(rest.max),
-            fraction: body.fraction.max(rest.fraction),
         }
     }
 }
