@@ -1,6 +1,5 @@
 //! Saved state: versioned JSON that resumes to the very bits of not having stopped.
 
-use std::cell::OnceCell;
 use std::hash::Hash;
 
 use serde::Serialize;
@@ -9,7 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::data::key::Key;
 use crate::engine::model::Model;
 use crate::error::{Error, Result};
-use crate::store::document::{Contents, Kind, read, write};
+use crate::store::document::{Contents, Kind, Saved, read, write};
 use crate::store::{Continuation, Keyed, Predictor, Summary};
 use crate::tasks::monitor::{self, Monitor};
 use crate::tasks::select::{self, Selector};
@@ -131,11 +130,8 @@ impl<K: Hash + Eq + Serialize + DeserializeOwned> Checkpoint for Selector<K> {
         if model.is_some() {
             return Err(Error::argument("a selector has several models: use `Selector::restore`"));
         }
-        let built = OnceCell::new();
-        let contents = read(text, Kind::Selector, None, |spec| {
-            let selector = Self::of(select::from_spec(spec, Model::from_spec)?);
-            Ok(built.get_or_init(|| selector).store.bank.model.clone())
-        })?;
-        built.into_inner().ok_or(Error::Interrupted)?.holding(contents)
+        let saved = Saved::parse(text, Kind::Selector)?;
+        let fresh = Self::of(saved.build(|spec| select::from_spec(spec, Model::from_spec))?);
+        fresh.holding(saved.contents(fresh.store.bank.model.clone())?)
     }
 }

@@ -97,6 +97,9 @@ pub(crate) fn write<K: Serialize, C: Cell>(
     serde_json::to_string(&document).map_err(Error::argument)
 }
 
+/// A document of the right kind whose checksum matches, and whose model is yet to be built.
+pub(crate) struct Saved<K, C>(Document<'static, Vec<K>, Vec<C>>);
+
 /// Reads state of the `model` that is given, or else of the one that `build` makes of its spec.
 pub(crate) fn read<K: Hash + Eq + Serialize + DeserializeOwned, C: Cell>(
     text: &str,
@@ -104,66 +107,91 @@ pub(crate) fn read<K: Hash + Eq + Serialize + DeserializeOwned, C: Cell>(
     model: Option<&Model<C>>,
     build: impl Fn(Spec) -> Result<Model<C>>,
 ) -> Result<Contents<K, C>> {
-    let parsed = serde_json::from_str::<Document<'_, Vec<K>, Vec<C>>>(text);
-    let document = match parsed {
-        Ok(it) if it.format == FORMAT && (1..=VERSION).contains(&it.version) && it.kind == kind => {
-            it
-        }
-        other => return Err(diagnose(text, kind, other.err())),
-    };
-    if document.checksum.is_some_and(|saved| document.checksum().ok() != Some(saved)) {
-        return Err(damaged("its checksum does not match"));
-    }
-    let Document { model: spec, version, keys, origins, watched, mut states, .. } = document;
-    let built = || build(spec.clone().into_owned());
+    let saved = Saved::parse(text, kind)?;
     let model = match model {
-        None => built().map_err(|error| state(brief(error)))?,
-        Some(given) if *given.spec() == *spec || built().as_ref() == Ok(given) => given.clone(),
-        Some(_) => {
-            return Err(state(format!(
-                "it is of another model, {}",
-                brief(serde_json::json!(spec))
-            )));
+        None => saved.build(build)?,
+        Some(given) if saved.is_of(given) || saved.build(build).as_ref() == Ok(given) => {
+            given.clone()
         }
+        Some(_) => return Err(saved.of_another_model()),
     };
+    saved.contents(model)
+}
 
-    let may_be_watched = version > 1 && kind != Kind::Summary;
-    let model = match watched.then(|| C::watched(&model, true).filter(|_| may_be_watched)) {
-        Some(watched) => watched.ok_or_else(|| damaged("it cannot have been watched"))?,
-        None => model,
-    };
+impl<K: Hash + Eq + Serialize + DeserializeOwned, C: Cell> Saved<K, C> {
+    pub fn parse(text: &str, kind: Kind) -> Result<Self> {
+        let document = match serde_json::from_str::<Document<'_, Vec<K>, Vec<C>>>(text) {
+            Ok(it)
+                if it.format == FORMAT
+                    && (1..=VERSION).contains(&it.version)
+                    && it.kind == kind =>
+            {
+                it
+            }
+            other => return Err(diagnose(text, kind, other.err())),
+        };
+        if document.checksum.is_some_and(|saved| document.checksum().ok() != Some(saved)) {
+            return Err(damaged("its checksum does not match"));
+        }
+        Ok(Self(document))
+    }
 
-    let (count, state_len) = (keys.as_ref().map_or(1, Vec::len), model.forecaster.state_len());
-    let (found, mut bank) = (states.len(), Bank::new(model.clone()));
-    let wrong_size =
-        || damaged(format!("it has {found} numbers for {count} series of {state_len}"));
-    let len = bank.cells_to_hold(None, count).map_err(|_| wrong_size())?;
-    if version == 1 {
-        let (mut saved, mut migrated) = (&states[..], C::defaults(len)?);
-        let mut each = migrated.chunks_mut(state_len);
-        let read = each.try_for_each(|state| model.forecaster.migrate(&mut saved, state));
-        states = read.filter(|()| saved.is_empty()).map(|()| migrated).ok_or_else(wrong_size)?;
+    /// What `build` makes of the spec that was saved.
+    pub fn build<T>(&self, build: impl FnOnce(Spec) -> Result<T>) -> Result<T> {
+        build(self.0.model.clone().into_owned()).map_err(|error| state(brief(error)))
     }
-    if states.len() != len {
-        return Err(wrong_size());
+
+    pub fn is_of(&self, model: &Model<C>) -> bool {
+        *model.spec() == *self.0.model
     }
-    if let Some(bad) = states.chunks(state_len).position(|state| !model.forecaster.is_state(state))
-    {
-        let name = model.description().name;
-        return Err(damaged(format!("series {bad} is not a state that {name} can reach")));
+
+    pub fn of_another_model(&self) -> Error {
+        state(format!("it is of another model, {}", brief(serde_json::json!(self.0.model))))
     }
-    let most_origins = match kind {
-        Kind::Continuation => count,
-        Kind::Selector | Kind::Monitor => 2,
-        _ => 0,
-    };
-    if origins.len() > most_origins {
-        return Err(damaged("it has too many origins"));
+
+    /// The states, once they are found to be those of `model`.
+    pub fn contents(self, model: Model<C>) -> Result<Contents<K, C>> {
+        let Document { kind, version, keys, origins, watched, mut states, .. } = self.0;
+        let may_be_watched = version > 1 && kind != Kind::Summary;
+        let model = match watched.then(|| C::watched(&model, true).filter(|_| may_be_watched)) {
+            Some(watched) => watched.ok_or_else(|| damaged("it cannot have been watched"))?,
+            None => model,
+        };
+
+        let (count, state_len) = (keys.as_ref().map_or(1, Vec::len), model.forecaster.state_len());
+        let (found, mut bank) = (states.len(), Bank::new(model.clone()));
+        let wrong_size =
+            || damaged(format!("it has {found} numbers for {count} series of {state_len}"));
+        let len = bank.cells_to_hold(None, count).map_err(|_| wrong_size())?;
+        if version == 1 {
+            let (mut saved, mut migrated) = (&states[..], C::defaults(len)?);
+            let mut each = migrated.chunks_mut(state_len);
+            let read = each.try_for_each(|state| model.forecaster.migrate(&mut saved, state));
+            states =
+                read.filter(|()| saved.is_empty()).map(|()| migrated).ok_or_else(wrong_size)?;
+        }
+        if states.len() != len {
+            return Err(wrong_size());
+        }
+        if let Some(bad) =
+            states.chunks(state_len).position(|state| !model.forecaster.is_state(state))
+        {
+            let name = model.description().name;
+            return Err(damaged(format!("series {bad} is not a state that {name} can reach")));
+        }
+        let most_origins = match kind {
+            Kind::Continuation => count,
+            Kind::Selector | Kind::Monitor => 2,
+            _ => 0,
+        };
+        if origins.len() > most_origins {
+            return Err(damaged("it has too many origins"));
+        }
+        states.shrink_to_fit();
+        bank.states = states;
+        let series = Store { index: keys.map(index).transpose()?, bank };
+        Ok(Contents { series, origins: origins.into_owned() })
     }
-    states.shrink_to_fit();
-    bank.states = states;
-    let series = Store { index: keys.map(index).transpose()?, bank };
-    Ok(Contents { series, origins: origins.into_owned() })
 }
 
 pub(crate) fn index<K: Hash + Eq>(keys: Vec<K>) -> Result<KeyIndex<K>> {
