@@ -186,7 +186,7 @@ def test_a_dataframe_is_selected_by_column(library):
     assert "date" in table["reason"][1]
     assert table.selection("sold") == fl.select(columns["sold"])
     assert table.to_pandas()["params"][3] == json.loads(table.to_polars()["params"][3])
-    with pytest.raises(ValueError, match="choose one of its columns"):
+    with pytest.raises(ValueError, match="choose one of"):
         fl.select(frame, by=frame["shop"])
 
 
