@@ -17,11 +17,11 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "nyc_weather.csv"
 SCORE = ("-c", "sold", "--by", "shop", "-f", "poisson")
 
 
-def _sales(random: np.random.Generator) -> pl.DataFrame:
+def _sales(random: np.random.Generator, keys: int) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "time": pl.Series(np.arange(ROWS) * 1000 + 1_600_000_000_000).cast(pl.Datetime("ms")),
-            "shop": "shop-" + pl.Series(random.integers(0, 1000, ROWS)).cast(pl.String),
+            "shop": "shop-" + pl.Series(random.integers(0, keys, ROWS)).cast(pl.String),
             "sold": random.poisson(5, ROWS),
             "price": random.lognormal(2, 1, ROWS).round(2),
             "note": pl.Series(["ok", "returned", "gift card"]).gather(random.integers(0, 3, ROWS)),
@@ -52,14 +52,13 @@ def _peak(*arguments: object) -> float:
 
 def _rows(seed: int) -> Iterator[Row]:
     random = np.random.default_rng(seed)
-    sales = _sales(random)
     with TemporaryDirectory() as folder:
-        for format in "csv", "parquet":
+        for format, keys in ("csv", 200_000), ("csv", 1000), ("parquet", 1000):
             file, out = Path(folder, f"in.{format}"), Path(folder, f"out.{format}")
-            getattr(sales, f"write_{format}")(file)
+            getattr(_sales(random, keys), f"write_{format}")(file)
             column = "with_columns(loss=pl.col('price').log())"
             peer = _polars(f"scan_{format}({str(file)!r}).{column}.sink_{format}({str(out)!r})")
-            work = f"`score --by`, {format}, {file.stat().st_size / 1e6:.0f} MB"
+            work = f"`score --by`, {keys:,} keys, {format}, {file.stat().st_size / 1e6:.0f} MB"
             ours = _ours("score", file, *SCORE, "-o", out)
             yield cost(work, ours, "Polars: scan, a new column, sink", peer, 2)
             peak = _peak("score", *[file] * 3, *SCORE, "-o", out)
@@ -68,7 +67,8 @@ def _rows(seed: int) -> Iterator[Row]:
 
         file = Path(folder, "in.csv")
         mean = _polars(f"scan_csv({str(file)!r}).select(pl.col('price').mean()).collect()")
-        allowed = 2 * mean + seconds(lambda: fl.select(sales["price"]))
+        price = pl.read_csv(file, columns=["price"])["price"]
+        allowed = 2 * mean + seconds(lambda: fl.select(price))
         ours = _ours("select", file, "-c", "price")
         yield cost("`select`, csv", ours, "Twice Polars' mean, plus `fl.select`", allowed, 1)
 
