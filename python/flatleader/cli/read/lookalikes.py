@@ -32,7 +32,8 @@ class Lookalikes:
         """Compare the new keys among these with each other and with the earlier ones."""
         if self.has_many or not self._notices_left:
             return
-        if not (new := [key for key in keys.unique().to_pylist() if key not in self._seen]):
+        distinct = keys.unique()[: len(self._seen) + self._keys_left]
+        if not (new := [key for key in distinct.to_pylist() if key not in self._seen]):
             return
         self._spellings = self._spellings or {_likeness(key): key for key in self._saved}
         for key in new[: self._keys_left]:
