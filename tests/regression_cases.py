@@ -20,9 +20,24 @@ class Case(NamedTuple):
     def draw(self, rows, columns=2, seed=0):
         """Outcomes, and the keywords that go with them."""
         random = np.random.default_rng(seed)
-        x = random.normal(size=(rows, columns or 0))
+        return self._given(random.normal(size=(rows, columns or 0)), columns, 0.4, random)
+
+    def draw_series(self, series, rows, columns, layout, level, seed=0):
+        """Series end to end, with covariates in one of the `LAYOUTS` and this intercept."""
+        random = np.random.default_rng(seed)
+        x = random.normal(size=(series, rows, columns))
+        if layout == "heavy":
+            x = random.standard_t(2, x.shape).clip(-9, 9)
+        elif layout == "rare":
+            x[..., 1:] = random.random(x[..., 1:].shape) < 0.01
+        elif layout == "late":
+            x[..., 0], x[:, : rows // 2, 1:] = np.linspace(-2, 2, rows), 0
+        return self._given(x.reshape(-1, columns), columns, level, random)
+
+    def _given(self, x, columns, level, random):
+        rows = len(x)
         size = random.integers(1, 40, rows) if self.size == "trials" else random.gamma(2, 1, rows)
-        eta = 0.4 + x @ np.resize([0.6, -0.3, 0.0], columns or 0)
+        eta = level + x @ np.resize([0.6, -0.3, 0.0], columns or 0)
         y = self.law(eta, size, self.true).rvs(rows, random_state=random).astype(float)
         inputs = {} if columns is None else {"covariates": x}
         return y, inputs | ({self.size: size} if self.size else {})
@@ -62,6 +77,23 @@ CASES = {
 }
 # Each case with two covariates, and each that takes exposure or trials with none.
 MODELS = [(name, 2) for name in CASES] + [(name, None) for name, one in CASES.items() if one.size]
+# Normal covariates; Student's; indicators that are seldom 1; a trend, and columns that start late.
+LAYOUTS = ["normal", "heavy", "rare", "late"]
+# A family, its dispersion and its intercept, where one pass is least sure of the best fit.
+EXTREMES = [
+    ("gamma", 0.03, 0),
+    ("gamma", 0.1, 0),
+    ("gamma", 1e4, 0),
+    ("gamma", 1e8, 0),
+    ("negative_binomial", 0.03, 1),
+    ("negative_binomial", 0.3, 6),
+    ("negative_binomial", 1e3, 9),
+    ("beta_binomial", 0.3, -1),
+    ("beta_binomial", 300, -4),
+    ("poisson", None, -4),
+    ("poisson", None, 14),
+    ("bernoulli", None, -4),
+]
 
 
 def rows_of(inputs, rows):

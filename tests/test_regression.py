@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from regression_cases import CASES, MODELS, rows_of
+from regression_cases import CASES, EXTREMES, LAYOUTS, MODELS, rows_of
 from scipy import integrate, optimize, stats
 from scipy.special import logit
 
@@ -134,14 +134,27 @@ def test_a_whole_column_gets_the_maximum_of_scipys_likelihood(name, columns):
     stream = fl.Predictor(case.family)
     stream.learn(y, **inputs)
     assert stream.score.codelength == score.codelength
-    assert stream.score.hindsight == pytest.approx(score.hindsight, abs=4)
+    assert stream.score.hindsight == pytest.approx(score.hindsight, abs=1.5)
     if columns:
         curvature = optimize.approx_fprime(
             best, lambda p: optimize.approx_fprime(p, loss, 1e-5), 1e-4
         )
         assert_allclose(params["stderr"], np.diag(np.linalg.inv(curvature))[:3] ** 0.5, rtol=0.1)
         gaps = np.subtract(stream.score.params["coefficients"], theta) / params["stderr"]
-        assert_allclose(gaps, 0, atol=1)
+        assert_allclose(gaps, 0, atol=0.5)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("name", "dispersion", "level"), EXTREMES)
+def test_a_stream_comes_near_the_maximum(name, dispersion, level, layout):
+    y, inputs = CASES[name]._replace(true=dispersion).draw_series(1, 2000, 3, layout, level)
+    stream, resumed = fl.Predictor(name), fl.Predictor(name)
+    stream.learn(y, **inputs)
+    assert stream.score.hindsight == pytest.approx(fl.score(y, name, **inputs).hindsight, abs=6)
+    for rows in np.split(np.arange(2000), [1, 30, 77, 1001]):
+        resumed = fl.Predictor.from_json(resumed.to_json())
+        resumed.learn(y[rows], **rows_of(inputs, rows))
+    assert resumed.score.codelength == pytest.approx(stream.score.codelength, 1e-10)
 
 
 # Filip's powers, once rounded to floats, are themselves a problem whose answer differs by 2e-8.
@@ -208,7 +221,7 @@ def test_separating_columns_give_confident_and_finite_forecasts():
         losses = fl.losses(x[:, 0] > 0, "bernoulli", covariates=column)
         assert losses.max() < 5
         assert np.mean(losses[-1000:] < np.log(2)) > 0.98
-        assert losses[-1000:].mean() < losses[100:200].mean()
+        assert losses[-1000:].mean() < 0.02
         assert 0 <= fl.score(x[:, 0] > 0, "bernoulli", covariates=column).hindsight < 1e-6
     counts = np.where(x[:, 0] > 0, 0, np.random.default_rng(4).poisson(50, 5000))
     assert fl.losses(counts, "poisson", covariates=x[:, 0] > 0)[counts == 0][-1] < 0.1

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from regression_cases import CASES, MODELS, rows_of
+from regression_cases import CASES, EXTREMES, LAYOUTS, MODELS, rows_of
 from scipy import stats
 
 import flatleader as fl
@@ -72,22 +72,37 @@ def test_an_incident_at_night_is_seen_and_the_day_is_quiet():
 @pytest.mark.parametrize(("name", "columns"), MODELS)
 def test_evidence_spares_the_true_model(name, columns):
     y, inputs = CASES[name].draw(1200, columns)
-    family, by = CASES[name].family, np.arange(1200) % 4
-    if "gamma" in name and columns:
-        # At a shape of 0.1, one pass would refute a third of the true models.
-        with pytest.raises(ValueError, match="best gamma regression"):
-            fl.evidence(y, family, by=by, **inputs)
-    else:
-        assert fl.evidence(y, family, by=by, **inputs).max() < np.log(100)
+    by = np.arange(1200) % 4
+    assert fl.evidence(y, CASES[name].family, by=by, **inputs).max() < np.log(100)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("name", "dispersion", "level"), EXTREMES)
+def test_evidence_spares_extreme_true_models(name, dispersion, level, layout):
+    series, rows = 8, 250
+    y, inputs = CASES[name]._replace(true=dispersion).draw_series(series, rows, 3, layout, level)
+    assert fl.evidence(y, name, by=np.arange(len(y)) // rows, **inputs).max() < np.log(1000)
 
 
 @pytest.mark.parametrize(
     ("source", "against"),
-    [("negative_binomial", "poisson"), ("beta_binomial", "binomial"), ("lognormal", "normal")],
+    [
+        ("negative_binomial", "poisson"),
+        ("beta_binomial", "binomial"),
+        ("lognormal", "normal"),
+        ("gamma", "lognormal"),
+    ],
 )
 def test_evidence_refutes_another_family(source, against):
-    y, inputs = CASES[source].draw(500)
+    y, inputs = CASES[source].draw(1500)
     test = fl.Evidence(against)
     parts = [test.update(y[rows], **rows_of(inputs, rows)) for rows in (slice(99), slice(99, None))]
     assert_allclose(np.hstack(parts), fl.evidence(y, against, **inputs), atol=1e-9)
     assert test.p_value < 1e-6
+
+
+@pytest.mark.parametrize("name", ["gamma", "negative_binomial"])
+def test_evidence_refutes_a_slope_that_changes(name):
+    y, inputs = CASES[name].draw(800)
+    inputs["covariates"][400:, 0] *= -1
+    assert fl.evidence(y, name, **inputs)[-1] > np.log(1e6)

@@ -140,9 +140,15 @@ pub(crate) trait Hindsight {
         None
     }
 
-    /// What a test takes off the hindsight, where one pass only estimates it.
+    /// What a test takes off the hindsight.
     fn allowance(&self) -> f64 {
         0.0
+    }
+
+    /// Where one pass only estimates the hindsight, the forecaster that a test takes in place of
+    /// this one. Its state has the same layout, and its hindsight errs on the low side.
+    fn cautious(&self) -> Option<Arc<dyn Forecaster>> {
+        None
     }
 
     /// The exact fit to `rows`, which are all that `state` has learnt, where one pass can only

@@ -4,9 +4,9 @@
 //! itself carries the information W about η, then the past is worth N = 1/(h·W) rows just like it.
 //! So the forecast is Definition 9 of the plain family, at the row's mean and with that weight.
 
+use super::carriers::{Carriers, carrier};
 use super::counts::{Counts, Split};
-use super::dispersion::mixing;
-use crate::family::{Family, Poisson};
+use super::mixing::mixing;
 use crate::math::special::{LN_TAU, Ratio, Stirling};
 use crate::math::tails::log_beta_binomial;
 use crate::method::strategy::{Strategy, flattening};
@@ -98,6 +98,11 @@ impl Member {
 
     /// The loss of `y`, and its squared distance from the mean in standard deviations.
     pub fn surprise(self, y: f64) -> (f64, f64) {
+        self.surprise_with(y, &mut carrier)
+    }
+
+    #[inline]
+    fn surprise_with(self, y: f64, carrier: &mut dyn FnMut(Counts, Split) -> f64) -> (f64, f64) {
         match self {
             Self::Counts(family, mean) => {
                 let outcome = Split::of(y, trials(mean));
@@ -148,21 +153,6 @@ pub(super) fn trial_worth(concentration: f64, trials: f64) -> f64 {
     1.0 / (1.0 + (trials - 1.0) / (concentration + 1.0))
 }
 
-/// The loss of a count under the member whose mean it is.
-pub(super) fn carrier(family: Counts, outcome: Split) -> f64 {
-    let rest = |count: f64| Poisson.carrier(&[count]);
-    match family {
-        Counts::Poisson => rest(outcome.hits),
-        Counts::Binomial => {
-            rest(outcome.hits) + rest(outcome.misses) - rest(outcome.hits + outcome.misses)
-        }
-        Counts::NegativeBinomial(_) if outcome.hits == 0.0 => 0.0,
-        Counts::NegativeBinomial(r) => {
-            rest(outcome.hits) + Stirling::at(r).value - Stirling::at(outcome.hits + r).value
-        }
-    }
-}
-
 impl Estimate {
     pub fn predict(self, strategy: Strategy) -> Prediction {
         let Self { member, weight, freedom, .. } = self;
@@ -186,7 +176,7 @@ impl Prediction {
     }
 
     /// The loss of `y`, which lies in the support.
-    pub fn loss(&self, y: f64) -> f64 {
+    pub fn loss(&self, y: f64, carriers: &mut Carriers) -> f64 {
         if self.form == Form::Conjugate {
             return self.conjugate_loss(y);
         }
@@ -194,7 +184,8 @@ impl Prediction {
         let (loss, square, for_spread) = match self.member {
             Member::Gamma { shape, mean } => gamma_surprise(shape, mean, y),
             member => {
-                let (loss, square) = member.surprise(y);
+                let (loss, square) =
+                    member.surprise_with(y, &mut |family, outcome| carriers.of(family, outcome));
                 (loss, square, 0.5 * (square - 1.0).powi(2))
             }
         };

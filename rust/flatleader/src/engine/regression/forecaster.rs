@@ -52,7 +52,8 @@ impl Forecaster for Regression {
     }
 
     fn state_len(&self) -> usize {
-        TOTALS + self.summary_len * (1 + usize::from(self.decay.is_some()))
+        let [all, discounted] = self.learner.summary_lens(self.reader.width);
+        TOTALS + all + if self.decay.is_some() { discounted } else { 0 }
     }
 
     fn is_state(&self, state: &[f64]) -> bool {
@@ -65,8 +66,7 @@ impl Forecaster for Regression {
 
     fn widen(&self, narrow: &[f64], places: &[usize], state: &mut [f64]) -> bool {
         state[..TOTALS].copy_from_slice(&narrow[..TOTALS]);
-        let old = narrow[TOTALS..]
-            .chunks((narrow.len() - TOTALS) / (1 + usize::from(self.decay.is_some())));
+        let old = narrow[TOTALS..].chunks(self.learner.summary_lens(places.len())[0]);
         old.zip(state[TOTALS..].chunks_mut(self.summary_len))
             .for_each(|(old, new)| self.learner.widen(old, places, new));
         true
@@ -181,8 +181,9 @@ impl Hindsight for Regression {
         None
     }
 
-    fn allowance(&self) -> f64 {
-        self.learner.allowance()
+    fn cautious(&self) -> Option<Arc<dyn Forecaster>> {
+        let learner = self.learner.cautious()?;
+        Some(Arc::new(Self { learner, skips_losses: true, ..self.clone() }))
     }
 
     fn refit(

@@ -33,7 +33,7 @@ pub(crate) fn at_rate(
     (about.parameters, about.warmup, about.fixed) = (0, 0, vec![name]);
     about.arguments.insert(name.into(), rate.into());
     regression.learner = Arc::new(Known { family, rate });
-    regression.summary_len = regression.learner.summary_len();
+    regression.summary_len = regression.learner.summary_lens(0)[0];
     regression.warmup = options.warmup.unwrap_or_default() as f64;
     (regression.strategy, regression.calibrates) = (Strategy::Plugin, false);
     Ok(Model::of(Arc::new(regression), options))
@@ -52,8 +52,8 @@ impl Known {
 }
 
 impl Learner for Known {
-    fn summary_len(&self) -> usize {
-        2
+    fn summary_lens(&self, _: usize) -> [usize; 2] {
+        [2, 2]
     }
 
     fn is_summary(&self, _: &[f64]) -> bool {

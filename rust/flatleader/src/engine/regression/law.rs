@@ -1,5 +1,6 @@
 //! The forecast of one row as a distribution: its own tails, and its mean.
 
+use super::carriers::Carriers;
 use super::counts::{Counts, Split};
 use super::estimate::{Form, Member, Prediction, trial_worth, trials};
 use crate::math::log_space::log_add;
@@ -75,7 +76,11 @@ impl Prediction {
                 if let Some(tails) = self.by_recurrence(y, excess) {
                     return tails;
                 }
-                Tails::by_summing(|_, [y, _]| -self.loss(y), excess >= 0.0, [y, trials(mean) - y])
+                Tails::by_summing(
+                    |_, [y, _]| -self.loss(y, &mut Carriers::default()),
+                    excess >= 0.0,
+                    [y, trials(mean) - y],
+                )
             }
             Member::Gamma { shape, mean } => match Ratio::of(y, mean) {
                 x if form == Form::Conjugate => tails::gamma_bayes(shape, x, weight),

@@ -1,7 +1,11 @@
 //! What a regression keeps of the past, and how it is read.
 
+use std::sync::Arc;
+
+use super::carriers::Carriers;
+use super::dispersion::POINTS;
 use super::estimate::Estimate;
-use super::newton::Start;
+use super::generalised::newton::Start;
 use super::response::Row;
 use super::scaling::Scaling;
 use crate::data::score::{Parameter, Parameters};
@@ -24,6 +28,9 @@ pub(super) struct Work {
     pub dispersion: f64,
     /// The latest gamma shape, for the next search to start from.
     pub shape: Option<Shape<f64>>,
+    /// A row's loss at each point of a grid of dispersions, or else in the first place.
+    pub losses: [f64; POINTS],
+    pub carriers: Carriers,
     pub instructions: Instructions,
 }
 
@@ -46,7 +53,8 @@ impl Work {
 
 /// A way to fit coefficients in one pass. Its summary is a flat run of floats, all zero at first.
 pub(super) trait Learner: Send + Sync {
-    fn summary_len(&self) -> usize;
+    /// With this many covariates, the floats in the summary of all rows, and in a discounted one.
+    fn summary_lens(&self, covariates: usize) -> [usize; 2];
 
     /// Whether these finite floats, read from saved state, can be a summary.
     fn is_summary(&self, summary: &[f64]) -> bool;
@@ -83,9 +91,10 @@ pub(super) trait Learner: Send + Sync {
     /// The least total loss, as far as one pass can tell.
     fn hindsight(&self, summary: &[f64]) -> f64;
 
-    /// By how much that may exceed the true least loss.
-    fn allowance(&self) -> f64 {
-        0.0
+    /// Where that is an estimate, a learner with the same layout whose hindsight errs on the low
+    /// side. Its forecasts are of no use.
+    fn cautious(&self) -> Option<Arc<dyn Learner>> {
+        None
     }
 
     fn parameters(&self, summary: &[f64]) -> Parameters;

@@ -135,8 +135,8 @@ impl Merging for Linear {
 }
 
 impl Learner for Linear {
-    fn summary_len(&self) -> usize {
-        SCALES + self.scales_len() + triangular::len(self.covariates + 2)
+    fn summary_lens(&self, covariates: usize) -> [usize; 2] {
+        [SCALES + Self { covariates, ..*self }.scales_len() + triangular::len(covariates + 2); 2]
     }
 
     fn is_summary(&self, summary: &[f64]) -> bool {

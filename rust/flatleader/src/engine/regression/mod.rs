@@ -7,10 +7,11 @@
 //! |---|---|---|
 //! | `rate` | Counts with exposure or trials alone | Totals, which merge and have vector kernels |
 //! | `linear` | Normal and lognormal regression | A triangular factor, which merges |
-//! | `generalised` | Every other regression | The same factor, with one Newton step for each row |
+//! | `generalised` | Every other regression | The same factor, with a Newton step for each row, and some rows held to refit |
 
 mod blocks;
 mod calibrated;
+mod carriers;
 mod counts;
 mod dispersion;
 mod estimate;
@@ -20,12 +21,12 @@ mod kernels;
 mod known;
 mod law;
 mod learner;
+mod likelihood;
 mod linear;
 mod maximum;
+mod mixing;
 mod models;
-mod newton;
 mod next;
-mod prior;
 mod rate;
 mod reader;
 mod refine;

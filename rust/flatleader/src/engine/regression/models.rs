@@ -146,7 +146,9 @@ pub(super) fn assembled(
     };
     let learner: Arc<dyn Learner> = match (rate, response, outcome) {
         (Some(rate), ..) => Arc::new(Pooled::new(rate)?),
-        (_, Some(response), _) => Arc::new(Generalised { covariates, response, has_slopes }),
+        (_, Some(response), _) => {
+            Arc::new(Generalised { covariates, response, has_slopes, is_cautious: false })
+        }
         (.., Outcome::Normal { sd }) => Arc::new(Linear { covariates, is_log: false, sd }),
         _ => Arc::new(Linear { covariates, is_log: true, sd: None }),
     };
@@ -168,7 +170,7 @@ pub(super) fn assembled(
             domain,
             size: trials.unwrap_or(1) as f64,
         },
-        summary_len: learner.summary_len(),
+        summary_len: learner.summary_lens(covariates)[0],
         learner,
         rate,
         strategy,

@@ -2,6 +2,7 @@
 
 use rand::RngCore;
 
+use super::carriers::Carriers;
 use super::estimate::{Estimate, Prediction};
 use crate::engine::forecast::Law;
 use crate::error::{Error, Result, show};
@@ -16,7 +17,7 @@ pub(super) struct Next<'a> {
 impl Law for Next<'_> {
     fn log_density(&self, x: &[f64]) -> f64 {
         if self.prediction.member.supports(x[0]) {
-            (-self.prediction.loss(x[0])).max(f64::NEG_INFINITY)
+            (-self.prediction.loss(x[0], &mut Carriers::default())).max(f64::NEG_INFINITY)
         } else {
             f64::NEG_INFINITY
         }

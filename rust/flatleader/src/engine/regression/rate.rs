@@ -1,10 +1,11 @@
 //! Counts with exposure or trials and no covariates. The rate is the total count over the total
 //! size, so the summary merges, and the past is worth that size in units of the new row's.
 
+use super::carriers::carrier;
 use super::counts::{Counts, Split};
-use super::estimate::{Estimate, Member, carrier};
+use super::estimate::{Estimate, Member};
 use super::learner::{EachRow, Learner, Merging, Work};
-use super::maximum::Problem;
+use super::likelihood::Likelihood;
 use super::response::{Response, Row};
 use super::scaling::Scaling;
 use crate::data::score::{Parameters, numbers};
@@ -113,8 +114,8 @@ impl Pooled {
 }
 
 impl Learner for Pooled {
-    fn summary_len(&self) -> usize {
-        LEN
+    fn summary_lens(&self, _: usize) -> [usize; 2] {
+        [LEN, LEN]
     }
 
     fn is_summary(&self, summary: &[f64]) -> bool {
@@ -177,9 +178,10 @@ impl Learner for Pooled {
             return self.best_rate(r, hits / size, rows).map(Some);
         }
         let (response, intercept) = (Response::NegativeBinomial { r: None }, hits.ln() - size.ln());
-        let bounds = response.bounds(intercept);
-        let problem = Problem { response, has_slopes: false, scaling: Scaling(&[]), bounds, rows };
-        problem.solve(vec![intercept], r).map(Some)
+
+        Likelihood::new(response, Scaling(&[]), intercept, rows)
+            .fit(vec![intercept], r, false)
+            .map(Some)
     }
 
     fn merging(&self) -> Option<&dyn Merging> {

@@ -1,11 +1,19 @@
 //! The families that take exposure, trials or covariates, and one row of their data.
 
+use super::carriers::Carriers;
 use super::counts::{Counts, Split};
 use super::estimate::{Member, trial_worth};
 use crate::data::score::{Parameter, Parameters, numbers};
+use crate::family::univariate::{Estimate, Likelihood, Point};
+use crate::family::{Gamma, Shape};
+use crate::math::special::{Ratio, Stirling};
 
 /// How far η may lie from zero log odds, or from the average row's log mean.
 const REACH: f64 = 60.0;
+/// Gamma outcomes of a small shape span far more powers of e.
+const GAMMA_REACH: f64 = 250.0;
+/// A smaller gamma deviance is the rounding of an exact fit.
+pub(super) const LEAST_DEVIANCE: f64 = 1e-26;
 
 /// How an outcome varies about its mean. A parameter that is `None` is learnt.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,6 +76,15 @@ impl Response {
         matches!(self, Self::Binomial | Self::BetaBinomial { .. })
     }
 
+    pub fn is_gamma(self) -> bool {
+        matches!(self, Self::Gamma { .. })
+    }
+
+    /// Whether it is an exponential family in its mean, whatever the dispersion turns out to be.
+    pub fn is_conjugate(self) -> bool {
+        !matches!(self, Self::NegativeBinomial { r: None } | Self::BetaBinomial { .. })
+    }
+
     /// Whether a grid must learn its dispersion.
     pub fn has_grid(self) -> bool {
         matches!(
@@ -93,6 +110,12 @@ impl Response {
 
     /// The bounds on η, given that of the average row.
     pub fn bounds(self, centre: f64) -> [f64; 2] {
+        if self.is_gamma() {
+            return [
+                (centre - GAMMA_REACH).max(-700.0).min(centre),
+                (centre + GAMMA_REACH).min(700.0).max(centre),
+            ];
+        }
         let centre = if self.is_proportion() { 0.0 } else { centre };
         [centre - REACH, centre + REACH]
     }
@@ -104,6 +127,20 @@ impl Response {
                 Member::BetaBinomial { concentration: dispersion, mean }
             }
             response => Member::Counts(response.counts(dispersion), mean),
+        }
+    }
+
+    /// The loss of a row at this mean, or for the gamma family its deviance.
+    #[inline]
+    pub fn loss(self, row: &Row<'_>, mean: Split, dispersion: f64, carriers: &mut Carriers) -> f64 {
+        match self.member(mean, dispersion) {
+            Member::Gamma { mean, .. } => Ratio::of(row.y, mean).gamma_deviance(),
+            Member::Counts(family, mean) => {
+                let outcome = row.outcome();
+                family.deviance(outcome, mean, family.excess(outcome, mean), false)
+                    + carriers.of(family, outcome)
+            }
+            member => member.surprise(row.y).0,
         }
     }
 
@@ -147,11 +184,33 @@ impl Response {
                 information: worth * mean.hits * q,
             };
         }
-        if let Self::Gamma { .. } = self {
+        if self.is_gamma() {
             return Slope { p: 1.0, q: 0.0, up: row.y / mean.hits, down: 1.0, information: 1.0 };
         }
         let odds = mean.hits / dispersion;
         let q = (1.0 + odds).recip();
         Slope { p: odds * q, q, up: row.y * q, down: mean.hits * q, information: mean.hits * q }
     }
+}
+
+/// The gamma shape whose mean deviance is `spread`. It starts from `near`, and is left there.
+pub(super) fn gamma_shape(spread: f64, near: &mut Option<Shape<f64>>) -> f64 {
+    let estimate = Estimate { weight: 1.0, mean: Point::at([1.0, 0.0]), spread: [spread, 0.0] };
+    let start = near.filter(|near| (near.shape * spread - 0.75).abs() < 0.3);
+    near.insert(Gamma.fit(&estimate, start.as_ref())).shape
+}
+
+/// The best gamma shape, unless it is `known`, and the least loss of rows with this total deviance
+/// and total logarithm.
+pub(super) fn gamma_hindsight(
+    known: Option<f64>,
+    deviance: f64,
+    rows: f64,
+    logarithms: f64,
+) -> (f64, f64) {
+    if known.is_none() && deviance == 0.0 {
+        return (f64::INFINITY, f64::NEG_INFINITY);
+    }
+    let shape = known.unwrap_or_else(|| gamma_shape(deviance / rows, &mut None));
+    (shape, shape * deviance + rows * Stirling::at(shape).value + logarithms)
 }

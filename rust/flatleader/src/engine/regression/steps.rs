@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::carriers::Carriers;
 use super::estimate::Estimate;
 use super::learner::{Learner, Work};
 use super::rate::Rate;
@@ -21,6 +22,7 @@ use crate::method::strategy::Strategy;
 pub(super) struct Regression {
     pub reader: Reader,
     pub learner: Arc<dyn Learner>,
+    /// The floats in the summary of every row. That of the discounted rows is no longer.
     pub summary_len: usize,
     /// The learner, if it has vector kernels.
     pub rate: Option<Rate>,
@@ -41,7 +43,7 @@ impl Regression {
 
     /// The summary that forecasts are made from.
     pub fn recent<'a>(&self, state: &'a [f64]) -> &'a [f64] {
-        &state[state.len() - self.summary_len..]
+        &state[TOTALS + if self.decay.is_some() { self.summary_len } else { 0 }..]
     }
 
     /// The rows of warm-up still to come. Each slope adds one.
@@ -83,15 +85,15 @@ impl Regression {
                 continue;
             };
             let Some(outputs) = outputs.as_deref_mut() else {
-                self.learn(state, &row, work, |_, _| ());
+                self.learn(state, &row, work, |_, _, _| ());
                 continue;
             };
             let (mut loss, mut tails) = (f64::NAN, Tails { lower: f64::NAN, upper: f64::NAN });
             let wants_tails = outputs.wants_tails();
-            self.learn(state, &row, work, |estimate, grid| {
+            self.learn(state, &row, work, |estimate, grid, carriers| {
                 if is_ready {
                     let prediction = estimate.predict(self.strategy);
-                    loss = if self.skips_losses { 0.0 } else { prediction.loss(row.y) };
+                    loss = if self.skips_losses { 0.0 } else { prediction.loss(row.y, carriers) };
                     if wants_tails {
                         tails = if self.is_judge {
                             estimate.calibrated(grid, row.y)
@@ -145,7 +147,7 @@ impl Regression {
         state: &mut [f64],
         row: &Row<'_>,
         work: &mut Work,
-        judge: impl FnOnce(&Estimate, &[f64]),
+        judge: impl FnOnce(&Estimate, &[f64], &mut Carriers),
     ) {
         state[COUNT] += 1.0;
         let (mut summary, recent) = state[TOTALS..].split_at_mut(self.summary_len);
@@ -156,7 +158,7 @@ impl Regression {
         }
         let estimate = self.learner.estimate(summary, row, work);
         if let Some(estimate) = &estimate {
-            judge(estimate, self.learner.grid(summary));
+            judge(estimate, self.learner.grid(summary), &mut work.carriers);
         }
         self.learner.learn(summary, row, estimate.as_ref(), self.decay.unwrap_or(1.0), work);
     }

@@ -4,8 +4,8 @@
 //! all earlier rows were like this one. The *implicit* Newton step suits rows that are unlike
 //! those. The blend follows the share of the row's leverage that the intercept accounts for.
 
-use super::counts::Split;
-use super::response::Slope;
+use crate::engine::regression::counts::Split;
+use crate::engine::regression::response::Slope;
 use crate::math::special::Ratio;
 
 /// Below this the two steps agree to its square, and the one with a closed form serves alone.
@@ -13,7 +13,7 @@ const SHORT_STEP: f64 = 0.01;
 
 /// A row before it is learnt.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Start {
+pub(in crate::engine::regression) struct Start {
     pub eta: f64,
     /// The η of the average row.
     pub centre: f64,
@@ -27,10 +27,13 @@ pub(super) struct Start {
 }
 
 /// What learning a row does.
+#[derive(Clone, Copy)]
 pub(super) struct Step {
     /// The change in η.
     pub shift: f64,
     pub information: f64,
+    /// The score of a quadratic with that information which has the same effect.
+    pub pull: f64,
     /// Whether the implicit step had a part in it.
     pub is_long: bool,
 }
@@ -52,7 +55,8 @@ pub(super) fn step(start: &Start, slope_at: impl Fn(f64) -> Slope) -> Step {
         let shift = implicit + likeness * (conjugate - implicit);
         (shift, slope_at((eta + shift).clamp(low, high)).information)
     };
-    Step { shift, information: information + likeness * (gained - information), is_long }
+    let information = information + likeness * (gained - information);
+    Step { shift, information, pull: shift * (h.recip() + information), is_long }
 }
 
 /// The root of e = η + h·score(e), by Newton's method within a shrinking bracket.
