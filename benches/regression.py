@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from harness import COST, RACE, Row, Section, cost, race, seconds
-from regression_cases import CASES, MODELS
 from river import datasets, linear_model, optim, preprocessing
 
 import flatleader as fl
@@ -172,26 +171,4 @@ SPEED = Section("Regression on 8 covariates, for each row on one thread", RACE, 
 RATES = Section("Exposure and trials, for each row on one thread", COST, _rates)
 ACCURACY = Section(
     "Mean progressive log loss", ["Data", "Family", "Rows", "flatleader", "river", ""], _accuracy
-)
-
-
-def _calibration(seed: int) -> Iterator[Row]:
-    for name, columns in MODELS:
-        cells = []
-        for length, half_life in (24, None), (300, None), (300, 2):
-            rows = 120_000
-            y, inputs = CASES[name].draw(rows, columns, seed)
-            options = {"by": np.arange(rows) // length, "half_life": half_life}
-            tails = fl.tails(y, CASES[name].family, "both", **options, **inputs)
-            shares = [
-                np.mean(tails[~np.isnan(tails)] < alpha) / alpha for alpha in (1e-2, 1e-3, 1e-4)
-            ]
-            cells.append(", ".join(f"{share:.2f}" for share in shares))
-        yield [name, str(columns or 0), *cells]
-
-
-CALIBRATION = Section(
-    "The share of two-sided tails below α, over α, at α = 0.01, 0.001 and 0.0001",
-    ["Family", "Covariates", "Series of 24", "Series of 300", "Half-life 2"],
-    _calibration,
 )

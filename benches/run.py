@@ -16,6 +16,7 @@ import limits
 import monitoring
 import peeking
 import regression
+import regression_checks
 import selection
 import tables
 import tails
@@ -45,7 +46,8 @@ SECTIONS = {
     "rates": regression.RATES,
     "regression-accuracy": regression.ACCURACY,
     "monitor": monitoring.SPEED,
-    "regression-tails": regression.CALIBRATION,
+    "regression-tails": regression_checks.CALIBRATION,
+    "regression-evidence": regression_checks.EVIDENCE,
     "commands": command_line.COMMANDS,
 }
 

@@ -1,5 +1,6 @@
 """The mathematics of exposure, trials and covariates."""
 
+import mpmath
 import nist
 import numpy as np
 import pytest
@@ -157,9 +158,9 @@ def test_a_stream_comes_near_the_maximum(name, dispersion, level, layout):
     assert resumed.score.codelength == pytest.approx(stream.score.codelength, 1e-10)
 
 
-# Filip's powers, once rounded to floats, are themselves a problem whose answer differs by 2e-8.
+# Filip's powers, once rounded to floats, are themselves a problem whose answer differs by 2.5e-8.
 @pytest.mark.parametrize(
-    ("problem", "tolerance"), [(nist.LONGLEY, 1e-11), (nist.WAMPLER5, 1e-11), (nist.FILIP, 1e-7)]
+    ("problem", "tolerance"), [(nist.LONGLEY, 1e-11), (nist.WAMPLER5, 1e-11), (nist.FILIP, 3e-8)]
 )
 def test_nist_certified_values(problem, tolerance):
     y, x, coefficients, errors, sd = problem
@@ -167,6 +168,21 @@ def test_nist_certified_values(problem, tolerance):
     assert_allclose(params["coefficients"], coefficients, rtol=tolerance)
     assert_allclose(params["stderr"], errors, rtol=tolerance)
     assert params["sd"] * np.sqrt(len(y) / (len(y) - len(errors))) == pytest.approx(sd, tolerance)
+
+
+def test_filip_has_every_digit_that_its_rounded_powers_leave():
+    y, x, certified, *_ = nist.FILIP
+    with mpmath.workdps(80):
+        matrix, outcomes = mpmath.matrix(np.c_[np.ones(len(y)), x].tolist()), mpmath.matrix(list(y))
+        inverse = (matrix.T * matrix) ** -1
+        exact = inverse * (matrix.T * outcomes)
+        variance = mpmath.norm(outcomes - matrix * exact) ** 2 / (len(y) - len(certified))
+        errors = [float(mpmath.sqrt(variance * inverse[j, j])) for j in range(len(certified))]
+        exact = [float(one) for one in exact]
+    params = fl.score(y, "normal", covariates=x).params
+    assert abs(np.divide(exact, certified) - 1).max() > 1e-8
+    assert_allclose(params["coefficients"], exact, rtol=1e-11)
+    assert_allclose(params["stderr"], errors, rtol=1e-10)
 
 
 def test_counts_that_are_not_overdispersed_fit_the_limit():

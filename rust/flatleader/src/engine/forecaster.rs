@@ -140,11 +140,6 @@ pub(crate) trait Hindsight {
         None
     }
 
-    /// What a test takes off the hindsight.
-    fn allowance(&self) -> f64 {
-        0.0
-    }
-
     /// Where one pass only estimates the hindsight, the forecaster that a test takes in place of
     /// this one. Its state has the same layout, and its hindsight errs on the low side.
     fn cautious(&self) -> Option<Arc<dyn Forecaster>> {

@@ -35,7 +35,10 @@ pub(crate) fn test(family: &Model, using: Option<&Model>, build: Build) -> Resul
     let about = described_as("evidence", family)
         .argument("against", json!(family.spec()))
         .argument("using", json!(using.map(Model::spec)));
-    let (family, rivals) = (family.clone(), FixedShare::new(members)?);
+    let (mut family, rivals) = (family.clone(), FixedShare::new(members)?);
+    if let Some(cautious) = family.hindsight()?.cautious() {
+        family.forecaster = cautious;
+    }
     let ratio = Ratio { about, family, rivals, bounds: None, has_panel: using.is_none() };
     Ok(Model::of(Arc::new(ratio), Options::default()))
 }

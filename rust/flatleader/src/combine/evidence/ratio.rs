@@ -127,8 +127,6 @@ impl Ratio {
             Some(exit) => return Err(exit.error),
             None => {}
         }
-        let allowance = self.family.hindsight()?.allowance();
-        hindsights.iter_mut().for_each(|hindsight| *hindsight -= allowance);
         Ok(hindsights)
     }
 
@@ -311,7 +309,6 @@ impl Forecaster for Ratio {
             0.0
         } else {
             self.family.forecaster.score(self.predicted(state))?.hindsight
-                - self.family.hindsight()?.allowance()
         };
         let [codelength, hindsight, regret] = compared(state, least);
         let [n, missing, warmup] = state::counts(state);

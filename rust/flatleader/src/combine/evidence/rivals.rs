@@ -34,13 +34,6 @@ pub(super) fn check_comparable(family: &Model, using: &Model) -> Result<()> {
     family.hindsight().and(family.predicting()).and(using.predicting())?;
     let has = |own: &Space, space: Space| own.any(&|part| *part == space);
     let is_only = |own: &Space, space: Space| !own.any(&|part| *part != space);
-    if family.hindsight()?.allowance().is_infinite() {
-        return Err(Error::argument(format!(
-            "one pass cannot find the best {} regression closely enough for a valid test: test a \
-             lognormal one, or compare the two with select",
-            null.name
-        )));
-    }
     let reason = if null.width != rival.width {
         "their outcomes differ in length"
     } else if !null.is_comparable(rival) {

@@ -108,8 +108,8 @@ impl Regression {
         summary.resize(TOTALS + LEN * (1 + usize::from(self.decay.is_some())), 0.0);
         carriers.resize(rows.len, 0.0);
         let (block, table) = (self.block(rate, rows, 0), self.learner.carriers());
-        let Some((totals, least)) = turn.run.instructions.run(Summarise { block, table, carriers })
-        else {
+        let kernel = Summarise { block, table, carriers, skips_hindsight: self.skips_hindsight };
+        let Some((totals, least)) = turn.run.instructions.run(kernel) else {
             return false;
         };
         summary[TOTALS..][..LEN].copy_from_slice(&totals.summary(rows.len as f64, least));

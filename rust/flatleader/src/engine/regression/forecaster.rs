@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::counts::Counts;
 use super::estimate::Estimate;
 use super::learner::Work;
 use super::next::Next;
+use super::rate::{Rate, Totals};
 use super::response::Row;
 use super::steps::Regression;
 use crate::data::rows::{Buffers, Chunk, Input, Rows};
@@ -25,7 +27,7 @@ const CHUNK: usize = 1 << 15;
 const LEAST_FOR_VECTORS: usize = 8;
 
 impl Regression {
-    fn chunk_rows(&self) -> usize {
+    pub(super) fn chunk_rows(&self) -> usize {
         (CHUNK / (self.reader.width + 1)).max(256)
     }
 
@@ -91,7 +93,11 @@ impl Forecaster for Regression {
                 self.score_block((rate, self), turn, outputs, workspace)
             });
         }
-        let work = &mut Work { instructions: pass.run.instructions, ..Work::default() };
+        let work = &mut Work {
+            instructions: pass.run.instructions,
+            skips_hindsight: self.skips_hindsight,
+            ..Work::default()
+        };
         pass.in_chunks(self.chunk_rows(), |chunk, mut pass| {
             self.step_through(state, chunk, (0, false), pass.outputs.as_mut(), work).map(drop)
         })
@@ -112,6 +118,10 @@ impl Forecaster for Regression {
 
     fn parameters(&self, state: &[f64]) -> Parameters {
         if state[COUNT] > 0.0 { self.learner.parameters(self.seen(state)) } else { Vec::new() }
+    }
+
+    fn for_losses(&self) -> Option<Arc<dyn Forecaster>> {
+        Some(Arc::new(Self { skips_hindsight: true, ..self.clone() }))
     }
 
     fn merging(&self) -> Option<&dyn Merge> {
@@ -193,6 +203,13 @@ impl Hindsight for Regression {
         frees_r: bool,
         run: Run<'_>,
     ) -> Result<Option<Fit>> {
+        if state[COUNT] == 0.0 {
+            return Ok(None);
+        }
+        // The pooled rate is the best one, except for the negative binomial.
+        if let Some(Rate(Counts::NegativeBinomial(r))) = self.rate {
+            return self.best_rate(Totals::load(self.seen(state)), (r, frees_r), rows, run);
+        }
         let each = |visit: &mut dyn FnMut(Row<'_>)| {
             let (mut buffers, step) = (Buffers::default(), self.chunk_rows());
             for first in (0..rows.len()).step_by(step) {
@@ -204,11 +221,7 @@ impl Hindsight for Regression {
             }
             Ok(())
         };
-        if state[COUNT] > 0.0 {
-            self.learner.refit(self.seen(state), &each, frees_r)
-        } else {
-            Ok(None)
-        }
+        self.learner.refit(self.seen(state), &each)
     }
 }
 

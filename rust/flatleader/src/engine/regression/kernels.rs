@@ -11,6 +11,9 @@ use crate::math::special::{Stirling, log_factorial_rest};
 use crate::math::tails::Tails;
 use crate::method::strategy::flattening;
 
+/// Scoring takes three short loops over this many rows, which overlap better than one long loop.
+const TILE: usize = 256;
+
 /// Rows of which none is missing.
 #[derive(Clone, Copy)]
 pub(super) struct Block<'a> {
@@ -25,6 +28,7 @@ pub(super) struct Summarise<'a> {
     pub block: Block<'a>,
     pub table: &'a [f64],
     pub carriers: &'a mut [f64],
+    pub skips_hindsight: bool,
 }
 
 #[inline(always)]
@@ -38,7 +42,8 @@ impl Kernel for Summarise<'_> {
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> Self::Output {
-        let Self { block: Block { family, counts, sizes }, table, carriers: own } = self;
+        let Self { block: Block { family, counts, sizes }, table, carriers: own, skips_hindsight } =
+            self;
         let (all, mut is_valid) =
             (|| cursors(zero, 0..counts.len(), counts.len()), zero.equals(zero));
         let [mut hits, mut total, mut squares, mut least] = [Sum::new(zero); 4];
@@ -57,22 +62,20 @@ impl Kernel for Summarise<'_> {
         T::all(is_valid).then_some(())?;
         let totals = Totals { hits: hits.total(), size: total.total(), squares: squares.total() };
 
-        // Each term of a carrier is one more pass, so that its long formula is compiled once.
-        let (factorials, terms) = (carriers(&Poisson).unwrap_or_default(), [0.0, 1.0, 2.0]);
-        for &term in &terms[..if family == Counts::Binomial { 3 } else { 1 }] {
-            let table = if table.is_empty() { factorials } else { table };
+        let table = if table.is_empty() { carriers(&Poisson).unwrap_or_default() } else { table };
+        for cursor in all() {
+            cursor.store(carriers_of(family, cursor.load(counts), table), own);
+        }
+        if family == Counts::Binomial {
             for cursor in all() {
-                let count = cursor.load(counts);
-                let x = if term == 0.0 { count } else { cursor.load(sizes) - count * (2.0 - term) };
-                let mut carrier = match T::all(x.below(zero.splat(table.len() as f64))) {
-                    true => x.look_up(table),
-                    false => large_carrier(family, x),
-                };
-                if term > 0.0 {
-                    carrier = carrier.fma(zero.splat(3.0 - 2.0 * term), cursor.load(own));
-                }
-                cursor.store(carrier, own);
+                let (count, size) = (cursor.load(counts), cursor.load(sizes));
+                let rest =
+                    carriers_of(family, size - count, table) - carriers_of(family, size, table);
+                cursor.store(cursor.load(own) + rest, own);
             }
+        }
+        if skips_hindsight {
+            return Some((totals, 0.0));
         }
 
         let rate = Split::of(totals.hits, totals.size).scaled(totals.size.recip());
@@ -87,8 +90,12 @@ impl Kernel for Summarise<'_> {
     }
 }
 
+/// The carriers of counts, from `table` where that has them. For trials they are the Poisson's.
 #[inline(always)]
-fn large_carrier<T: Real>(family: Counts, x: T) -> T {
+pub(super) fn carriers_of<T: Real>(family: Counts, x: T, table: &[f64]) -> T {
+    if T::all(x.below(x.splat(table.len() as f64))) {
+        return x.look_up(table);
+    }
     match family {
         Counts::NegativeBinomial(r) => {
             log_factorial_rest(x) + Stirling::at(r).value - Stirling::at(x + r).value
@@ -161,17 +168,37 @@ impl Kernel for Score<'_> {
         let Self { block, start, decay, is_flattened, carriers, mut losses } = self;
         let (family, len) = (block.family, block.counts.len());
         let (mut running, mut total) = (Running::new(zero, start, decay), Sum::new(zero));
-        for cursor in cursors(zero, 0..len, len) {
-            let (outcome, size, before) = running.next(cursor, &block);
-            let (mean, weight) = before.forecast(family, size);
-            let excess = family.excess(outcome, mean);
-            let mut loss = family.deviance(outcome, mean, excess, false) + cursor.load(carriers);
-            if is_flattened {
-                loss = loss - flattening(excess * family.precision(mean) * excess, weight, 1.0);
+        let [mut hits, mut misses, mut weights, mut plugin] = [[0.0; TILE]; 4];
+        for first in (0..len).step_by(TILE) {
+            let rows = TILE.min(len - first);
+            let (counts, sizes) = (&block.counts[first..], &block.sizes[first..]);
+            let tile = || cursors(zero, 0..rows, rows);
+            for cursor in tile() {
+                let (_, size, before) = running.next(cursor, &Block { family, counts, sizes });
+                let (mean, weight) = before.forecast(family, size);
+                cursor.store(mean.hits, &mut hits);
+                cursor.store(mean.misses, &mut misses);
+                cursor.store(weight, &mut weights);
             }
-            total.add(cursor.live(loss));
-            if let Some(losses) = &mut losses {
-                cursor.store(loss, losses);
+            for cursor in tile() {
+                let outcome = Split::of(cursor.load(counts), cursor.load(sizes));
+                let mean = Split { hits: cursor.load(&hits), misses: cursor.load(&misses) };
+                let deviance = family.deviance(outcome, mean, family.excess(outcome, mean), false);
+                cursor.store(deviance + cursor.load(&carriers[first..]), &mut plugin);
+            }
+            for cursor in tile() {
+                let mut loss = cursor.load(&plugin);
+                if is_flattened {
+                    let outcome = Split::of(cursor.load(counts), cursor.load(sizes));
+                    let mean = Split { hits: cursor.load(&hits), misses: cursor.load(&misses) };
+                    let excess = family.excess(outcome, mean);
+                    let square = excess * family.precision(mean) * excess;
+                    loss = loss - flattening(square, cursor.load(&weights), 1.0);
+                }
+                total.add(cursor.live(loss));
+                if let Some(losses) = &mut losses {
+                    cursor.store(loss, &mut losses[first..]);
+                }
             }
         }
         total.total()

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use super::counts::{Counts, Split};
 use super::estimate::{Estimate, Member};
-use super::learner::{EachRow, Learner, Merging, Work};
+use super::learner::{Learner, Merging, Work};
 use super::models::{Outcome, assembled};
 use super::response::Row;
 use crate::data::design::Design;
 use crate::data::score::{Parameters, numbers};
-use crate::engine::Fit;
 use crate::engine::model::Model;
 use crate::error::{Error, Result};
 use crate::method::options::Options;
@@ -94,10 +93,6 @@ impl Learner for Known {
             Counts::Binomial => numbers([("p", self.rate)]),
             Counts::NegativeBinomial(r) => numbers([("rate", self.rate), ("r", r)]),
         }
-    }
-
-    fn refit(&self, _: &[f64], _: EachRow<'_>, _: bool) -> Result<Option<Fit>> {
-        Ok(None)
     }
 
     fn merging(&self) -> Option<&dyn Merging> {

@@ -31,6 +31,7 @@ pub(super) struct Work {
     /// A row's loss at each point of a grid of dispersions, or else in the first place.
     pub losses: [f64; POINTS],
     pub carriers: Carriers,
+    pub skips_hindsight: bool,
     pub instructions: Instructions,
 }
 
@@ -100,8 +101,10 @@ pub(super) trait Learner: Send + Sync {
     fn parameters(&self, summary: &[f64]) -> Parameters;
 
     /// The maximum-likelihood fit, from more passes over the rows that `summary` has learnt,
-    /// unless one pass gives it. With `frees_r`, a known r of a rate is fitted too.
-    fn refit(&self, summary: &[f64], rows: EachRow<'_>, frees_r: bool) -> Result<Option<Fit>>;
+    /// unless one pass gives it.
+    fn refit(&self, _summary: &[f64], _rows: EachRow<'_>) -> Result<Option<Fit>> {
+        Ok(None)
+    }
 
     /// Takes over the summary of fewer covariates, which lie at `places` among these.
     fn widen(&self, _narrow: &[f64], _places: &[usize], _summary: &mut [f64]) {}

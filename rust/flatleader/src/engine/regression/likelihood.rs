@@ -51,6 +51,7 @@ pub(super) struct Local {
 #[derive(Default)]
 pub(super) struct Pass {
     pub loss: f64,
+    pub is_deviance: bool,
     pub rows: f64,
     /// The greatest outcome or mean.
     pub largest: f64,
@@ -168,6 +169,6 @@ impl<'a> Likelihood<'a> {
             let floor = |pivot| heaviest * self.scaling.floor(pivot);
             factor.add_pulling(&mut scaled, weight, local.score, floor);
         })?;
-        Ok(Pass { factor: entries, ..pass })
+        Ok(Pass { factor: entries, is_deviance: self.response.is_gamma(), ..pass })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::estimate::{Axis, Estimate, Member};
 use super::learner::{EachRow, Learner, Merging, Work, coefficients, in_factor, spread};
-use super::refine::refine;
+use super::refine::{refine, refined_factor};
 use super::response::Row;
 use super::scaling::{self, Scaling};
 use crate::data::score::{Parameter, Parameters};
@@ -67,8 +67,14 @@ impl Linear {
         rows * (own + 0.5 * LN_TAU + summary[CARRIER])
     }
 
-    fn named(&self, summary: &[f64], scaled: &[f64], squares: f64) -> Parameters {
-        let ((scaling, factor), unit) = (self.parts(summary), self.unit(summary));
+    fn named(
+        &self,
+        summary: &[f64],
+        scaled: &[f64],
+        squares: f64,
+        factor: Triangular<&[f64]>,
+    ) -> Parameters {
+        let (scaling, unit) = (self.parts(summary).0, self.unit(summary));
         let (rows, origin) = (summary[ROWS], summary[ORIGIN]);
         let unbiased = (squares / (rows - 1.0 - self.slopes(summary))).sqrt();
         let origin = if self.is_log { origin.ln() } else { origin };
@@ -236,13 +242,16 @@ impl Learner for Linear {
 
     fn parameters(&self, summary: &[f64]) -> Parameters {
         let factor = self.parts(summary).1;
-        self.named(summary, &factor.coefficients(), factor.residual_squares())
+        self.named(summary, &factor.coefficients(), factor.residual_squares(), factor)
     }
 
-    fn refit(&self, summary: &[f64], rows: EachRow<'_>, _: bool) -> Result<Option<Fit>> {
+    fn refit(&self, summary: &[f64], rows: EachRow<'_>) -> Result<Option<Fit>> {
         let (scaling, factor) = self.parts(summary);
         let (scaled, squares) = refine(scaling, factor, rows, |y| self.response(summary, y))?;
-        let parameters = self.named(summary, &scaled, squares);
+        let refined = refined_factor(scaling, factor, rows)?;
+        let factor =
+            refined.as_deref().map_or(factor, |own| Triangular::new(own, self.covariates + 2));
+        let parameters = self.named(summary, &scaled, squares, factor);
         Ok(Some(Fit { hindsight: self.least_loss(summary, squares), parameters }))
     }
 

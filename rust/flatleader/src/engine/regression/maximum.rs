@@ -11,62 +11,72 @@ use crate::math::triangular::Triangular;
 /// Separating columns have no maximum, and gain about a factor e of what is left in each pass.
 const MOST_PASSES: usize = 200;
 /// The fall in the loss, in nats, below which one more step is exact.
-const LAST_FALL: f64 = 1e-10;
+pub(super) const LAST_FALL: f64 = 1e-10;
 
 /// Where a descent ends.
 pub(super) struct Found {
     pub theta: Vec<f64>,
     pub dispersion: f64,
-    /// The factor whose solution this is, and the loss here, unless the passes ran out.
-    pub last: Option<(Vec<f64>, f64)>,
+    pub loss: f64,
+    /// The factor whose solution this is, unless the passes ran out.
+    pub factor: Option<Vec<f64>>,
+}
+
+/// Steps from `theta` until the loss would fall by less than `last_fall`, and then once more.
+/// `pass` is as [`Likelihood::pass`].
+pub(super) fn descend(
+    pass: impl Fn(&[f64], Dispersion, Option<f64>) -> Result<Pass>,
+    mut theta: Vec<f64>,
+    (mut dispersion, is_free): Dispersion,
+    last_fall: f64,
+) -> Result<Found> {
+    let (mut best, mut damping) =
+        (Found { theta: theta.clone(), dispersion, loss: f64::INFINITY, factor: None }, 0.0_f64);
+    for _ in 0..MOST_PASSES {
+        let pass = pass(&theta, (dispersion, is_free), Some(damping))?;
+        let rounding = 1e-13 * pass.loss.abs() + 1e-28 * pass.rows;
+        // A unit of gamma deviance is worth about one over its mean.
+        let tolerance =
+            last_fall * if pass.is_deviance { (pass.loss / pass.rows).min(1.0) } else { 1.0 };
+        if !pass.loss.is_finite() || pass.loss > best.loss + tolerance + rounding {
+            theta.iter_mut().zip(&best.theta).for_each(|(own, best)| *own = own.midpoint(*best));
+            dispersion = match is_free && dispersion.is_finite() {
+                true => (dispersion * best.dispersion).sqrt(),
+                false => best.dispersion,
+            };
+            damping = (4.0 * damping).clamp(1e-9, 1.0);
+            continue;
+        }
+        damping /= 8.0;
+        best = Found { theta, dispersion, loss: pass.loss, factor: None };
+        let factor = Triangular::new(&pass.factor, best.theta.len() + 1);
+        theta = factor.coefficients();
+        let step: Vec<f64> = theta.iter().zip(&best.theta).map(|(new, old)| new - old).collect();
+        let mut fall = 0.5 * factor.square(&step);
+        if is_free && dispersion.is_finite() {
+            dispersion = next_dispersion(dispersion, &pass);
+            fall += (pass.slopes[0] * best.dispersion * (dispersion / best.dispersion).ln()).abs();
+        }
+        if fall <= tolerance + 1e-3 * rounding {
+            return Ok(Found {
+                theta,
+                dispersion,
+                loss: pass.loss - fall,
+                factor: Some(pass.factor),
+            });
+        }
+    }
+    best.loss.is_finite().then_some(best).ok_or_else(|| Error::Range("this regression".into()))
 }
 
 impl Likelihood<'_> {
-    /// Steps from `theta` until the loss would fall by less than `last_fall`, and then once more.
     pub fn descend(
         &self,
-        mut theta: Vec<f64>,
-        (mut dispersion, is_free): Dispersion,
+        theta: Vec<f64>,
+        dispersion: Dispersion,
         last_fall: f64,
     ) -> Result<Found> {
-        let (mut best, mut damping) = ((f64::INFINITY, theta.clone(), dispersion), 0.0_f64);
-        for _ in 0..MOST_PASSES {
-            let pass = self.pass(&theta, (dispersion, is_free), Some(damping))?;
-            let rounding = 1e-13 * pass.loss.abs() + 1e-28 * pass.rows;
-            // A unit of gamma deviance is worth about one over its mean.
-            let unit =
-                if self.response.is_gamma() { (pass.loss / pass.rows).min(1.0) } else { 1.0 };
-            let tolerance = last_fall * unit;
-            if !pass.loss.is_finite() || pass.loss > best.0 + tolerance + rounding {
-                theta.iter_mut().zip(&best.1).for_each(|(own, best)| *own = own.midpoint(*best));
-                dispersion = if is_free && dispersion.is_finite() {
-                    (dispersion * best.2).sqrt()
-                } else {
-                    best.2
-                };
-                damping = (4.0 * damping).clamp(1e-9, 1.0);
-                continue;
-            }
-            damping /= 8.0;
-            best = (pass.loss, theta, dispersion);
-            let factor = Triangular::new(&pass.factor, best.1.len() + 1);
-            theta = factor.coefficients();
-            let step: Vec<f64> = theta.iter().zip(&best.1).map(|(new, old)| new - old).collect();
-            let mut fall = 0.5 * factor.square(&step);
-            if is_free && dispersion.is_finite() {
-                dispersion = next_dispersion(dispersion, &pass);
-                fall += (pass.slopes[0] * best.2 * (dispersion / best.2).ln()).abs();
-            }
-            if fall <= tolerance + 1e-3 * rounding {
-                return Ok(Found {
-                    theta,
-                    dispersion,
-                    last: Some((pass.factor, pass.loss - fall)),
-                });
-            }
-        }
-        let found = Found { theta: best.1, dispersion: best.2, last: None };
-        best.0.is_finite().then_some(found).ok_or_else(|| Error::Range("this regression".into()))
+        descend(|theta, at, damping| self.pass(theta, at, damping), theta, dispersion, last_fall)
     }
 
     /// The maximum, from a start near it. Without slopes, the intercept is put as a rate.

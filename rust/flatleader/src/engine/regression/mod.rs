@@ -9,6 +9,7 @@
 //! | `linear` | Normal and lognormal regression | A triangular factor, which merges |
 //! | `generalised` | Every other regression | The same factor, with a Newton step for each row, and some rows held to refit |
 
+mod best_rate;
 mod blocks;
 mod calibrated;
 mod carriers;

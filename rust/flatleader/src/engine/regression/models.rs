@@ -179,5 +179,6 @@ pub(super) fn assembled(
         calibrates: options.strategy.is_none(),
         is_judge: false,
         skips_losses: false,
+        skips_hindsight: false,
     })
 }

@@ -4,17 +4,13 @@
 use super::carriers::carrier;
 use super::counts::{Counts, Split};
 use super::estimate::{Estimate, Member};
-use super::learner::{EachRow, Learner, Merging, Work};
-use super::likelihood::Likelihood;
-use super::response::{Response, Row};
-use super::scaling::Scaling;
+use super::learner::{Learner, Merging, Work};
+use super::response::Row;
 use crate::data::score::{Parameters, numbers};
-use crate::engine::Fit;
 use crate::error::Result;
 use crate::family::NegativeBinomial;
 use crate::family::univariate::contract::carriers;
 use crate::math::lanes::Real;
-use crate::math::special::newton::{LAST_STEP, MOST_STEPS};
 
 pub(super) const LEN: usize = 5;
 
@@ -86,31 +82,6 @@ impl Pooled {
         let r = if let Counts::NegativeBinomial(r) = family { Some(r) } else { None };
         Ok(Self { family, negative_binomial: r.map(NegativeBinomial::new).transpose()? })
     }
-
-    /// The negative binomial's maximum, by Newton's method in the log rate.
-    fn best_rate(&self, r: f64, mut rate: f64, rows: EachRow<'_>) -> Result<Fit> {
-        for _ in 0..MOST_STEPS {
-            let (mut score, mut curvature) = (0.0, 0.0);
-            rows(&mut |row| {
-                let (mean, share) = (rate * row.size, (rate * row.size + r).recip());
-                score += (row.y - mean) * share;
-                curvature += (row.y + r) * share * mean * share;
-            })?;
-            let step = (score / curvature).clamp(-1.0, 1.0);
-            rate *= step.exp();
-            if step.abs() < LAST_STEP {
-                break;
-            }
-        }
-        let (table, mut hindsight) = (self.carriers(), 0.0);
-        rows(&mut |row| {
-            let (outcome, mean) = (row.outcome(), Split::of(rate * row.size, 0.0));
-            let own =
-                table.get(row.y as usize).copied().unwrap_or_else(|| carrier(self.family, outcome));
-            hindsight += own + self.family.deviance(outcome, mean, row.y - mean.hits, false);
-        })?;
-        Ok(Fit { hindsight, parameters: numbers([("rate", rate), ("r", r)]) })
-    }
 }
 
 impl Learner for Pooled {
@@ -166,22 +137,6 @@ impl Learner for Pooled {
             Counts::Binomial => numbers([("p", hits / size)]),
             Counts::NegativeBinomial(r) => numbers([("rate", hits / size), ("r", r)]),
         }
-    }
-
-    /// The pooled rate is the best one, except for the negative binomial.
-    fn refit(&self, summary: &[f64], rows: EachRow<'_>, frees_r: bool) -> Result<Option<Fit>> {
-        let Totals { hits, size, .. } = Totals::load(summary);
-        let (Counts::NegativeBinomial(r), true) = (self.family, hits > 0.0) else {
-            return Ok(None);
-        };
-        if !frees_r {
-            return self.best_rate(r, hits / size, rows).map(Some);
-        }
-        let (response, intercept) = (Response::NegativeBinomial { r: None }, hits.ln() - size.ln());
-
-        Likelihood::new(response, Scaling(&[]), intercept, rows)
-            .fit(vec![intercept], r, false)
-            .map(Some)
     }
 
     fn merging(&self) -> Option<&dyn Merging> {

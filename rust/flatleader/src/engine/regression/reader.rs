@@ -49,10 +49,13 @@ impl Reader {
                 )));
             }
             if input != Input::Covariates && given == 0 {
-                return Err(Error::argument(format!(
-                    "{name} needs the {input} of each row. For the winner of a selection, pass \
-                     its family, not its name"
-                )));
+                let cure = match input {
+                    Input::Trials => {
+                        ". For the winner of a selection, pass its family, not its name"
+                    }
+                    _ => "",
+                };
+                return Err(Error::argument(format!("{name} needs the {input} of each row{cure}")));
             }
         }
         Ok(())

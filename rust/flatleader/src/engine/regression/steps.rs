@@ -34,6 +34,8 @@ pub(super) struct Regression {
     /// Whether this is the copy that gives those tails, and whether it gives nothing else.
     pub is_judge: bool,
     pub skips_losses: bool,
+    /// Whether this is the twin for the losses alone.
+    pub skips_hindsight: bool,
 }
 
 impl Regression {

@@ -2,12 +2,12 @@
 
 use super::newton::{Start, Step};
 use super::summary::{OUTCOMES, Parts, ROWS, SIZES, SLOPES};
-use super::{Generalised, prior};
+use super::{Generalised, grid, prior};
 use crate::engine::regression::counts::Split;
+use crate::engine::regression::dispersion;
 use crate::engine::regression::estimate::Estimate;
 use crate::engine::regression::learner::Work;
 use crate::engine::regression::response::{LEAST_DEVIANCE, Response, Row, gamma_hindsight};
-use crate::engine::regression::{dispersion, mixing};
 use crate::math::special::Ratio;
 
 /// Below this share of the information about η, a row's doubt about its mean is of no account to
@@ -20,7 +20,7 @@ impl Generalised {
     /// Leaves in `work` the row's loss at this mean, for each of the [points](Self::points).
     pub(super) fn losses(&self, row: &Row<'_>, mean: Split, work: &mut Work) {
         if self.response.has_grid() {
-            mixing::losses(self.response, row, mean, 0.0, work);
+            grid::losses(self.response, row, mean, 0.0, work);
         } else {
             work.losses[0] = self.response.loss(row, mean, work.dispersion, &mut work.carriers);
         }
@@ -71,7 +71,7 @@ impl Generalised {
         // The loss of a predictive distribution, less Laplace's term.
         match estimate.member.widened(estimate.weight).filter(|_| !self.response.has_grid()) {
             Some(predictive) => work.losses[0] = predictive.surprise(row.y).0,
-            None => mixing::losses(self.response, row, mean, leverage, work),
+            None => grid::losses(self.response, row, mean, leverage, work),
         }
         -0.5 * share.ln_1p()
     }

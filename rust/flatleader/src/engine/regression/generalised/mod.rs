@@ -4,6 +4,7 @@
 //! That is good once the coefficients are nearly right. Until then the row is also [`held`], so
 //! that a [`refit`] can correct it. [`least`] keeps the hindsight.
 
+mod grid;
 mod held;
 mod least;
 pub(super) mod newton;
@@ -14,6 +15,7 @@ mod summary;
 
 use std::sync::Arc;
 
+pub(super) use self::summary::Generalised;
 use self::summary::{DISPERSION, HELD, OUTCOMES, PENALTY, Parts, ROWS, SIZES, SLOPES, WEIGHT};
 use super::dispersion;
 use super::estimate::Estimate;
@@ -24,16 +26,6 @@ use super::scaling::Scaling;
 use crate::data::score::Parameters;
 use crate::engine::Fit;
 use crate::error::Result;
-
-#[derive(Clone, Copy)]
-pub(super) struct Generalised {
-    pub covariates: usize,
-    pub response: Response,
-    /// False where the model was given no covariates, not even none, and so reports a rate.
-    pub has_slopes: bool,
-    /// Whether this is the [copy for tests](Learner::cautious).
-    pub is_cautious: bool,
-}
 
 impl Generalised {
     fn is_gamma(&self) -> bool {
@@ -196,7 +188,7 @@ impl Learner for Generalised {
         self.response.named(found, dispersion, self.has_slopes)
     }
 
-    fn refit(&self, summary: &[f64], rows: EachRow<'_>, _: bool) -> Result<Option<Fit>> {
+    fn refit(&self, summary: &[f64], rows: EachRow<'_>) -> Result<Option<Fit>> {
         let Parts { header, scales, factor, .. } = self.parts(summary);
         let likelihood = self.likelihood(scales, step::centre(&factor), rows);
         likelihood.fit(factor.coefficients(), self.dispersion(header), self.has_slopes).map(Some)

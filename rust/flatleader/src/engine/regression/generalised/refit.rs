@@ -98,7 +98,7 @@ impl Generalised {
             let likelihood = self.likelihood(parts.scales, middle, &rows);
             let likelihood = Likelihood { settled: Some(past), is_quasi: true, ..likelihood };
             let found = likelihood.descend(theta, (dispersion, false), LAST_FALL).ok()?;
-            let (factor, loss) = found.last?;
+            let (factor, loss) = (found.factor?, found.loss);
             (theta, middle) = (found.theta, centre(&Triangular::new(&factor, columns)));
 
             let mut least = room.least.to_vec();

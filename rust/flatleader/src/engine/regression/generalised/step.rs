@@ -93,13 +93,15 @@ impl Generalised {
         let step = newton::step(&work.start, slope_at);
         parts.header[SLOPES] += f64::from(estimate.is_novel);
 
-        // Of discounted rows, the least loss serves only to find a dispersion.
-        if decay == 1.0 || self.is_gamma() || self.response.has_grid() {
-            let mut shared = self.growth(row, estimate, &step, work);
-            add(parts.grid, &work.losses, 0.0);
-            if !parts.room.is_empty() {
-                self.hold_or_settle(parts, row, (&step, estimate.is_novel), &mut shared, work);
-            }
+        // A forecast needs the least loss only to find a dispersion.
+        let needs_least =
+            (decay == 1.0 && !work.skips_hindsight) || self.is_gamma() || self.response.has_grid();
+        let mut shared = if needs_least { self.growth(row, estimate, &step, work) } else { 0.0 };
+        add(parts.grid, &work.losses, 0.0);
+        if !parts.room.is_empty() {
+            self.hold_or_settle(parts, row, (&step, estimate.is_novel), &mut shared, work);
+        }
+        if needs_least {
             add(parts.least, &work.losses, shared);
         }
         let last = self.covariates + 1;

@@ -1,8 +1,9 @@
-//! Where each part of a generalised regression's summary lies.
+//! A generalised regression, and where each part of its summary lies.
 
-use super::{Generalised, prior};
+use super::prior;
 use crate::engine::regression::dispersion::POINTS;
 use crate::engine::regression::learner::{in_factor, spread};
+use crate::engine::regression::response::Response;
 use crate::engine::regression::scaling::{self, Scaling};
 use crate::math::triangular::{self, Triangular};
 
@@ -25,6 +26,16 @@ pub(super) const BASIS: usize = 9;
 /// For the gamma family, the prior's recent part in the least deviance.
 pub(super) const PENALTY: usize = 10;
 const HEADER: usize = 11;
+
+#[derive(Clone, Copy)]
+pub(in crate::engine::regression) struct Generalised {
+    pub covariates: usize,
+    pub response: Response,
+    /// False where the model was given no covariates, not even none, and so reports a rate.
+    pub has_slopes: bool,
+    /// Whether this is the [copy for tests](crate::engine::regression::learner::Learner::cautious).
+    pub is_cautious: bool,
+}
 
 pub(super) struct Parts<S> {
     pub header: S,
