@@ -93,6 +93,12 @@ class Design:
         return len(self.covariates) if all(one.levels is None for one in self.covariates) else None
 
     @property
+    def width(self) -> int:
+        """The numbers in one row of covariates."""
+        layout = self.covariates or 0
+        return layout if isinstance(layout, int) else sum(len(one.terms) for one in layout)
+
+    @property
     def terms(self) -> list[str] | None:
         """The names of the coefficients, if the covariates have names."""
         if not isinstance(self.covariates, tuple):
@@ -149,13 +155,13 @@ def unexpected(name: str, known: Collection[str]) -> TypeError:
     import difflib
 
     if name in Inputs.__annotations__:
-        cure = "it goes with the rows, to a Predictor's update or to a function such as score"
+        cure = "only a call that takes rows with such inputs has it, as score and update do"
     elif name in ("season", "strategy", "start", "warmup", "half_life"):
         cure = "pass it when the stream is made"
     elif close := difflib.get_close_matches(name, [*known, *Inputs.__annotations__], 1):
         cure = f"did you mean {close[0]!r}?"
     else:
-        cure = f"the options are {', '.join(known)}"
+        cure = f"besides the arguments in its signature, the options are {', '.join(known)}"
     return TypeError(f"got an unexpected keyword argument {name!r}: {cure}")
 
 

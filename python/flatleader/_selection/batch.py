@@ -6,13 +6,25 @@ from typing import Any
 import numpy as np
 
 from flatleader import _native
+from flatleader._design import Inputs
 from flatleader._input import Column, column, survey
 from flatleader._input.cells import is_number
 from flatleader._input.keys import group
+from flatleader._input.named import has_names, without_named
 from flatleader._input.recognise import check_index
 from flatleader._model import model
 from flatleader._selection.candidates import described
 from flatleader._selection.intervals import Intervals
+
+NOT_WITH_INPUTS = "a selection with inputs takes no weights, censored, means or p_values"
+
+
+def resolved(x: Any, by: Any, weights: Any, censored: Any, inputs: Inputs) -> tuple[Any, ...]:
+    """The same with columns of `x` in place of their names, and only the inputs that were given."""
+    given = {"by": by, "weights": weights, "censored": censored, **inputs}
+    x = without_named(x, given) if has_names(given) else x
+    first = [given.pop(name) for name in ("by", "weights", "censored")]
+    return x, *first, {name: data for name, data in given.items() if data is not None}
 
 
 def feed(

@@ -1,11 +1,10 @@
 """A selection in words, for a terminal or a notebook."""
 
 import math
-from typing import Protocol
 
 from flatleader._display.text import listed, table, wrapped
-from flatleader._score import Score, format_params
-from flatleader._selection.fits import Fits
+from flatleader._score import format_params
+from flatleader._selection.findings import Findings
 from flatleader._selection.reasons import grouped
 
 LEADERS = 5
@@ -13,31 +12,9 @@ LEADERS = 5
 _REFUTED = 0.05
 
 
-class Shown(Protocol):
-    """What is shown of a `Selection`."""
-
-    criterion: str
-    n: float
-    missing: int
-    codelengths: dict[str, float]
-    scores: dict[str, Score]
-    excluded: dict[str, str]
-    reason: str | None
-    notes: list[str]
-
-    @property
-    def best(self) -> str | None: ...
-    @property
-    def margin(self) -> float: ...
-    @property
-    def close(self) -> list[str]: ...
-    @property
-    def known_p_values(self) -> dict[str, float]: ...
-
-
-def fit(selection: Shown, fits: Fits) -> str | None:
+def fit(selection: Findings) -> str | None:
     """Whether the winner describes the data, if that can be checked."""
-    best, check = selection.best, fits.check
+    best, check = selection.best, selection._series.check
     if best is None or check is None or best == "categorical":
         return None
     gap = f"{check.ks:.2g}"
@@ -49,7 +26,11 @@ def fit(selection: Shown, fits: Fits) -> str | None:
                 "which are sorted, drift or depend on each other."
             )
         return sentence
-    who = "Nothing fits" if fits.candidates.is_automatic else "None of these families fits"
+    who = (
+        "Nothing fits"
+        if selection._series.candidates.is_automatic
+        else "None of these families fits"
+    )
     saving = f", and a histogram is {check.histogram_saving:,.0f} nats shorter"
     return (
         f"{who}: the cdf of {best}, the closest, is off by up to {gap}"
@@ -57,7 +38,7 @@ def fit(selection: Shown, fits: Fits) -> str | None:
     )
 
 
-def lead(selection: Shown) -> str:
+def lead(selection: Findings) -> str:
     """Who wins, and how surely."""
     best, margin = selection.best, selection.margin
     if best is None:
@@ -77,34 +58,34 @@ def lead(selection: Shown) -> str:
     return f"Best: {best}, {margin:,.1f} nats ahead of {runner_up}{why}."
 
 
-def verdict(selection: Shown, fits: Fits) -> str:
+def verdict(selection: Findings) -> str:
     """The lead, unless the winner does not fit."""
-    is_poor = selection.best and fits.check and not fits.check.fits
-    return (is_poor and fit(selection, fits)) or lead(selection)
+    is_poor = selection.best and (check := selection._series.check) and not check.fits
+    return (is_poor and fit(selection)) or lead(selection)
 
 
-def headlines(selection: Shown, fits: Fits) -> list[str]:
+def headlines(selection: Findings) -> list[str]:
     """Whether the winner fits, and then, if it does or may, by how much it leads."""
-    return [*filter(None, dict.fromkeys([fit(selection, fits), verdict(selection, fits)]))]
+    return [*filter(None, dict.fromkeys([fit(selection), verdict(selection)]))]
 
 
-def shown(selection: Shown, fits: Fits, *, is_full: bool) -> tuple[int, bool, str]:
+def shown(selection: Findings, *, is_full: bool) -> tuple[int, bool, str]:
     """How many families are listed, whether the exclusions are, and what is left out in words."""
     ranked, excluded = len(selection.codelengths), len(selection.excluded)
-    if is_full or not fits.candidates.is_automatic:
+    if is_full or not selection._series.candidates.is_automatic:
         return ranked, bool(ranked) or len(grouped(selection.excluded)) > 1, ""
     left = [f"{ranked - LEADERS} more ranked"] * (ranked > LEADERS)
     left += [f"{excluded} excluded"] * bool(ranked and excluded)
     return LEADERS, False, listed(left) if left else ""
 
 
-def _caption(selection: Shown) -> str:
+def _caption(selection: Findings) -> str:
     values = f"{selection.n:,.12g} value{'s' * (selection.n != 1)}"
     missing = f" ({selection.missing:,} missing)" * bool(selection.missing)
     return f"{values}{missing}, ranked by {selection.criterion}"
 
 
-def _ranking(selection: Shown) -> tuple[list[str], list[list[str]]]:
+def _ranking(selection: Findings) -> tuple[list[str], list[list[str]]]:
     """The table's header and rows. The first and last columns are words."""
     least = min(selection.codelengths.values())
     rows = [
@@ -119,10 +100,10 @@ def _ranking(selection: Shown) -> tuple[list[str], list[list[str]]]:
     return header, rows
 
 
-def text(selection: Shown, fits: Fits, *, is_full: bool = False) -> str:
+def text(selection: Findings, *, is_full: bool = False) -> str:
     """The verdict, the ranking, any notes and the exclusions."""
-    lines = [*map(wrapped, headlines(selection, fits))]
-    count, with_exclusions, left_out = shown(selection, fits, is_full=is_full)
+    lines = [*map(wrapped, headlines(selection))]
+    count, with_exclusions, left_out = shown(selection, is_full=is_full)
     if selection.best:
         header, rows = _ranking(selection)
         lines.append(f"{_caption(selection)}:")
@@ -135,14 +116,14 @@ def text(selection: Shown, fits: Fits, *, is_full: bool = False) -> str:
     return "\n".join(lines)
 
 
-def notebook(selection: Shown, fits: Fits) -> str:
+def notebook(selection: Findings) -> str:
     """The same for a notebook, with the long list and the exclusions folded away."""
     from flatleader._display import html
 
-    parts = [html.paragraph(line, strong=True) for line in headlines(selection, fits)]
+    parts = [html.paragraph(line, strong=True) for line in headlines(selection)]
     if selection.best:
         header, rows = _ranking(selection)
-        count, words = shown(selection, fits, is_full=False)[0], (0, len(header) - 1)
+        count, words = shown(selection, is_full=False)[0], (0, len(header) - 1)
         parts.append(html.paragraph(f"{_caption(selection)}, in nats:"))
         parts.append(html.table(header, rows[:count], words=words))
         if rest := rows[count:]:

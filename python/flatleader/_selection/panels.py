@@ -41,6 +41,11 @@ def density(ax: "Axes", data: Empirical, curves: list[Curve]) -> None:
     is_spike &= not is_spike.all()
     low, high = data.quantiles([0.01, 0.99])
     is_wild = (abs(data.values - (low + high) / 2) > 5 * (high - low)) & (low < high and not is_log)
+    # A thin tail must not squeeze the bulk into a few bars.
+    first, third = data.quantiles([0.25, 0.75])
+    if 0 < 40 * (third - first) < np.ptp(data.values[~is_wild]) and not is_log:
+        margin = (high - low) / 10
+        is_wild |= (data.values < low - margin) | (data.values > high + margin)
     values, shares = data.values[~(is_spike | is_wild)], data.shares[~(is_spike | is_wild)]
     if wild := round(data.n * data.shares[is_wild].sum()):
         ax.set_xlabel(f"{wild:,} far-out value{'s' * (wild > 1)} not shown")

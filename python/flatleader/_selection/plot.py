@@ -11,8 +11,8 @@ from flatleader._input import survey
 from flatleader._selection import panels
 from flatleader._selection.batch import feed
 from flatleader._selection.candidates import fresh
-from flatleader._selection.display import Shown
 from flatleader._selection.empirical import Empirical
+from flatleader._selection.findings import Findings
 from flatleader._selection.fits import Fits
 
 if TYPE_CHECKING:
@@ -23,8 +23,9 @@ _PANELS = {"density": panels.density, "qq": panels.qq, "survival": panels.surviv
 _SPELLINGS = {"q-q": "qq", "log-survival": "survival", "log_survival": "survival"}
 
 
-def plot(selection: Shown, fits: Fits, data: Any, ax: "Axes | None", kind: str) -> "Axes":
+def plot(selection: Findings, data: Any, ax: "Axes | None", kind: str) -> "Axes":
     """See `Selection.plot`."""
+    fits = selection._series
     if (kind := _SPELLINGS.get(kind, kind)) not in _PANELS:
         raise ValueError(f"kind must be 'density', 'qq' or 'survival', not {kind!r}")
     if selection.best is None:
@@ -40,9 +41,9 @@ def plot(selection: Shown, fits: Fits, data: Any, ax: "Axes | None", kind: str) 
         ax = pyplot.subplots(figsize=(7, 4), layout="constrained")[1]
 
     if numbers is None:
-        _draw_labels(ax, selection, fits, data)
+        _draw_labels(ax, selection, data)
     else:
-        _PANELS[kind](ax, numbers, list(_leaders(selection, fits)))
+        _PANELS[kind](ax, numbers, list(_leaders(selection)))
     lead = "a close call" if selection.close else "the best"
     lead = "the closest, but no fit," if fits.check and not fits.check.fits else lead
     ax.set_title(f"{selection.best}: {lead} on {selection.n:,.12g} values", parse_math=False)
@@ -68,11 +69,11 @@ def _numbers(fits: Fits, data: Any) -> Empirical:
     return Empirical.of(*sample)
 
 
-def _is_only_categorical(selection: Shown) -> bool:
+def _is_only_categorical(selection: Findings) -> bool:
     return all(isinstance(score.params.get("p"), dict) for score in selection.scores.values())
 
 
-def _leaders(selection: Shown, fits: Fits) -> Iterator[panels.Curve]:
+def _leaders(selection: Findings) -> Iterator[panels.Curve]:
     """The leading families, each with the style of its line."""
     least = min(selection.codelengths.values())
     # A categorical fit only repeats the bars, so it is drawn where it wins.
@@ -81,12 +82,12 @@ def _leaders(selection: Shown, fits: Fits) -> Iterator[panels.Curve]:
         nats = selection.codelengths[name]
         label = f"{name} (+{nats - least:,.1f} nats)" if place else name
         line = {"linestyle": ("-", "--", ":")[place], "linewidth": 1.6 if place else 2.4}
-        own = fits.distribution(name, selection.scores[name].params)
+        own = selection._series.distribution(name, selection.scores[name].params)
         yield panels.Curve(own, {"label": label, "color": f"C{place}", **line})
 
 
-def _draw_labels(ax: "Axes", selection: Shown, fits: Fits, data: Any) -> None:
-    counts: dict[Any, Any] = fits.counts() or {}
+def _draw_labels(ax: "Axes", selection: Findings, data: Any) -> None:
+    counts: dict[Any, Any] = selection._series.counts() or {}
     if data is not None:
         seen = survey(data)
         values = seen.column.floats()

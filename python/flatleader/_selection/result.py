@@ -2,22 +2,19 @@
 
 import functools
 import math
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from flatleader._score import Score
 from flatleader._selection import display
 from flatleader._selection.distribution import Distribution
-from flatleader._selection.fits import Check, Fits
-from flatleader._selection.ranking import Ranking
+from flatleader._selection.findings import Findings
+from flatleader._selection.fits import Check
 from flatleader.families import Family
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@dataclass(repr=False)
-class Selection(Ranking):
+class Selection(Findings):
     """The families that explain a series, best first. All losses are in nats.
 
     Attributes:
@@ -33,16 +30,6 @@ class Selection(Ranking):
     """
 
     __module__ = "flatleader"
-
-    criterion: str
-    n: float
-    missing: int
-    codelengths: dict[str, float]
-    scores: dict[str, Score]
-    excluded: dict[str, str]
-    reason: str | None
-    notes: list[str]
-    _series: Fits = field(compare=False)
 
     @functools.cached_property
     def stderr(self) -> dict[str, Any]:
@@ -76,11 +63,6 @@ class Selection(Ranking):
         return [x for x, count in found for _ in range(math.ceil(count))]
 
     @property
-    def close(self) -> list[str]:
-        """The rivals within 3 nats of the winner, less those that merely contain it."""
-        return self._series.close() if self.best else []
-
-    @property
     def _check(self) -> Check | None:
         return self._series.check if self.best else None
 
@@ -89,31 +71,14 @@ class Selection(Ranking):
             raise ValueError(f"there is no winner: {self.reason}")
         return self.best
 
-    @functools.cached_property
-    def p_values(self) -> dict[str, float]:
-        """The p-value, from `evidence`, of the claim that the data are i.i.d. from each family.
-
-        The best of the candidates may still be refuted, and sorted or drifting data refute all.
-        It is worked out on first use, unless `p_values=True` was passed, and is shown from then on.
-        Labels have none, nor has a density that competed on the integers, nor a family that is
-        only fitted from the sketch, nor any where values were weighted, censored or set aside.
-        """
-        return self._series.p_values()
-
-    @property
-    def known_p_values(self) -> dict[str, float]:
-        """`p_values` if they have been worked out already, and otherwise an empty dict."""
-        is_known = "p_values" in vars(self) or self._series.candidates.has_p_values
-        return self.p_values if is_known else {}
-
     @property
     def verdict(self) -> str:
         """The outcome in a sentence."""
-        return display.verdict(self, self._series)
+        return display.verdict(self)
 
     def report(self) -> str:
         """The display in full: every family that was ranked, and why each other was not."""
-        return display.text(self, self._series, is_full=True)
+        return display.text(self, is_full=True)
 
     def plot(
         self,
@@ -132,10 +97,10 @@ class Selection(Ranking):
         """
         from flatleader._selection.plot import plot
 
-        return plot(self, self._series, data, ax, kind)
+        return plot(self, data, ax, kind)
 
     def __repr__(self) -> str:
-        return display.text(self, self._series)
+        return display.text(self)
 
     def _repr_html_(self) -> str:
-        return display.notebook(self, self._series)
+        return display.notebook(self)

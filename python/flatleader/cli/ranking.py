@@ -104,11 +104,10 @@ def _standings(selection: Selection) -> list[dict[str, Any]]:
 def _report_series(
     selection: Selection, names: list[str], stream: IO[bytes], *, is_full: bool
 ) -> None:
-    fits = selection._series
-    headlines = display.headlines(selection, fits)
+    headlines = display.headlines(selection)
     headlines = headlines if selection.best else [f"No winner: {from_one(selection.reason)}."]
     _say(stream, _heading(names, selection.n, selection.missing), "", *_wrapped(headlines))
-    count, with_exclusions, left_out = display.shown(selection, fits, is_full=is_full)
+    count, with_exclusions, left_out = display.shown(selection, is_full=is_full)
     if standings := _standings(selection)[:count]:
         _say(stream, "")
         columns = {

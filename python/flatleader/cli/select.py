@@ -30,6 +30,7 @@ def select(
         list[str] | None,
         typer.Option(
             "--families",
+            "--family",
             "-f",
             metavar="A,B",
             help="The candidates. By default they are chosen to suit the data.",

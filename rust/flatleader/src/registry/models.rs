@@ -12,7 +12,7 @@ use crate::data::design::Design;
 use crate::engine::model::{MAX_STATE_LEN, Model, Spec};
 use crate::error::{Error, Result};
 use crate::family::*;
-use crate::tasks::auto;
+use crate::tasks::{auto, regressions};
 
 pub(super) fn build(spec: &Spec) -> Result<Model> {
     let options = spec.options.clone();
@@ -85,6 +85,7 @@ pub(super) fn build(spec: &Spec) -> Result<Model> {
             let step = if has("step") { get(spec, "step")? } else { 1.0 };
             Model::refitted(get::<String>(spec, "form")?.parse()?, step, options)
         }
+        regressions::NAME => regressions::model(spec, get(spec, "candidates")?, Model::from_spec),
         "tails" => inner(spec, get(spec, "family")?)?.tails_only(get(spec, "robust")?),
         "von_mises" => Model::with(VonMises, options),
         "weibull" => Model::with(Weibull::new(get(spec, "shape")?)?, options),

@@ -7,4 +7,5 @@ pub(crate) mod forecast;
 pub(crate) mod horizon;
 pub mod monitor;
 pub mod nml;
+pub(crate) mod regressions;
 pub mod select;

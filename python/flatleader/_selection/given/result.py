@@ -1,8 +1,11 @@
 """The result of a selection among models that take exposure, trials or covariates."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from flatleader._display import text
 from flatleader._score import Score, format_params
@@ -54,7 +57,8 @@ class RegressionSelection(Ranking):
 
     def _winner(self) -> tuple[Family, list[Any]]:
         if self.best is None:
-            raise ValueError(f"there is no winner: {'; '.join(set(self.excluded.values()))}")
+            reasons = "; ".join(dict.fromkeys(self.excluded.values())) or "there are no rows"
+            raise ValueError(f"there is no winner: {reasons}")
         return self.models[self.best]
 
     def report(self) -> str:
@@ -99,3 +103,11 @@ class RegressionSelection(Ranking):
             [format_params(params)] * bool(params),
             [f"{name} is excluded: {why}" for name, why in self.excluded.items()],
         ]
+
+
+def winners(each: Sequence[RegressionSelection]) -> dict[str, Any]:
+    """The columns of a table with a row for each of these."""
+    numbers = {
+        name: np.array([getattr(one, name) for one in each]) for name in ("n", "missing", "margin")
+    }
+    return {"best": [one.best for one in each], **numbers, "params": [one.params for one in each]}
