@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
+use try_lock::TryLock;
 
 thread_local! {
     /// The addresses of the values that this thread holds.
@@ -14,7 +15,12 @@ thread_local! {
 
 /// Calls take turns. One that comes from within another, by a signal handler say, is refused,
 /// since it would wait for itself.
-pub struct Guarded<T>(Mutex<T>);
+pub struct Guarded<T> {
+    /// Long calls wait here.
+    turn: Mutex<()>,
+    /// A single step takes this alone, since a mutex would add a quarter to its time.
+    value: TryLock<T>,
+}
 
 struct Hold;
 
@@ -26,7 +32,7 @@ impl Drop for Hold {
 
 impl<T> Guarded<T> {
     pub fn new(value: T) -> Self {
-        Self(Mutex::new(value))
+        Self { turn: Mutex::new(()), value: TryLock::new(value) }
     }
 
     /// As [`with`](Self::with), for an action that runs no Python code, and so cannot come back.
@@ -36,7 +42,7 @@ impl<T> Guarded<T> {
         py: Python<'_>,
         act: impl FnOnce(&mut T) -> PyResult<R>,
     ) -> PyResult<R> {
-        if let Ok(mut value) = self.0.try_lock() {
+        if let Some(mut value) = self.value.try_lock() {
             return act(&mut value);
         }
         self.with(py, act)
@@ -53,6 +59,13 @@ impl<T> Guarded<T> {
         }
         let _hold = Hold;
         // The crate commits a change only once it is whole, so a poisoned value is still sound.
-        act(&mut self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner))
+        let _turn = self.turn.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
+        loop {
+            // Only a step can hold it now, and only where Python has no GIL.
+            match self.value.try_lock() {
+                Some(mut value) => return act(&mut value),
+                None => std::thread::yield_now(),
+            }
+        }
     }
 }
