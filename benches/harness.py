@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -23,6 +24,11 @@ def seconds(call: Callable[[], object], budget: float = 0.4) -> float:
     second = once(1)
     repeats = math.ceil(2e-3 / second)
     return min(once(repeats) for _ in range(max(3, int(budget / (second * repeats)))))
+
+
+def deciles(call: Callable[[], object]) -> list[float]:
+    """The least time of fifty calls after the first few, and each tenth up to the ninth."""
+    return sorted(timeit.repeat(call, number=1, repeat=55)[5:])[::5]
 
 
 def in_new_process(code: str) -> float:

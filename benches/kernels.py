@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from harness import COST, RACE, Row, Section, cost, digits, duration, race, seconds, verdict
+from harness import COST, RACE, Row, Section, cost, deciles, digits, duration, race, seconds, verdict
 from numba_loops import LOOPS, Array
 from registry import FAMILIES
 from scipy import special
@@ -39,19 +39,36 @@ def numpy_normal(x: Array) -> Array:
     return 0.5 * (np.log(2 * np.pi * variance) + z2) - np.log((n + (z2 * z2 + 1) / 4) / (n + 1))
 
 
+def ordinary_data(seed: int) -> Iterator[tuple[str, str, Array]]:
+    """Data from each family, and data that it does not fit."""
+    generator = np.random.default_rng(seed)
+    yield "poisson", "Poisson(4)", generator.poisson(4, N).astype(float)
+    yield "poisson", "the same, as int64", generator.poisson(4, N)
+    for mean in 45, 1000:
+        counts = generator.negative_binomial(3, 3 / (3 + mean), N).astype(float)
+        yield "poisson", f"negative binomial of mean {mean:,}", counts
+    yield "normal", "normal", generator.normal(3, 2, N)
+    yield "normal", "Student's t₃", generator.standard_t(3, N)
+
+
 def headline(seed: int) -> Iterator[Row]:
+    for name, kind, x in ordinary_data(seed):
+        peers = partial(LOOPS[name], x, np.empty(0)), partial(numba_losses, name, x)
+        for call, peer, target in zip((fl.score, fl.losses), peers, (20, 8), strict=True):
+            theirs, alone = seconds(peer), seconds(partial(call, x, name, threads=1), 0.2)
+            least, *_, slow = deciles(partial(call, x, name, threads=2))
+            lead = f"{digits(theirs / slow)}× to {digits(theirs / least)}×"
+            times = [duration(theirs), duration(least), f"{digits(theirs / alone)}×"]
+            yield [f"`{call.__name__}`, {name}", kind, *times, verdict(lead, theirs / slow >= target)]
+
+
+def floors(seed: int) -> Iterator[Row]:
     for name, vectorised in ("poisson", numpy_poisson), ("normal", numpy_normal):
         x = ENTRIES[name].sample(seed, N)
-        total = seconds(partial(LOOPS[name], x, np.empty(0)))
-        each = seconds(partial(numba_losses, name, x))
-        for call, peer, targets in (fl.score, total, (10, 18)), (fl.losses, each, (4, 7)):
-            for threads, target in enumerate(targets, 1):
-                ours = seconds(partial(call, x, name, threads=threads), 1)
-                work = f"`{call.__name__}`, {name}, {threads} thread{'s' * (threads > 1)}"
-                yield race(work, ours, "Numba loop", peer, target)
-        yield race(work, ours, "vectorised NumPy", seconds(partial(vectorised, x)))
-    yield ["Only reading the array (`x.max()`)", duration(seconds(x.max)), "", "", "", ""]
-    yield ["Reading it and writing a new one (`-x`)", duration(seconds(x.__neg__)), "", "", "", ""]
+        ours, work = seconds(partial(fl.losses, x, name)), f"`losses`, {name}"
+        yield race(work, ours, "vectorised NumPy", seconds(partial(vectorised, x)), 2)
+    yield race(work, ours, "only reading the array (`x.max()`)", seconds(x.max))
+    yield race(work, ours, "reading it and writing a new one (`-x`)", seconds(x.__neg__))
 
 
 def families(seed: int) -> Iterator[Row]:
@@ -121,7 +138,12 @@ def costs(seed: int) -> Iterator[Row]:
         yield cost(f"`losses`, {name}, {kind}", losses(x, name), "clean data", plain[name], 2)
 
 
-HEADLINE = Section("10 million float64 values", RACE, headline)
+HEADLINE = Section(
+    "10 million values against a Numba loop (targets on two threads: `score` 20×, `losses` 8×)",
+    ["Work", "Data", "Numba", "flatleader, two threads", "Lead, one thread", "Lead, two threads"],
+    headline,
+)
+FLOORS = Section("10 million values against NumPy", RACE, floors)
 EVERY_FAMILY = Section(
     "Every family: nanoseconds per outcome, one thread",
     [

@@ -23,6 +23,7 @@ import tails
 
 SECTIONS = {
     "headline": kernels.HEADLINE,
+    "floors": kernels.FLOORS,
     "families": kernels.EVERY_FAMILY,
     "costs": kernels.COSTS,
     "tails": tails.SPEED,

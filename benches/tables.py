@@ -61,9 +61,8 @@ def keyed(seed: int) -> Iterator[Row]:
         frame = pl.DataFrame({"x": x, "key": key})
         ours = seconds(partial(fl.losses, frame["x"], "poisson", by=frame["key"]), 1)
         theirs = seconds(partial(frame.select, pl.col("x").cum_sum().over("key")), 1)
-        yield race(
-            name, ours, "Polars' bare `cum_sum().over(key)`", theirs, 3 if key is numbers else None
-        )
+        target = 3 if "100,000" in name and "sorted" not in name else 2
+        yield race(name, ours, "Polars' bare `cum_sum().over(key)`", theirs, target)
 
 
 SELECTION = Section("`select` among five continuous families, two threads", RACE, selection)

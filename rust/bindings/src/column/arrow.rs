@@ -21,6 +21,7 @@ pub struct ArrowColumn {
     chunks: Vec<(usize, Chunk)>,
     #[pyo3(get)]
     size: usize,
+    bits: usize,
     read: Read,
 }
 
@@ -51,7 +52,7 @@ pub fn arrow_column(capsule: &Bound<'_, PyCapsule>) -> PyResult<Option<ArrowColu
         size += chunk.rows().len();
         chunks.push((start, chunk));
     }
-    Ok(Some(ArrowColumn { chunks, size, read }))
+    Ok(Some(ArrowColumn { chunks, size, bits, read }))
 }
 
 fn numbers<'a, N: Number + bytemuck::Pod>(
@@ -109,5 +110,11 @@ impl Column for ArrowColumn {
             (position, joined) = (position + numbers.len(), buffer.len());
         }
         Ok(&buffer[..joined])
+    }
+
+    fn address(&self, position: usize) -> Option<usize> {
+        let before = self.chunks.partition_point(|(start, _)| *start <= position);
+        let (start, chunk) = self.chunks.get(before.checked_sub(1)?).filter(|_| self.bits == 64)?;
+        Some(chunk.values().as_ptr().addr() + 8 * (chunk.rows().start + position - start))
     }
 }

@@ -15,6 +15,12 @@ pub trait Column: Sync {
     /// The numbers in `range`: in place if possible, and otherwise converted into `buffer`.
     /// An [`Error::Value`] names the position of a number within the column.
     fn read<'a>(&'a self, range: Range<usize>, buffer: &'a mut Vec<f64>) -> Result<&'a [f64]>;
+
+    /// Where this number lies, if numbers of eight bytes follow it. Only a prefetch reads that.
+    #[doc(hidden)]
+    fn address(&self, _position: usize) -> Option<usize> {
+        None
+    }
 }
 
 /// A primitive that a [`Column`] can hold.
@@ -122,6 +128,10 @@ impl<N: Number> Column for [N] {
         let (first, values) = (range.start, &self[range]);
         N::in_place(values).map_or_else(|| convert(values.iter().copied(), first, buffer), Ok)
     }
+
+    fn address(&self, position: usize) -> Option<usize> {
+        (size_of::<N>() == 8).then(|| self.as_ptr().wrapping_add(position).addr())
+    }
 }
 
 macro_rules! forward_column {
@@ -133,6 +143,10 @@ macro_rules! forward_column {
 
             fn read<'a>(&'a self, range: Range<usize>, buffer: &'a mut Vec<f64>) -> Result<&'a [f64]> {
                 <$target>::read(self, range, buffer)
+            }
+
+            fn address(&self, position: usize) -> Option<usize> {
+                <$target>::address(self, position)
             }
         }
     )*};

@@ -162,6 +162,11 @@ impl<'a> Rows<'a> {
         self.read_column(self.outcomes, self.width, rows, buffer)
     }
 
+    /// The [address](Column::address) of the first outcome.
+    pub(crate) fn address(&self) -> Option<usize> {
+        self.outcomes.address(self.first * self.width)
+    }
+
     /// As [`read`](Self::read), with every input too.
     pub(crate) fn chunk<'b>(
         &self,

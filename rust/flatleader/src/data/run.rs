@@ -67,6 +67,11 @@ pub(crate) fn in_parallel(workers: usize, work: impl Fn() + Sync) {
     });
 }
 
+/// The next item of a queue that threads share.
+pub(crate) fn next<I: Iterator>(queue: &Mutex<I>) -> Option<I::Item> {
+    queue.lock().unwrap_or_else(PoisonError::into_inner).next()
+}
+
 /// The results of `work` on each item, in order, or the error of the earliest item that has one.
 pub(crate) fn each_in_parallel<T, R: Send>(
     run: Run<'_>,
@@ -76,9 +81,8 @@ pub(crate) fn each_in_parallel<T, R: Send>(
     let mut results: Vec<_> = (0..items.len()).map(|_| Err(Error::Interrupted)).collect();
     let workers = run.workers(items.len());
     let queue = Mutex::new(items.zip(&mut results));
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     in_parallel(workers, || {
-        while let Some((item, result)) = next() {
+        while let Some((item, result)) = next(&queue) {
             *result = run.check().and_then(|()| work(item));
         }
     });

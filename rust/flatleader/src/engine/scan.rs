@@ -8,15 +8,18 @@ use std::sync::{Mutex, PoisonError};
 use super::state::{self, TOTALS};
 use super::turnstile::Turnstile;
 use super::{Forecaster, Pass, Workspace};
+use crate::data::buffer::Pages;
 use crate::data::outputs::Outputs;
 use crate::data::rows::Rows;
-use crate::data::run::{Run, each_in_parallel, in_parallel};
+use crate::data::run::{Run, in_parallel, next};
 use crate::error::{Error, Result};
 
 /// The numbers in a block: few enough to stay in cache between summarising and scoring.
 const BLOCK: usize = 8192;
 /// A thread pays for its start with about this many blocks.
 const BLOCKS_PER_THREAD: usize = 4;
+/// One thread clears pages as fast as this many fill them.
+const FEW_THREADS: usize = 4;
 
 /// Summarises a block, [learns](Turn::learn) it and scores it, and leaves what that found in the
 /// totals of `Workspace::before`. An error names a row of the block.
@@ -93,20 +96,23 @@ pub(super) fn feed(
     if blocks == 1 {
         scan.block(0, 0..rows, outputs, workspace);
     } else {
-        if workers > 1 {
-            outputs.columns().try_for_each(|column| map_pages(column, run))?;
-        }
+        // Threads write side by side, so all would wait while the system clears each huge page.
+        // A few leave that to the caller, whose processor holds the pages that it last freed.
+        let pages: Vec<_> = outputs.columns().flat_map(|column| Pages::of(column)).collect();
+        let (pages, caller) = (Mutex::new(pages.into_iter()), std::thread::current().id());
         let queue = Mutex::new((0..blocks).map(|ticket| {
             let range = ticket * block_rows..rows.min((ticket + 1) * block_rows);
             (ticket, outputs.take_front(range.len()), range)
         }));
         let spare = Mutex::new(Some(workspace));
         in_parallel(workers, || {
+            if workers > FEW_THREADS || (workers > 1 && std::thread::current().id() == caller) {
+                std::iter::from_fn(|| next(&pages)).for_each(Pages::map);
+            }
             let (mut own, _guard) = (Workspace::default(), CloseOnPanic(&scan));
             let workspace =
                 spare.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or(&mut own);
-            let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-            while let Some((ticket, outputs, range)) = next() {
+            while let Some((ticket, outputs, range)) = next(&queue) {
                 if scan.block(ticket, range, outputs, workspace).is_none() {
                     break;
                 }
@@ -115,21 +121,6 @@ pub(super) fn feed(
     }
     state::add_totals(state, &totals?);
     Ok(())
-}
-
-/// Has each thread fault in its own pages of a fresh output. In the scan the threads write side by
-/// side, so all of them would wait while the system clears each huge page.
-fn map_pages(output: &mut [f64], run: Run<'_>) -> Result<()> {
-    const PAGE: usize = 512;
-    const SHARE: usize = 1 << 20;
-    if output.len() < 2 * SHARE {
-        return Ok(());
-    }
-    let touch = |share: &mut [f64]| {
-        share.iter_mut().step_by(PAGE).for_each(|slot| *slot = 0.0);
-        Ok(())
-    };
-    each_in_parallel(run, output.chunks_mut(SHARE), touch).map(drop)
 }
 
 /// A user's family may panic. The other threads must not then wait for ever.

@@ -13,6 +13,8 @@ pub struct Block<'a> {
     pub(crate) first: usize,
     /// The numbers from this block to the next that the same thread is likely to take.
     pub(crate) stride: usize,
+    /// Where the rows were read from, which is not where they lie if they were converted.
+    pub(crate) address: usize,
     pub(crate) settings: &'a Settings,
     pub(crate) instructions: Instructions,
 }

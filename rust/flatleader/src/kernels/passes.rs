@@ -17,7 +17,7 @@ pub(super) struct Sink<'a> {
     pub losses: Option<&'a mut [f64]>,
     /// What each outcome adds to the running sum.
     pub entries: Option<&'a mut [f64]>,
-    /// As [`Stretch::next_block`]. A store to memory that has not been fetched holds up the loop.
+    /// The rows to this thread's next block. A store to memory not yet fetched holds up the loop.
     pub stride: usize,
 }
 
@@ -25,7 +25,7 @@ impl Sink<'_> {
     #[inline(always)]
     fn write_loss<T: Real>(&mut self, cursor: Cursor<T>, loss: T) {
         if let Some(losses) = &mut self.losses {
-            cursor.prefetch(losses, self.stride);
+            cursor.prefetch(losses.as_ptr().wrapping_add(self.stride));
             cursor.store(loss, losses);
         }
     }
@@ -39,7 +39,7 @@ impl Sink<'_> {
             total.add(loss * 0.0);
         }
         if let Some(entries) = &mut self.entries {
-            cursor.prefetch(entries, self.stride);
+            cursor.prefetch(entries.as_ptr().wrapping_add(self.stride));
             cursor.store(entry, entries);
         }
     }

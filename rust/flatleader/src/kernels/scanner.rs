@@ -22,9 +22,9 @@ pub(super) struct Stretch<'a, L> {
     pub likelihood: L,
     pub statistics: [&'a [f64]; 2],
     pub moments: Moments,
-    /// The outcomes, and how far past them this thread's next block probably lies. Fetching that
-    /// while this one is scored hides the wait for memory.
-    pub next_block: (&'a [f64], usize),
+    /// The probable address of this thread's next block. Fetching that while this one is scored
+    /// hides the wait for memory.
+    pub next_block: usize,
     pub instructions: Instructions,
 }
 
@@ -52,7 +52,7 @@ impl<L: Likelihood> Stretch<'_, L> {
             moments = self.fill(&mut tile, own, moments.recentred(), forgetting, spreads);
             for cursor in cursors(zero, first..first + rows, len) {
                 let row = cursor.row() - first;
-                cursor.prefetch(next_block.0, next_block.1);
+                cursor.prefetch(std::ptr::without_provenance(next_block));
                 let point = load::<L, T>(cursor, statistics);
                 visit(cursor, &step::<L, T>(&tile, row, moments.anchor, point, spreads));
             }

@@ -56,7 +56,7 @@ impl<U: Univariate> Blocks for U {
             likelihood: self.likelihood(),
             statistics: [&ys[first..], &seconds[first..]],
             moments: moments.pivoted(scratch.pivot),
-            next_block: (rows, block.stride),
+            next_block: block.address.wrapping_add(8 * block.stride),
             instructions: block.instructions,
         };
         let scoring = Scoring {

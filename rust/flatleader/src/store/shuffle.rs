@@ -14,7 +14,7 @@ use crate::math::lanes::prefetch;
 #[inline(always)]
 fn fetch_ahead<T>(sorted: &[T], places: &[u32], row: usize) {
     if let Some(&later) = places.get(row + 64) {
-        prefetch(sorted, later as usize);
+        prefetch(sorted.as_ptr().wrapping_add(later as usize));
     }
 }
 

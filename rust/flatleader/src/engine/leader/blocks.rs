@@ -118,6 +118,7 @@ impl Scoring<'_, '_> {
             rows,
             first,
             stride: self.turn.stride,
+            address: self.turn.rows.address().unwrap_or(rows.as_ptr().addr()),
             settings: self.forecaster.settings(),
             instructions: self.turn.run.instructions,
         }

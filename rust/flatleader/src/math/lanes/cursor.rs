@@ -88,11 +88,11 @@ impl<T: Real> Cursor<T> {
         vector.store_first(&mut values[self.at..]);
     }
 
-    /// Asks for this vector's cache lines in the slice that starts `distance` numbers after `values`.
+    /// Asks for this vector's cache lines in the numbers from `start` on.
     #[inline(always)]
-    pub fn prefetch(self, values: &[f64], distance: usize) {
+    pub fn prefetch(self, start: *const f64) {
         for line in 0..T::LANES / 8 {
-            prefetch(values, distance + self.at + 8 * line);
+            prefetch(start.wrapping_add(self.at + 8 * line));
         }
     }
 
@@ -108,10 +108,9 @@ impl<T: Real> Cursor<T> {
     }
 }
 
-/// Asks for the memory `distance` items past the start of `values`, which need not exist.
+/// Asks for some memory, which need not exist.
 #[inline(always)]
-pub(crate) fn prefetch<T>(values: &[T], distance: usize) {
-    let address = values.as_ptr().wrapping_add(distance);
+pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has SSE.
     unsafe {
