@@ -7,7 +7,7 @@ use super::{Blocks, Description, Family, NmlForm, Outcomes, Past};
 use crate::data::score::{Parameter, Parameters};
 use crate::error::{Error, Result, between};
 use crate::family::multivariate::simplex::{prior_count, proportions};
-use crate::math::lanes::Real;
+use crate::math::lanes::{Real, place};
 use crate::math::special::{Ratio, exp_m1};
 use crate::method::options::{Options, Start};
 use crate::method::regret::{Exact, Surprise};
@@ -73,6 +73,11 @@ impl Categorical {
         [weight, 0.0, 0.0].into_iter().chain(counts).collect()
     }
 
+    #[inline(always)]
+    pub(crate) fn has_code<T: Real>(&self, x: T) -> T::Mask {
+        x.within(0.0, (self.symbols - 1) as f64) & x.nearest().equals(x)
+    }
+
     /// Learns these codes, showing `note` each one's row and symbol, and the weight and that
     /// symbol's count before it.
     #[inline(always)]
@@ -132,10 +137,10 @@ pub(crate) fn pooled_count(past: Past<'_>, symbol: usize) -> f64 {
     (count_of(past.summary, symbol) + past.share * count_of(past.start, symbol)).min(past.weight())
 }
 
-/// The code of a supported outcome. Floats convert to 32 bits faster than to 64.
+/// The code of a supported outcome.
 #[inline]
 pub(crate) fn symbol(x: &[f64]) -> usize {
-    x[0] as u32 as usize
+    place(x[0])
 }
 
 /// (c + 1)·log(1 + 1/c) − 1, which is about 1/2c.
@@ -189,7 +194,7 @@ impl Family for Categorical {
 
     #[inline]
     fn supports(&self, x: &[f64]) -> bool {
-        symbol(x) < self.symbols && symbol(x) as f64 == x[0]
+        self.has_code(x[0])
     }
 
     #[inline]

@@ -34,8 +34,8 @@ impl Kernel for Symbols<'_> {
 
     #[inline(always)]
     fn run<T: Real>(mut self, zero: T) -> f64 {
-        let (rows, sums_losses, mut entries) =
-            (self.counts.len(), self.settings.sums_losses(), zero);
+        let (rows, mut entries) = (self.counts.len(), zero);
+        let sums_losses = self.settings.sums_losses() || self.settings.skips_totals;
         for at in cursors(zero, 0..rows, rows) {
             let weight = at.load(self.weights);
             // Rounding must not lift a count above the weight.
@@ -57,9 +57,27 @@ impl Kernel for Symbols<'_> {
     }
 }
 
+struct AreCodes<'a>(&'a Categorical, &'a [f64]);
+
+impl Kernel for AreCodes<'_> {
+    type Output = bool;
+    const REGISTERS: usize = 4;
+
+    #[inline(always)]
+    fn run<T: Real>(self, zero: T) -> bool {
+        let Self(family, rows) = self;
+        for cursor in cursors(zero, 0..rows.len(), rows.len()) {
+            if !T::all(family.has_code(cursor.load(rows))) {
+                return false;
+            }
+        }
+        true
+    }
+}
+
 impl Blocks for Categorical {
     fn summarise(&self, block: Block<'_>, _: &mut Scratch, summaries: &mut [f64]) -> bool {
-        if !block.rows.chunks_exact(1).fold(true, |all, x| all & self.supports(x)) {
+        if !block.instructions.run(AreCodes(self, block.rows)) {
             return false;
         }
         let (seen, recent) = summaries.split_at_mut(self.summary_len());
@@ -81,11 +99,13 @@ impl Blocks for Categorical {
         (settings.strategy != Strategy::Snml && !wants_more_than_losses(outputs)).then_some(())?;
         let past = settings.past(summaries);
         let (mut summary, parameters) = (past.summary.to_vec(), self.symbols - 1);
+        let fake_weight = past.share * past.start[0];
+        let fakes: Vec<_> = (0..self.symbols).map(|own| past.share * count_of(past.start, own)).collect();
         let (mut weights, mut counts, mut entries) = ([0.0; BATCH], [0.0; BATCH], 0.0);
         for (batch, codes) in rows[first..].chunks(BATCH).enumerate() {
             self.follow(&mut summary, codes, settings.decay, |row, symbol, weight, count| {
-                weights[row] = weight + past.share * past.start[0];
-                counts[row] = count + past.share * count_of(past.start, symbol);
+                weights[row % BATCH] = weight + fake_weight;
+                counts[row % BATCH] = count + fakes[symbol];
             });
             let (weights, counts) = (&weights[..codes.len()], &counts[..codes.len()]);
             let losses = outputs.losses.as_mut().map(|losses| &mut losses[batch * BATCH..]);
@@ -188,7 +208,7 @@ impl Blocks for Multinomial {
         };
         let (mut totals, fakes, mut own) =
             (totals_of(past.summary), totals_of(past.start), past.summary[0]);
-        let (batch_rows, sums_losses) = (BATCH.div_ceil(dim), settings.sums_losses());
+        let (batch_rows, sums_losses) = (BATCH.div_ceil(dim), settings.sums_losses() || settings.skips_totals);
         let [mut losses, mut means, mut weights] = [(); 3].map(|()| vec![0.0; batch_rows * dim]);
         let (mut row_weights, mut entries) = (vec![0.0; batch_rows], 0.0);
 

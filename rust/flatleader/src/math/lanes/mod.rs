@@ -211,3 +211,9 @@ const EXPONENT_MASK: i64 = -1 << MANTISSA_BITS;
 const HALF_OCTAVE: i64 = 1 << (MANTISSA_BITS - 1);
 /// Adding this to a small whole number leaves that number in the low bits of the sum.
 const INTEGER_SHIFT: f64 = 1.5 * (1u64 << MANTISSA_BITS) as f64;
+
+/// A whole number from 0 to 2³² − 1 as an index. A cast would first test its range.
+#[inline(always)]
+pub(crate) fn place(whole: f64) -> usize {
+    (whole + INTEGER_SHIFT).to_bits() as u32 as usize
+}

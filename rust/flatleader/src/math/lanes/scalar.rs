@@ -1,6 +1,6 @@
 //! A single `f64` as a [`Real`]: the streaming step and the portable fallback.
 
-use super::{EXPONENT_MASK, HALF_OCTAVE, INTEGER_SHIFT, MANTISSA_BITS, Real};
+use super::{EXPONENT_MASK, HALF_OCTAVE, MANTISSA_BITS, Real, place};
 
 impl Real for f64 {
     type Mask = bool;
@@ -85,7 +85,7 @@ impl Real for f64 {
 
     #[inline(always)]
     fn look_up(self, table: &[f64]) -> f64 {
-        table[(self + INTEGER_SHIFT).to_bits() as u32 as usize]
+        table[place(self)]
     }
 
     #[inline(always)]
