@@ -10,6 +10,7 @@ pub mod key;
 pub mod key_index;
 pub mod missing;
 pub mod outputs;
+pub mod pages;
 pub mod rows;
 pub mod run;
 pub mod score;

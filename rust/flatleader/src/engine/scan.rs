@@ -8,8 +8,8 @@ use std::sync::{Mutex, PoisonError};
 use super::state::{self, TOTALS};
 use super::turnstile::Turnstile;
 use super::{Forecaster, Pass, Workspace};
-use crate::data::buffer::Pages;
 use crate::data::outputs::Outputs;
+use crate::data::pages::Pages;
 use crate::data::rows::Rows;
 use crate::data::run::{Run, in_parallel, next};
 use crate::error::{Error, Result};
@@ -18,8 +18,6 @@ use crate::error::{Error, Result};
 const BLOCK: usize = 8192;
 /// A thread pays for its start with about this many blocks.
 const BLOCKS_PER_THREAD: usize = 4;
-/// One thread clears pages as fast as this many fill them.
-const FEW_THREADS: usize = 4;
 
 /// Summarises a block, [learns](Turn::learn) it and scores it, and leaves what that found in the
 /// totals of `Workspace::before`. An error names a row of the block.
@@ -96,19 +94,14 @@ pub(super) fn feed(
     if blocks == 1 {
         scan.block(0, 0..rows, outputs, workspace);
     } else {
-        // Threads write side by side, so all would wait while the system clears each huge page.
-        // A few leave that to the caller, whose processor holds the pages that it last freed.
-        let pages: Vec<_> = outputs.columns().flat_map(|column| Pages::of(column)).collect();
-        let (pages, caller) = (Mutex::new(pages.into_iter()), std::thread::current().id());
+        let pages = Pages::of(outputs.columns(), workers);
         let queue = Mutex::new((0..blocks).map(|ticket| {
             let range = ticket * block_rows..rows.min((ticket + 1) * block_rows);
             (ticket, outputs.take_front(range.len()), range)
         }));
         let spare = Mutex::new(Some(workspace));
         in_parallel(workers, || {
-            if workers > FEW_THREADS || (workers > 1 && std::thread::current().id() == caller) {
-                std::iter::from_fn(|| next(&pages)).for_each(Pages::map);
-            }
+            pages.clear();
             let (mut own, _guard) = (Workspace::default(), CloseOnPanic(&scan));
             let workspace =
                 spare.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or(&mut own);

@@ -6,6 +6,7 @@ use crate::math::special::{SlowLog, Stirling};
 pub struct Exponential;
 
 /// The likelihood of a statistic that is gamma with a known shape of at most 1, and may be zero.
+/// Its [`Conjugate`] forms hold for any shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Scale {
     pub(super) shape: f64,

@@ -1,4 +1,4 @@
-use super::exponential::scale_mean;
+use super::exponential::{Scale, scale_mean};
 use super::{Exponential, Gamma};
 use crate::error::positive;
 use crate::family::univariate::prelude::*;
@@ -37,7 +37,7 @@ impl Likelihood for GammaScale {
 
     #[inline(always)]
     fn conjugate(&self) -> Option<impl Conjugate> {
-        Some(*self)
+        Some(Scale { shape: self.shape })
     }
 
     fn other_tails(&self, predictive: &Predictive<Self>, outcome: Gap<f64>) -> Option<Tails> {
@@ -57,18 +57,6 @@ impl Likelihood for GammaScale {
 
     fn has_mean(&self, mean: Point<f64>) -> bool {
         mean.value() > 0.0
-    }
-}
-
-impl Conjugate for GammaScale {
-    #[inline(always)]
-    fn log_marginal<T: Real>(&self, estimate: &Estimate<T>) -> T {
-        Stirling::at(estimate.weight * self.shape).value
-    }
-
-    #[inline(always)]
-    fn lane_tails<T: Real>(&self, _: &Estimate<T>, outcome: Gap<T>, flattening: T) -> Tails<T> {
-        tails::gamma_known_shape(flattening.splat(self.shape), outcome.ratio(), flattening)
     }
 }
 

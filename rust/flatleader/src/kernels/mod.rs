@@ -2,6 +2,7 @@
 //! whatever they cannot do to full accuracy to the scalar step.
 
 mod counts;
+mod filling;
 mod fixed;
 mod passes;
 mod scanner;
@@ -10,4 +11,5 @@ mod summarise;
 mod symbols;
 mod tails;
 mod tile;
+mod totals;
 mod univariate;

@@ -2,7 +2,8 @@
 
 use crate::family::Family;
 use crate::family::univariate::adapter::Solved;
-use crate::family::univariate::contract::{divergence, statistic, supports};
+use crate::family::univariate::contract::{statistic, supports};
+use crate::family::univariate::likelihood::divergence;
 use crate::family::univariate::moments::{Moments, is_natural};
 use crate::family::univariate::{Likelihood, Point, Step, Univariate};
 use crate::math::lanes::{Kernel, Real};

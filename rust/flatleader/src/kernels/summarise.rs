@@ -1,8 +1,10 @@
 //! Checks and summarises a block, a vector at a time.
 
 use super::counts::Counts;
+use super::filling::load;
 use crate::family::Scratch;
-use crate::family::univariate::contract::{SMALLEST_SIZE, statistic, supports};
+use crate::family::univariate::contract::{statistic, supports};
+use crate::family::univariate::likelihood::SMALLEST_SIZE;
 use crate::family::univariate::moments::Moments;
 use crate::family::univariate::{Likelihood, Point, Statistic, Support, Univariate};
 use crate::math::lanes::{Kernel, Real, Sum, cursors, lane_numbers};
@@ -153,7 +155,7 @@ fn centred<L: Likelihood, T: Real>(
     let centre = Point::at([zero.splat(anchor[0]), zero.splat(anchor[1])]);
     let (mut excess, mut spread) = ([zero; 2], [Sum::new(zero); 2]);
     for cursor in cursors(zero, 0..len, len) {
-        let gap = super::scanner::load::<L, T>(cursor, statistics).from(centre);
+        let gap = load::<L, T>(cursor, statistics).from(centre);
         excess[0] = excess[0] + cursor.live(weights.weigh(gap.delta[0]));
         if L::MEANS > 1 {
             excess[1] = excess[1] + cursor.live(weights.weigh(gap.delta[1]));

@@ -100,7 +100,8 @@ impl Blocks for Categorical {
         let past = settings.past(summaries);
         let (mut summary, parameters) = (past.summary.to_vec(), self.symbols - 1);
         let fake_weight = past.share * past.start[0];
-        let fakes: Vec<_> = (0..self.symbols).map(|own| past.share * count_of(past.start, own)).collect();
+        let fakes: Vec<_> =
+            (0..self.symbols).map(|own| past.share * count_of(past.start, own)).collect();
         let (mut weights, mut counts, mut entries) = ([0.0; BATCH], [0.0; BATCH], 0.0);
         for (batch, codes) in rows[first..].chunks(BATCH).enumerate() {
             self.follow(&mut summary, codes, settings.decay, |row, symbol, weight, count| {
@@ -208,7 +209,8 @@ impl Blocks for Multinomial {
         };
         let (mut totals, fakes, mut own) =
             (totals_of(past.summary), totals_of(past.start), past.summary[0]);
-        let (batch_rows, sums_losses) = (BATCH.div_ceil(dim), settings.sums_losses() || settings.skips_totals);
+        let (batch_rows, sums_losses) =
+            (BATCH.div_ceil(dim), settings.sums_losses() || settings.skips_totals);
         let [mut losses, mut means, mut weights] = [(); 3].map(|()| vec![0.0; batch_rows * dim]);
         let (mut row_weights, mut entries) = (vec![0.0; batch_rows], 0.0);
 

@@ -1,17 +1,16 @@
 //! Chooses the vector kernels for a block. Whatever they cannot do to full accuracy, they leave
 //! to the scalar path.
 
-use super::passes::{
-    Accumulate, Exactly, Follow, Hindsights, Losses, Refit, Regret, Sink, StartCosts,
-};
+use super::passes::{Exactly, Follow, Losses, Refit, Regret, Sink};
 use super::scanner::Stretch;
 use super::step::Single;
 use super::summarise::{Discounted, Summarise};
 use super::tails::{Fitted, TailSink, Tailed, Unfold};
 use super::tile::Forgetting;
+use super::totals::{Accumulate, Hindsights, StartCosts};
 use crate::data::outputs::Outputs;
 use crate::family::univariate::adapter::Solved;
-use crate::family::univariate::contract::SMALLEST_SIZE;
+use crate::family::univariate::likelihood::SMALLEST_SIZE;
 use crate::family::univariate::moments::{Moments, is_natural, size};
 use crate::family::univariate::{Gain, Likelihood, Order, Point, Statistic, Univariate};
 use crate::family::{Block, Blocks, FLOOR, Scratch};

@@ -8,6 +8,7 @@ use super::{Cell, shuffle};
 use crate::data::buffer::zeros;
 use crate::data::groups::Groups;
 use crate::data::outputs::Outputs;
+use crate::data::pages::Pages;
 use crate::data::rows::{Buffers, Chunk, Rows};
 use crate::data::run::{Run, each_in_parallel};
 use crate::engine::{Forecaster, Pass, Workspace};
@@ -90,6 +91,7 @@ impl<C: Cell> Job<'_, C> {
         let huge = (self.groups.rows() / (4 * run.workers(usize::MAX)))
             .max(4 * TASK / self.forecaster.description().width);
 
+        let pages = Pages::of(outputs.columns(), run.workers(usize::MAX));
         let (mut shared, mut alone) = (Vec::new(), Vec::new());
         for (groups, rows) in self.groups.tasks(task_rows) {
             let own = states.split_off_mut(..groups.len() * state_len).unwrap_or_default();
@@ -97,8 +99,10 @@ impl<C: Cell> Job<'_, C> {
             if rows > huge { &mut alone } else { &mut shared }.push(task);
         }
         let single = Run { threads: 1, ..run };
-        let mut invalid =
-            each_in_parallel(run, shared.into_iter(), |task| self.task(task, single))?;
+        let mut invalid = each_in_parallel(run, shared.into_iter(), |task| {
+            pages.clear();
+            self.task(task, single)
+        })?;
         for task in alone {
             invalid.push(self.task(task, run)?);
         }

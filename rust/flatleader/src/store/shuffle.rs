@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::data::buffer::zeros;
 use crate::data::column::Column;
 use crate::data::groups::STRETCH;
+use crate::data::pages::Pages;
 use crate::data::rows::Rows;
 use crate::data::run::{Run, each_in_parallel};
 use crate::error::Result;
@@ -59,8 +60,10 @@ pub(super) fn unsort(
     results: &mut [f64],
     run: Run<'_>,
 ) -> Result<()> {
+    let pages = Pages::of([&mut *results].into_iter(), run.workers(usize::MAX));
     let shares = results.chunks_mut(8 * STRETCH).zip(places.chunks(8 * STRETCH));
     each_in_parallel(run, shares, |(results, places)| {
+        pages.clear();
         for (row, (result, &at)) in results.iter_mut().zip(places).enumerate() {
             fetch_ahead(sorted, places, row);
             *result = sorted[at as usize];

@@ -1,6 +1,7 @@
 //! Every univariate family is a [`Family`]: its formulas at the scalar type.
 
-use super::contract::{SMALLEST_SIZE, carrier, carriers, divergence, statistic, supports};
+use super::contract::{carrier, carriers, statistic, supports};
+use super::likelihood::{SMALLEST_SIZE, divergence};
 use super::moments::{Moments, is_natural, size, start_cost};
 use super::{
     Conjugate, Estimate, Gain, Gap, Likelihood, Order, Point, Predictive, Statistic, Step,

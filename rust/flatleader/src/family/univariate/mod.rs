@@ -12,14 +12,13 @@
 pub(crate) mod adapter;
 pub(crate) mod contract;
 pub(crate) mod estimate;
+pub(crate) mod likelihood;
 mod mean_bounds;
 pub(crate) mod moments;
 pub mod prelude;
 pub(crate) mod step;
 
-pub use contract::{
-    CarrierTable, Conjugate, Gain, Likelihood, Order, Predictive, Statistic, Support, Univariate,
-    bayes,
-};
+pub use contract::{CarrierTable, Order, Statistic, Support, Univariate};
 pub use estimate::{Estimate, Gap, Point, Shift, Step};
+pub use likelihood::{Conjugate, Gain, Likelihood, Predictive, bayes};
 pub(crate) use moments::mean_of;

@@ -89,7 +89,7 @@ impl<T: Real> Ratio<T> {
         }
         let is_near = octaves.equals(top.splat(0.0));
         let s = T::select(is_near, excess, aligned - bottom) / (aligned + bottom);
-        let rest = s * s.squared() * s.squared().polynomial(&ATANH_REST);
+        let rest = atanh_rest(s);
         let value = octaves.fma(top.splat(LN_2), s.fma(top.splat(2.0), rest));
         Logarithm { is_near, s, rest, value }
     }
@@ -128,6 +128,16 @@ impl<T: Real> Ratio<T> {
         let near = log.s.fma(self.excess, top * log.rest);
         T::select(is_zero, self.bottom, T::select(log.is_near, near, top * log.value - self.excess))
     }
+}
+
+/// 2·atanh s − 2s, by Estrin's scheme: every loss waits for this chain.
+#[inline(always)]
+fn atanh_rest<T: Real>(s: T) -> T {
+    let ([a, b, c, d, e, f, g, h], s2) = (ATANH_REST, s.squared());
+    let (s3, s4) = (s * s2, s2.squared());
+    let low = s2.polynomial(&[c, d]).fma(s4, s2.polynomial(&[a, b]));
+    let high = s2.polynomial(&[g, h]).fma(s4, s2.polynomial(&[e, f]));
+    high.fma(s4.squared(), low) * s3
 }
 
 /// The octaves, aligned top, bottom and excess of a ratio, scaled into the ordinary range.
