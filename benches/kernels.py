@@ -6,7 +6,19 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from harness import COST, RACE, Row, Section, cost, deciles, digits, duration, race, seconds, verdict
+from harness import (
+    COST,
+    RACE,
+    Row,
+    Section,
+    cost,
+    deciles,
+    digits,
+    duration,
+    race,
+    seconds,
+    verdict,
+)
 from numba_loops import LOOPS, Array
 from registry import FAMILIES
 from scipy import special
@@ -59,7 +71,12 @@ def headline(seed: int) -> Iterator[Row]:
             least, *_, slow = deciles(partial(call, x, name, threads=2))
             lead = f"{digits(theirs / slow)}× to {digits(theirs / least)}×"
             times = [duration(theirs), duration(least), f"{digits(theirs / alone)}×"]
-            yield [f"`{call.__name__}`, {name}", kind, *times, verdict(lead, theirs / slow >= target)]
+            yield [
+                f"`{call.__name__}`, {name}",
+                kind,
+                *times,
+                verdict(lead, theirs / slow >= target),
+            ]
 
 
 def floors(seed: int) -> Iterator[Row]:

@@ -61,7 +61,7 @@ def keyed(seed: int) -> Iterator[Row]:
         frame = pl.DataFrame({"x": x, "key": key})
         ours = seconds(partial(fl.losses, frame["x"], "poisson", by=frame["key"]), 1)
         theirs = seconds(partial(frame.select, pl.col("x").cum_sum().over("key")), 1)
-        target = 3 if "100,000" in name and "sorted" not in name else 2
+        target = 3 if key is numbers else 2
         yield race(name, ours, "Polars' bare `cum_sum().over(key)`", theirs, target)
 
 
