@@ -1,10 +1,11 @@
 """Rates and regression: do tails and evidence keep their promises on data from the family?"""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from harness import Row, Section
-from regression_cases import CASES, EXTREMES, LAYOUTS, MODELS
+from regression_cases import CASES, EXTREMES, LAYOUTS, MODELS, Case
 
 import flatleader as fl
 
@@ -14,22 +15,39 @@ REGIMES = [(24, None), (300, None), (300, 2)]
 """The length of each series, and the half-life."""
 
 
-def alerts(name: str, columns: int | None, regime: int, rows: int, seed: int) -> np.ndarray:
-    """The number of two-sided tails below each α, and then that of all tails."""
-    (length, half_life), counts = REGIMES[regime], np.zeros(len(ALPHAS) + 1)
-    for part in range(rows // ROWS_AT_ONCE):
-        y, inputs = CASES[name].draw(ROWS_AT_ONCE, columns, [seed, regime, part])
-        options = {"by": np.arange(len(y)) // length, "half_life": half_life}
-        tails = fl.tails(y, CASES[name].family, "both", **options, **inputs)
-        counts += [np.sum(tails < alpha) for alpha in (*ALPHAS, 2)]
-    return counts
+HARD = [
+    ("poisson", 2, None, -2),
+    ("poisson", 8, None, 1),
+    ("poisson", 2, None, 4),
+    ("negative_binomial", 2, 0.3, 2),
+    ("negative_binomial", 2, 10, 5),
+    ("gamma", 2, 0.2, 0),
+    ("gamma", 8, 3, 0),
+]
+"""A family, the number of covariates, the dispersion and the intercept."""
+
+
+def _alerts(case: Case, columns: int | None, level: float, seed: list[int]) -> Iterator[Any]:
+    """For each regime, the number of two-sided tails below each α, and then that of all tails."""
+    for length, half_life in REGIMES:
+        counts = np.zeros(len(ALPHAS) + 1)
+        for part in range(ROWS // ROWS_AT_ONCE):
+            y, inputs = case.draw(
+                ROWS_AT_ONCE, columns, [*seed, length, half_life or 0, part], level
+            )
+            options = {"by": np.arange(len(y)) // length, "half_life": half_life, "threads": 1}
+            tails = fl.tails(y, case.family, "both", **options, **inputs)
+            counts += [np.sum(tails < alpha) for alpha in (*ALPHAS, 2)]
+        yield counts
 
 
 def _calibration(seed: int) -> Iterator[Row]:
-    for place, (name, columns) in enumerate(MODELS):
-        each = [alerts(name, columns, regime, ROWS, seed + place) for regime in range(len(REGIMES))]
+    usual = [(name, columns, CASES[name].true, 0.4) for name, columns in MODELS]
+    for place, (name, columns, dispersion, level) in enumerate(usual + HARD):
+        each = list(_alerts(CASES[name]._replace(true=dispersion), columns, level, [seed, place]))
         shares = [counts[:-1] / counts[-1] / ALPHAS for counts in (*each, sum(each))]
-        yield [name, str(columns or 0), *(" ".join(f"{x:.2f}" for x in own) for own in shares)]
+        cells = (" ".join(f"{share:.2f}" for share in own) for own in shares)
+        yield [name, str(columns or 0), f"{dispersion or ''}", str(level), *cells]
 
 
 def _false_evidence(seed: int) -> Iterator[Row]:
@@ -53,7 +71,7 @@ def _false_evidence(seed: int) -> Iterator[Row]:
 
 CALIBRATION = Section(
     "The share of two-sided tails below α, over α, from α = 0.01 to 0.000001",
-    ["Family", "Covariates", "Series of 24", "Series of 300", "Half-life 2", "All"],
+    ["Family", "k", "Dispersion", "Intercept", "24 rows", "300 rows", "Half-life 2", "All"],
     _calibration,
 )
 EVIDENCE = Section(

@@ -17,10 +17,10 @@ class Case(NamedTuple):
     dispersion: str | None = None
     true: float | None = None
 
-    def draw(self, rows, columns=2, seed=0):
-        """Outcomes, and the keywords that go with them."""
+    def draw(self, rows, columns=2, seed=0, level=0.4):
+        """Outcomes, and the keywords that go with them. `level` is the intercept."""
         random = np.random.default_rng(seed)
-        return self._given(random.normal(size=(rows, columns or 0)), columns, 0.4, random)
+        return self._given(random.normal(size=(rows, columns or 0)), columns, level, random)
 
     def draw_series(self, series, rows, columns, layout, level, seed=0):
         """Series end to end, with covariates in one of the `LAYOUTS` and this intercept."""

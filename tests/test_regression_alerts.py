@@ -42,6 +42,12 @@ def test_young_series_do_not_over_alert(name, columns, half_life):
         assert (tails < alpha).sum() <= stats.poisson.ppf(0.99, 1.5 * alpha * len(tails))
 
 
+def test_the_far_tail_allows_for_uncertain_slopes():
+    y, inputs = CASES["poisson"].draw(120_000, 8, level=1)
+    tails = fl.tails(y, "poisson", "both", by=np.arange(len(y)) // 24, **inputs)
+    assert (tails < 1e-4).sum() <= 1.5e-4 * (tails <= 1).sum()
+
+
 @pytest.mark.parametrize("place", [3, 200])
 @pytest.mark.parametrize(
     ("name", "columns"),

@@ -8,9 +8,11 @@ use super::dispersion;
 use super::estimate::{Estimate, Form, Member, Prediction, trials};
 use crate::math::lanes::Real;
 use crate::math::log_space::log_add;
-use crate::math::special::Ratio;
+use crate::math::special::{Ratio, exp_rest};
 use crate::math::tails::{Sample, Tails, calibrated, conditional};
 
+/// The standard deviations of η at which its far tail is matched.
+const FAR: f64 = 3.5;
 /// No outcome is surprising.
 const ANYTHING: Tails = Tails { lower: 0.0, upper: 0.0 };
 
@@ -45,6 +47,17 @@ impl Estimate {
     /// The tails of `y`. `grid` holds the losses of an unknown dispersion, if there is one.
     #[inline(never)]
     pub fn calibrated(&self, grid: &[f64], y: f64) -> Tails {
+        let shift = (FAR * self.from_slopes.sqrt()).min(20.0);
+        if shift < 1e-6 || matches!(self.member, Member::Gamma { .. }) {
+            return self.conditional(grid, y);
+        }
+        // Conditional tails take the mean for gamma-distributed, but the slopes' doubt is about
+        // normal in its logarithm, which reaches higher. This weight makes the two agree far out.
+        let weight = self.weight * (0.5 * shift * shift / exp_rest(shift));
+        Self { weight, ..*self }.conditional(grid, y)
+    }
+
+    fn conditional(&self, grid: &[f64], y: f64) -> Tails {
         let Self { member, weight, freedom, .. } = *self;
         let sample = Sample { size: weight, freedom: (freedom - 1.0).max(1e-6) };
         match member {
@@ -84,7 +97,7 @@ impl Estimate {
         let Member::BetaBinomial { mean, .. } = self.member else {
             let Member::Counts(_, mean) = self.member else { return ANYTHING };
             let member = Member::Counts(Counts::NegativeBinomial(value), mean);
-            return Self { member, ..*self }.calibrated(&[], y);
+            return Self { member, ..*self }.conditional(&[], y);
         };
         // As in the conditional tails, the fake half count goes to the side that is tested.
         let half = (0.5 / self.weight).copysign(y - mean.hits);

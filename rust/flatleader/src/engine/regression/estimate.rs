@@ -54,6 +54,8 @@ pub(super) struct Estimate {
     pub has_slopes: bool,
     /// Whether the covariates point in a direction that no earlier row took.
     pub is_novel: bool,
+    /// In a generalised regression, the part of the variance of η that the slopes add.
+    pub from_slopes: f64,
 }
 
 /// How an estimate becomes a forecast.
@@ -154,6 +156,18 @@ pub(super) fn trial_worth(concentration: f64, trials: f64) -> f64 {
 }
 
 impl Estimate {
+    /// That of a plain family with no fitted spread.
+    pub fn plain(member: Member, weight: f64) -> Self {
+        Self {
+            member,
+            weight,
+            freedom: f64::INFINITY,
+            has_slopes: false,
+            is_novel: false,
+            from_slopes: 0.0,
+        }
+    }
+
     pub fn predict(self, strategy: Strategy) -> Prediction {
         let Self { member, weight, freedom, .. } = self;
         let made = |member, form| Prediction { member, weight, freedom, form };

@@ -68,8 +68,7 @@ impl Learner for Known {
     }
 
     fn estimate(&self, _: &mut [f64], row: &Row<'_>, _: &mut Work) -> Option<Estimate> {
-        let (member, weight, freedom) = (self.member(row), f64::MAX, f64::INFINITY);
-        Some(Estimate { member, weight, freedom, has_slopes: false, is_novel: false })
+        Some(Estimate::plain(self.member(row), f64::MAX))
     }
 
     fn learn(

@@ -187,13 +187,8 @@ impl Learner for Linear {
             let all = squares + (1..=self.covariates).map(explained).sum::<f64>();
             let sd = ((all / total).sqrt() * unit).max(self.sd.unwrap_or_default());
             let member = Member::Normal { sd, mean, axis };
-            return Some(Estimate {
-                member,
-                weight: 1.0,
-                freedom: 2.0,
-                has_slopes: true,
-                is_novel: true,
-            });
+            let plain = Estimate::plain(member, 1.0);
+            return Some(Estimate { freedom: 2.0, has_slopes: true, is_novel: true, ..plain });
         }
         let (sd, freedom) = match self.sd {
             Some(sd) => (sd, f64::INFINITY),
@@ -202,8 +197,8 @@ impl Learner for Linear {
                 ((squares / freedom).sqrt() * unit, freedom)
             }
         };
-        let (member, weight) = (Member::Normal { sd, mean, axis }, leverage.recip());
-        Some(Estimate { member, weight, freedom, has_slopes: slopes > 0.0, is_novel: false })
+        let plain = Estimate::plain(Member::Normal { sd, mean, axis }, leverage.recip());
+        Some(Estimate { freedom, has_slopes: slopes > 0.0, ..plain })
     }
 
     fn learn(

@@ -103,14 +103,7 @@ impl Learner for Pooled {
 
     fn estimate(&self, summary: &mut [f64], row: &Row<'_>, _: &mut Work) -> Option<Estimate> {
         let (mean, weight) = Totals::load(summary).forecast(self.family, row.size);
-        let (member, freedom) = (Member::Counts(self.family, mean), f64::INFINITY);
-        (weight > 0.0).then_some(Estimate {
-            member,
-            weight,
-            freedom,
-            has_slopes: false,
-            is_novel: false,
-        })
+        (weight > 0.0).then_some(Estimate::plain(Member::Counts(self.family, mean), weight))
     }
 
     fn learn(

@@ -117,7 +117,7 @@ impl Learner for Generalised {
         }
 
         self.locate(&parts.factor, row, work);
-        let (mean, _, weight) = self.tempered(row, work);
+        let (mean, leverage, weight) = self.tempered(row, work);
         let mut freedom = f64::INFINITY;
         if self.response == (Response::Gamma { shape: None }) {
             (work.dispersion, freedom) = self.shape(&mut parts, work);
@@ -129,6 +129,7 @@ impl Learner for Generalised {
             freedom,
             has_slopes: varied > 0.0,
             is_novel: varied > parts.header[SLOPES],
+            from_slopes: (leverage - work.start.leverage * work.start.likeness).max(0.0),
         })
     }
 
