@@ -5,7 +5,7 @@ import json
 import mpmath as mp
 import numpy as np
 import pytest
-from scipy import optimize, special, stats
+from scipy import optimize, stats
 
 import flatleader as fl
 
@@ -58,13 +58,19 @@ def test_the_true_family_is_not_refuted(r, mean):
     assert fl.evidence(x[:300], NB).max() < np.log(20)
 
 
+def by_members(x):
+    """The losses after the warm-up, by Bayes' rule over each member's own."""
+    members = [*map(fl.NegativeBinomial, POINTS), "poisson"]
+    opening = [[fl.score(x[:8], member).codelength] for member in members]
+    each = np.c_[opening, [fl.losses(x, member)[8:] for member in members]].astype(np.longdouble)
+    lengths = (each - each.min(axis=0)).cumsum(axis=1)
+    least = lengths.min(axis=0)
+    return np.diff(least - np.log(np.exp(least - lengths).sum(axis=0))) + each.min(axis=0)[1:]
+
+
 def test_members_that_sleep_and_wake_change_no_digit():
     x = np.r_[np.random.default_rng(0).poisson(300, 5000), 10**6, draw(0.5, 300, 4000)]
-    members = [*map(fl.NegativeBinomial, POINTS), "poisson"]
-    each = np.array([fl.losses(x, member)[8:] for member in members])
-    opening = np.array([[fl.score(x[:8], member).codelength] for member in members])
-    mixed = -special.logsumexp(-np.c_[opening, each].cumsum(axis=1), axis=0)
-    np.testing.assert_allclose(fl.losses(x, NB)[8:], np.diff(mixed), rtol=1e-9, atol=1e-9)
+    np.testing.assert_allclose(fl.losses(x, NB)[8:], by_members(x), rtol=1e-9, atol=1e-9)
 
 
 @pytest.mark.parametrize(("r", "mean"), [(0.004, 2), (2, 5), (3e4, 1e6)])
@@ -82,3 +88,34 @@ def test_version_1_gains_the_members_that_it_lacked(r, mean, options):
     assert score.params == pytest.approx(fresh.params, rel=1e-3)
     fitted = stats.nbinom(score.params["r"], 1 / (1 + x.mean() / score.params["r"]))
     assert score.hindsight == pytest.approx(-fitted.logpmf(x).sum(), abs=0.05)
+
+
+STREAMS = {
+    "poisson": lambda rng, n: rng.poisson(4, n),
+    "overdispersed": lambda rng, n: draw(2, 45, n),
+    "sparse": lambda rng, n: rng.poisson(0.01, n),
+    "zeros": lambda rng, n: np.zeros(n),
+    "large": lambda rng, n: draw(2, 10**6, n),
+    "large and narrow": lambda rng, n: rng.poisson(10**12, n),
+    "heavy": lambda rng, n: rng.zipf(1.8, n),
+    "trend": lambda rng, n: rng.poisson(np.linspace(10, 1000, n)),
+    "lead passes": lambda rng, n: np.r_[rng.poisson(20, n - 900), draw(0.3, 20, 900)],
+}
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_stretches_and_steps_agree_with_the_members(name):
+    x = STREAMS[name](np.random.default_rng(1), 12_000).astype(float)
+    expected, score = by_members(x).astype(float), fl.score(x, NB)
+    np.testing.assert_allclose(fl.losses(x, NB)[8:], expected, rtol=1e-10, atol=1e-13)
+    assert score.codelength - fl.score(x[:8], NB).codelength == pytest.approx(expected.sum(), 1e-11)
+    if np.isfinite(r := score.params["r"]):
+        assert score.hindsight == pytest.approx(fl.score(x, fl.NegativeBinomial(r)).hindsight, 5e-9)
+    predictor = fl.Predictor(NB)
+    steps = [predictor.update(value) for value in x[:300].tolist()]
+    np.testing.assert_allclose(steps[8:], expected[:292], rtol=1e-10, atol=1e-13)
+
+
+def test_threads_change_no_bit():
+    x = draw(2, 45, 200_000)
+    np.testing.assert_array_equal(fl.losses(x, NB, threads=1), fl.losses(x, NB, threads=2))

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::drift::{Drift, LONG, MEDIUM, MIDDLING, NEAR, SHORT, TILE, factors};
+use super::drift::{Drift, GROUP, REACH, TILE, next_factor};
 use super::members::{Lags, MEMBERS, Members, ZEROS};
 use super::stretch::{Steady, Stretch};
 use super::table::Table;
@@ -38,7 +38,7 @@ pub(super) fn forecast(
     let mut table = Table::new(steady, awake, leader);
     let mut drift = Drift::new(stretch.past, steady.centre.mean);
     stretch.rows.chunks(TILE).zip(losses.chunks_mut(TILE)).all(|(rows, losses)| {
-        drift.advance(rows, on);
+        drift.advance(rows, REACH, on);
         table.look_up(rows, losses, on);
         let (weights, errors) = (&mut weights[..table.width], &mut errors[..table.width]);
         on.run(Weigh { table: &table, drift: &drift, shares, weights, errors, losses })
@@ -90,37 +90,55 @@ struct Weigh<'a> {
 }
 
 impl Weigh<'_> {
-    /// Adds the weights after each row to `sums`, and returns the greatest error in any.
+    /// Writes exp(−Σ (1 − vᵏ)·cₖ) for each row, where `share` is 1 − v. The loops are short, so that
+    /// rows overlap in the processor.
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "adaptors may be left as calls in this loop")]
-    fn carry<T: Real, const TERMS: usize, const IS_SMALL: bool>(
-        &mut self,
-        zero: T,
-        sums: &mut [T],
-    ) -> f64 {
-        let (table, drift, floor, mut worst) = (self.table, self.drift, zero.splat(FLOOR), zero);
-        let (rows, width) = (sums.len().min(TILE), table.width);
+    fn drift<T: Real>(&self, share: T, kept: &mut [T]) {
+        let (rows, mut factors) = (kept.len().min(TILE), [share; GROUP]);
+        for (group, terms) in self.drift.terms.as_chunks::<GROUP>().0.iter().enumerate() {
+            for k in 1..GROUP {
+                factors[k] = next_factor(factors[k - 1], share);
+            }
+            for row in 0..rows {
+                let mut sum = if group == 0 { share.splat(0.0) } else { kept[row] };
+                for k in 0..GROUP {
+                    sum = factors[k].fma(share.splat(terms[k][row]), sum);
+                }
+                kept[row] = sum;
+            }
+            factors[0] = next_factor(factors[GROUP - 1], share);
+        }
+        if self.drift.largest <= SMALL {
+            for own in kept {
+                *own = own.polynomial(&EXP_OF_MINUS);
+            }
+        } else {
+            for own in kept {
+                *own = exp(-*own);
+            }
+        }
+    }
+
+    /// Adds the weights after each row to `sums`, and returns the sum of their errors.
+    #[inline(always)]
+    fn carry<T: Real>(&mut self, zero: T, sums: &mut [T]) -> f64 {
+        let (table, drift, floor, mut errors) = (self.table, self.drift, zero.splat(FLOOR), zero);
+        let (rows, width, mut kept) = (sums.len().min(TILE), table.width, [zero; TILE]);
         for at in (0..table.awake.len()).step_by(T::LANES) {
-            let factors = factors::<T, TERMS>(zero.load(&self.shares[at..]));
-            let likelihoods = &table.likelihoods[at..];
+            let (share, likelihoods) = (zero.load(&self.shares[at..]), &table.likelihoods[at..]);
+            self.drift(share, &mut kept[..rows]);
             let mut weight = zero.load(&self.weights[at..]);
             let mut error = zero.load(&self.errors[at..]);
             for row in 0..rows {
-                let mut moved = factors[0] * drift.terms[0][row];
-                for k in 1..TERMS {
-                    moved = factors[k].fma(zero.splat(drift.terms[k][row]), moved);
-                }
-                let kept = if IS_SMALL { moved.polynomial(&EXP_OF_MINUS) } else { exp(-moved) };
-                let tilted = factors[0].fma(zero.splat(drift.tilts[row]), zero.splat(1.0));
-                let own = zero.load(&likelihoods[table.rows[row] as usize * width..]);
-                let likelihood = own * tilted * kept;
+                let own = zero.load(&likelihoods[table.rows[row] as usize * width..]) * kept[row];
+                let likelihood = own.fma(share * drift.tilts[row], own);
                 (weight, error) = (weight.fma(likelihood, floor), error.fma(likelihood, floor));
-                (sums[row], worst) = (sums[row] + weight, worst + error);
+                (sums[row], errors) = (sums[row] + weight, errors + error);
             }
             weight.store(&mut self.weights[at..]);
             error.store(&mut self.errors[at..]);
         }
-        worst.total()
+        errors.total()
     }
 }
 
@@ -129,16 +147,10 @@ impl Kernel for Weigh<'_> {
 
     #[inline(always)]
     fn run<T: Real>(mut self, zero: T) -> bool {
-        let (len, totals) = (self.losses.len(), self.drift.totals);
+        let len = self.losses.len();
         let (mut sums, mut after) = ([zero; TILE], [1.0; TILE + 1]);
         after[0] = self.weights.iter().sum();
-        let error = match (totals.widest, totals.largest) {
-            (..=NEAR, ..=SMALL) => self.carry::<T, SHORT, true>(zero, &mut sums[..len]),
-            (..=NEAR, _) => self.carry::<T, SHORT, false>(zero, &mut sums[..len]),
-            (..=MIDDLING, ..=SMALL) => self.carry::<T, MEDIUM, true>(zero, &mut sums[..len]),
-            (..=MIDDLING, _) => self.carry::<T, MEDIUM, false>(zero, &mut sums[..len]),
-            _ => self.carry::<T, LONG, false>(zero, &mut sums[..len]),
-        };
+        let error = self.carry(zero, &mut sums[..len]);
         for row in 0..len.min(TILE) {
             after[row + 1] = sums[row].total();
         }

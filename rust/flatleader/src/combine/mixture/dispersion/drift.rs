@@ -18,19 +18,25 @@ use crate::math::special::ln_1p;
 
 /// The rows that are worked on at once.
 pub(super) const TILE: usize = 128;
-/// A series in a number up to each of these has as many terms. What it leaves out is under 10⁻¹³
-/// of its first term, itself small.
-pub(super) const NEAR: f64 = 1.0 / 2048.0;
-pub(super) const MIDDLING: f64 = 1.0 / 32.0;
-pub(super) const REACH: f64 = 1.0 / 4.0;
-pub(super) const SHORT: usize = 4;
-pub(super) const MEDIUM: usize = 9;
-pub(super) const LONG: usize = 22;
+/// The greatest d or η that a series is used for, and the terms that it then takes.
+pub(super) const REACH: f64 = 0.25;
+pub(super) const TERMS: usize = 24;
+/// Terms are taken this many at a time.
+pub(super) const GROUP: usize = 4;
+
+/// The terms of a series in `ratio`. What they leave out is under 10⁻¹³ of the first, itself small.
+fn terms_for(ratio: f64) -> usize {
+    let (mut terms, mut rest) = (GROUP, ratio.powi(GROUP as i32));
+    while rest > 6e-14 && terms < TERMS {
+        (terms, rest) = (terms + GROUP, rest * ratio.powi(GROUP as i32));
+    }
+    terms
+}
 
 /// 1, 1/2, 1/3, …
-pub(super) const RECIPROCALS: [f64; LONG + 1] = {
-    let (mut all, mut index) = ([0.0; LONG + 1], 0);
-    while index <= LONG {
+const RECIPROCALS: [f64; TERMS + 1] = {
+    let (mut all, mut index) = ([0.0; TERMS + 1], 0);
+    while index <= TERMS {
         all[index] = 1.0 / (index + 1) as f64;
         index += 1;
     }
@@ -39,87 +45,88 @@ pub(super) const RECIPROCALS: [f64; LONG + 1] = {
 
 pub(super) type Column = [f64; TILE];
 
-/// The latest tile of rows.
+/// The latest tile of rows, and what all the rows so far add up to.
 pub(super) struct Drift {
     centre: Mean,
     /// The smoothed mean before the next tile.
     past: Mean,
     drifts: Column,
+    /// x − m + 1.
     gaps: Column,
     /// Each cₖ, as far as the series goes.
-    pub terms: [Column; LONG],
+    pub terms: Vec<Column>,
     /// η.
     pub tilts: Column,
     /// 1/(2N).
     pub halves: Column,
+    /// The tile's greatest |Σ k·cₖ|, nearly, and its greatest |η|.
+    pub largest: f64,
+    pub steepest: f64,
     pub totals: Totals,
 }
 
-/// What a tile's rows add up to.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Totals {
-    /// The greatest |d|, |η| and |Σ k·cₖ|; the last is close only where d is small.
-    pub widest: f64,
-    pub steepest: f64,
-    pub largest: f64,
-    /// Times the difference of two members' v, this bounds what either gains on the other.
-    pub sway: f64,
-    /// The sums of cₖ, and of (−η)ᵏ unless η is past [`MIDDLING`].
-    pub terms: [f64; LONG],
-    pub powers: [f64; MEDIUM],
+    /// The sums of cₖ; and of (−η)ᵏ/k, over the tiles where η is within reach.
+    pub terms: [f64; TERMS],
+    pub powers: [f64; TERMS],
     /// Σ log((N + ½)/N).
     pub shared: f64,
+    /// Times the difference of two members' v, this bounds what either gains on the other.
+    pub sway: f64,
 }
 
 impl Drift {
-    pub fn new(past: Mean, centre: Mean) -> Box<Self> {
+    pub fn new(past: Mean, centre: Mean) -> Self {
         let (past, column) = (past.about(centre.anchor).smoothed(), [0.0; TILE]);
-        Box::new(Self {
-            centre,
-            past,
-            drifts: column,
-            gaps: column,
-            terms: [column; LONG],
-            tilts: column,
-            halves: column,
-            totals: Totals::default(),
-        })
+        let (terms, largest, steepest, totals) = Default::default();
+        let [drifts, gaps, tilts, halves] = [column; 4];
+        Self { centre, past, drifts, gaps, terms, tilts, halves, largest, steepest, totals }
     }
 
-    /// Moves on to the next rows, at most a tile. False if the estimate is out of reach.
-    pub fn advance(&mut self, rows: &[f64], on: Instructions) -> bool {
-        on.run(Advance { drift: self, rows })
+    /// Moves on to the next rows, at most a tile. False if some |d| is past `reach`.
+    pub fn advance(&mut self, rows: &[f64], reach: f64, on: Instructions) -> bool {
+        on.run(Advance { drift: self, rows, reach })
     }
 
     #[inline(always)]
-    fn expand<T: Real, const TERMS: usize>(&mut self, zero: T, rows: usize) {
-        let (mut sums, centre) = ([zero; TERMS], self.centre.value());
-        for at in (0..rows).step_by(T::LANES) {
-            let (fall, gap) = (-zero.load(&self.drifts[at..]), zero.load(&self.gaps[at..]));
-            let (mut power, moved) = (fall, fall * centre);
-            for k in 0..TERMS {
-                let term = power * gap.fma(zero.splat(RECIPROCALS[k]), moved * RECIPROCALS[k + 1]);
-                term.store(&mut self.terms[k][at..]);
-                (sums[k], power) = (sums[k] + term, power * fall);
+    fn expand<T: Real>(&mut self, zero: T, rows: usize) {
+        let (mut powers, centre) = ([1.0; TILE], self.centre.value());
+        for (group, terms) in self.terms.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
+            let (mut sums, parts) = ([zero; GROUP], &RECIPROCALS[GROUP * group..][..=GROUP]);
+            for at in (0..rows).step_by(T::LANES) {
+                let (fall, gap) = (-zero.load(&self.drifts[at..]), zero.load(&self.gaps[at..]));
+                let (mut power, moved) = (zero.load(&powers[at..]), fall * centre);
+                for k in 0..GROUP {
+                    power = power * fall;
+                    let term = power * gap.fma(zero.splat(parts[k]), moved * parts[k + 1]);
+                    term.store(&mut terms[k][at..]);
+                    sums[k] = sums[k] + term;
+                }
+                power.store(&mut powers[at..]);
             }
-        }
-        for (total, sum) in self.totals.terms.iter_mut().zip(sums) {
-            *total = sum.total();
+            for (k, sum) in sums.iter().enumerate() {
+                self.totals.terms[GROUP * group + k] += sum.total();
+            }
         }
     }
 
     #[inline(always)]
-    fn sum_powers<T: Real, const TERMS: usize>(&mut self, zero: T, rows: usize) {
-        let mut sums = [zero; TERMS];
-        for at in (0..rows).step_by(T::LANES) {
-            let fall = -zero.load(&self.tilts[at..]);
-            let mut power = fall;
-            for sum in &mut sums {
-                (*sum, power) = (*sum + power, power * fall);
+    fn sum_powers<T: Real>(&mut self, zero: T, rows: usize) {
+        let mut powers = [1.0; TILE];
+        for first in (0..terms_for(self.steepest)).step_by(GROUP) {
+            let mut sums = [zero; GROUP];
+            for at in (0..rows).step_by(T::LANES) {
+                let (fall, mut power) = (-zero.load(&self.tilts[at..]), zero.load(&powers[at..]));
+                for sum in &mut sums {
+                    power = power * fall;
+                    *sum = *sum + power;
+                }
+                power.store(&mut powers[at..]);
             }
-        }
-        for (total, sum) in self.totals.powers.iter_mut().zip(sums) {
-            *total = sum.total();
+            for (k, sum) in sums.iter().enumerate() {
+                self.totals.powers[first + k] += sum.total() * RECIPROCALS[first + k];
+            }
         }
     }
 }
@@ -127,6 +134,7 @@ impl Drift {
 struct Advance<'a> {
     drift: &'a mut Drift,
     rows: &'a [f64],
+    reach: f64,
 }
 
 impl Kernel for Advance<'_> {
@@ -135,7 +143,7 @@ impl Kernel for Advance<'_> {
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> bool {
-        let (len, Self { drift, rows }) = (self.rows.len(), self);
+        let (len, Self { drift, rows, reach }) = (self.rows.len(), self);
         let Mean { count, anchor, excess } = drift.centre;
         let (centre, offset) = (drift.centre.value(), excess / count);
         let (mut total, mut shared) = (zero.splat(drift.past.excess), zero);
@@ -163,31 +171,23 @@ impl Kernel for Advance<'_> {
             (largest, sway) = (largest.at_least(correction), sway + (correction + tilt.abs()));
             shared = shared + ln_1p(half);
         }
-        let (widest, steepest) = (widest.greatest(), steepest.greatest());
-        let (largest, sway, shared) =
-            (largest.greatest(), sway.total() / (1.0 - 2.0 * widest), shared.total());
-        drift.totals = Totals { widest, steepest, largest, sway, shared, ..Totals::default() };
-        match widest {
-            ..=NEAR => drift.expand::<T, SHORT>(zero, len),
-            ..=MIDDLING => drift.expand::<T, MEDIUM>(zero, len),
-            ..=REACH => drift.expand::<T, LONG>(zero, len),
-            _ => return false,
+        let widest = widest.greatest();
+        (drift.largest, drift.steepest) = (largest.greatest(), steepest.greatest());
+        drift.totals.shared += shared.total();
+        drift.totals.sway += sway.total() / (1.0 - 2.0 * widest);
+        if widest <= reach {
+            drift.terms.resize(terms_for(widest), [0.0; TILE]);
+            drift.expand(zero, len);
+            if drift.steepest <= REACH {
+                drift.sum_powers(zero, len);
+            }
         }
-        match steepest {
-            ..=NEAR => drift.sum_powers::<T, SHORT>(zero, len),
-            ..=MIDDLING => drift.sum_powers::<T, MEDIUM>(zero, len),
-            _ => {}
-        }
-        true
+        widest <= reach
     }
 }
 
-/// 1 − vᵏ for k from 1 on, given 1 − v.
+/// 1 − vᵏ⁺¹, from 1 − vᵏ and 1 − v.
 #[inline(always)]
-pub(super) fn factors<T: Real, const TERMS: usize>(first: T) -> [T; TERMS] {
-    let mut factors = [first; TERMS];
-    for k in 1..TERMS {
-        factors[k] = factors[k - 1].fma(-first + 1.0, first);
-    }
-    factors
+pub(super) fn next_factor<T: Real>(factor: T, first: T) -> T {
+    factor.fma(-first + 1.0, first)
 }

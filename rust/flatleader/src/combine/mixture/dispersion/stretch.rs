@@ -1,6 +1,6 @@
 //! Consecutive rows, and what they add to each member's hindsight and codelength.
 
-use super::drift::{Drift, LONG, MEDIUM, MIDDLING, REACH, RECIPROCALS, TILE, factors};
+use super::drift::{Drift, REACH, TERMS, TILE, Totals, next_factor};
 use super::losses::{Centre, add_divergence};
 use super::mean::Mean;
 use super::members::{MEMBERS, Members, SHAPES, ZEROS, add};
@@ -11,6 +11,9 @@ use crate::math::special::ln;
 
 /// Fewer rows than this are forecast one at a time.
 const LEAST_ROWS: usize = 16;
+/// More rows than this are split, rather than given a series in more than a [`SHORT_REACH`].
+const MANY_ROWS: usize = 1024;
+const SHORT_REACH: f64 = 1.0 / 64.0;
 
 /// Rows, with the means before and after them.
 pub(super) struct Stretch<'a> {
@@ -40,13 +43,13 @@ impl<'a> Stretch<'a> {
         let (after, mut growth) = (past.after(rows), ZEROS);
         if after.value() > 0.0 {
             let centre = Centre::new(after, on);
-            for &x in rows.iter().filter(|_| rows.len() < 2 * LEAST_ROWS) {
-                centre.add(x, after.gap(x), 1.0, &mut growth);
-            }
-            if rows.len() >= 2 * LEAST_ROWS {
-                for node in nodes::of(&Extent::of(rows, on).tally(rows), after) {
-                    centre.add(node.x, node.gap, node.weight, &mut growth);
-                }
+            if rows.len() < 2 * LEAST_ROWS {
+                rows.iter().for_each(|&x| centre.add(x, after.gap(x), 1.0, &mut growth));
+            } else {
+                let nodes = nodes::of(&Extent::of(rows, on).tally(rows), after, on);
+                nodes
+                    .iter()
+                    .for_each(|node| centre.add(node.x, node.gap, node.weight, &mut growth));
             }
             add_divergence(past, after, past.count, &mut growth, on);
         }
@@ -69,23 +72,20 @@ impl<'a> Stretch<'a> {
     fn steady(past: Mean, rows: &'a [f64], on: Instructions) -> Option<Self> {
         let (after, mut losses) = (past.after(rows), ZEROS);
         let (centre, mean) = (after.smoothed(), after.smoothed().value());
-        ((past.smoothed().value() - mean).abs() <= REACH * mean).then_some(())?;
+        let reach = if rows.len() > MANY_ROWS { SHORT_REACH } else { REACH };
+        ((past.smoothed().value() - mean).abs() <= reach * mean).then_some(())?;
         let (shares, mut drift) = (SHAPES[0].map(|r| r / (mean + r)), Drift::new(past, centre));
-        let (mut terms, mut powers, mut shared, mut sway) = ([0.0; LONG], [0.0; MEDIUM], 0.0, 0.0);
         for tile in rows.chunks(TILE) {
-            drift.advance(tile, on).then_some(())?;
-            (0..LONG).for_each(|k| terms[k] += drift.totals.terms[k]);
-            (0..MEDIUM).for_each(|k| powers[k] += drift.totals.powers[k] * RECIPROCALS[k]);
-            (shared, sway) = (shared + drift.totals.shared, sway + drift.totals.sway);
-            if drift.totals.steepest > MIDDLING {
+            drift.advance(tile, reach, on).then_some(())?;
+            if drift.steepest > REACH {
                 let tilts = &drift.tilts[..tile.len()];
                 on.run(Steep { tilts, shares: &shares, losses: &mut losses });
             }
         }
-        on.run(Series { terms, powers, shared, shares: &shares, losses: &mut losses });
+        on.run(Series { totals: &drift.totals, shares: &shares, losses: &mut losses });
 
         let (extent, mut growth) = (Extent::of(rows, on), ZEROS);
-        let (nodes, centre) = (nodes::of(&extent.tally(rows), centre), Centre::new(centre, on));
+        let (nodes, centre) = (nodes::of(&extent.tally(rows), centre, on), Centre::new(centre, on));
         nodes.iter().for_each(|node| centre.add(node.x, node.gap, node.weight, &mut growth));
         add(&mut losses, &growth);
         if after.value() > 0.0 {
@@ -95,16 +95,14 @@ impl<'a> Stretch<'a> {
             // Zeros cost nothing, and rounding must not tell the members apart.
             growth = ZEROS;
         }
-        let steady = Steady { centre, extent, losses, shares, sway, nodes };
+        let steady = Steady { centre, extent, losses, shares, sway: drift.totals.sway, nodes };
         Some(Self { rows, past, growth, steady: Some(Box::new(steady)) })
     }
 }
 
 /// Adds the drift of all the rows to the losses, from the sums of its series' coefficients.
 struct Series<'a> {
-    terms: [f64; LONG],
-    powers: [f64; MEDIUM],
-    shared: f64,
+    totals: &'a Totals,
     shares: &'a Members,
     losses: &'a mut Members,
 }
@@ -116,9 +114,12 @@ impl Kernel for Series<'_> {
     fn run<T: Real>(self, zero: T) {
         for at in (0..MEMBERS).step_by(T::LANES) {
             let share = zero.load(&self.shares[at..]);
-            let mut loss = share * share.polynomial(&self.powers) + self.shared;
-            for (k, factor) in factors::<T, LONG>(share).iter().enumerate() {
-                loss = loss + *factor * self.terms[k];
+            let (mut loss, mut factor, mut power) = (zero.splat(self.totals.shared), share, share);
+            for k in 0..TERMS {
+                loss = loss + (factor * self.totals.terms[k] + power * self.totals.powers[k]);
+                // Any less would count for nothing, and soon be subnormal, which is slow.
+                (factor, power) =
+                    (next_factor(factor, share), (power * share).at_least(zero.splat(1e-100)));
             }
             (zero.load(&self.losses[at..]) + loss).store(&mut self.losses[at..]);
         }
