@@ -1,8 +1,10 @@
 """Two arms: the bounds' definition, their level under peeking, their power, and every way in."""
 
 import pickle
+from functools import partial
 
 import dask.dataframe as dd
+import mpmath as mp
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -72,9 +74,15 @@ def test_the_evidence_in_measurements_is_a_mixture_of_noncentral_t(spreads):
         return integrate.quad(density, -1.5, 3, points=[0])[0] / stats.t.pdf(t, freedom)
 
     pooled, welch = (stats.ttest_ind(second, first, equal_var=same) for same in (True, False))
-    third = stats.moment(second, 3) / 25**2 - stats.moment(first, 3) / 14**2
-    skew = abs(third) / (stats.sem(first) ** 2 + stats.sem(second) ** 2) ** 1.5
-    tests = (pooled.statistic, pooled.df), (welch.statistic / (1 + 1.5 * skew), welch.df)
+    errors, sizes = np.array([stats.sem(first), stats.sem(second)]), np.array([14, 25])
+    skews, parts = (
+        np.abs([stats.skew(first), stats.skew(second)]),
+        (errors / np.hypot(*errors)) ** 3,
+    )
+    widening = (
+        1 + 2 * skews.max() * np.ptp(parts / sizes**0.5) + 4 * (skews @ (parts / sizes**0.5)) ** 2
+    )
+    tests = (pooled.statistic, pooled.df), (welch.statistic / widening, welch.df)
     expected = min(max(mixed(*test, 0.1), mixed(*test, 1)) / 2 for test in tests)
     assert found == pytest.approx(np.log(expected), abs=1e-6)
 
@@ -88,6 +96,11 @@ TRUTHS = {
     "unequal spreads": (None, lambda rng, b: rng.normal(b, 1 + 4 * b), 1),
     "known sd": (fl.Normal(sd=2), lambda rng, b: rng.normal(0, 2, b.shape), 0),
     "skewed apart": (None, lambda rng, b: rng.lognormal(0, 1, b.shape) * (1 + b), np.exp(0.5)),
+    "very skewed apart": (
+        None,
+        lambda rng, b: rng.lognormal(0, 1.5, b.shape) * (1 + b),
+        np.exp(1.125),
+    ),
     "skewed": (None, lambda rng, b: rng.lognormal(0, 1.5, b.shape), 0),
 }
 ORDERS = {
@@ -226,3 +239,50 @@ def test_the_command_gives_the_last_figures_and_a_picture(cli, tmp_path):
 def test_refusals(keywords, message):
     with pytest.raises(ValueError, match=message):
         fl.compare([0, 1, 2], **{"arm": [0, 1, 0]} | keywords)
+
+
+@pytest.mark.parametrize("size", ["trials", "exposure"])
+@pytest.mark.parametrize("scale", [30, 3000, 10**6])
+def test_one_step_from_the_series_keeps_ten_digits(size, scale):
+    counts, sizes = np.array([7, 19]) * scale, np.array([100, 200]) * scale
+    [last] = fl.compare(counts, [0, 1], **{size: sizes}).summary.rows()
+    bend, events = int(size == "trials"), int(counts.sum()) + 1
+    information = 2 / 9 * events * (1 - bend * events / (300 * scale + 2))
+    kept = 1 / (1 + information * np.array([0.25, 1.5]) ** 2)
+    slack = min((THRESHOLD - np.log([0.85, 0.15] * np.sqrt(kept))) / (1 - kept))
+
+    def likelihood(*rates):
+        return sum(
+            k * mp.log(rate) + ((n - k) * mp.log(1 - rate) if bend else -n * rate)
+            for k, n, rate in zip(counts.tolist(), sizes.tolist(), rates, strict=True)
+        )
+
+    def shortfall(difference):
+        slope = partial(mp.diff, lambda rate: likelihood(rate, rate + difference))
+        rate = mp.findroot(slope, (0.0699, 0.07))
+        best = likelihood(mp.mpf(7) / 100, mp.mpf(19) / 200)
+        return float(best - likelihood(rate, rate + difference))
+
+    with mp.workdps(40):
+        assert [shortfall(last[end]) for end in ("lower", "upper")] == pytest.approx(
+            [slack] * 2, 2e-10
+        )
+
+
+def test_threads_and_a_late_measurement_change_nothing():
+    rng = np.random.default_rng(3)
+    x, arm = (rng.random(60_000) < 0.2) * 1.0, rng.random(60_000) < 0.4
+    x[[7, 50_000]] = np.nan, 2.5
+    found = as_array(fl.compare(x, arm, threads=2))
+    np.testing.assert_array_equal(found, as_array(fl.compare(x, arm, threads=1)))
+    np.testing.assert_allclose(
+        found[:, 50_000:], as_array(fl.compare(x, arm, "normal"))[:, 50_000:]
+    )
+
+
+def test_columns_can_be_named():
+    frame = pd.DataFrame({"sales": [3, 9, 4, 8], "page": list("ABAB"), "visits": [50, 60, 40, 70]})
+    np.testing.assert_array_equal(
+        as_array(fl.compare(frame, "page", trials="visits")),
+        as_array(fl.compare(frame.sales, frame.page, trials=frame.visits)),
+    )

@@ -41,7 +41,7 @@ def _distinct(source: Source) -> tuple[Any, list[Any]]:
         is_other = data != data[0]
         other = data[is_other.argmax()]
         if np.array_equal(is_other, data == other):
-            return is_other.view(np.int8), [data[0].item(), other.item()]
+            return is_other.view(np.uint8), [data[0].item(), other.item()]
     return distinct(source)
 
 
@@ -94,4 +94,7 @@ class Arms(NamedTuple):
             declared = [plain(label) for label in source.categories() or []]
             rank: Any = declared.index if all(label in declared for label in labels) else _rank
             is_reversed = rank(labels[1]) < rank(labels[0])
-        return Arms(tuple(labels), is_reversed), np.array([*places, np.nan], np.float32).take(codes)
+        # Unsigned codes have no missing value among them, and may be right as they are.
+        if places != [0, 1] or codes.dtype != np.uint8:
+            codes = np.array([*places, np.nan], np.float32).take(codes)
+        return Arms(tuple(labels), is_reversed), codes

@@ -4,7 +4,7 @@ import functools
 import json
 import threading
 from collections.abc import Collection
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from flatleader import _native
 from flatleader._compare.arms import Arms, plain
 from flatleader._compare.result import FIGURES, Differences, verdict
+from flatleader._input.named import outcomes_of
 from flatleader._input.readers import Converted
 from flatleader._input.source import Wrap
-from flatleader._model import model
+from flatleader._model import Model, model, probability
 from flatleader._stream import Stream, built_on
 from flatleader._table import Table
 from flatleader.families import FamilyLike, Label, Normal, to_json
@@ -28,6 +29,22 @@ def _arms_of(native: _native.Model) -> tuple[Arms, bool]:
     """The arms that a model has met, and whether it was given a baseline."""
     arguments = json.loads(native.spec)["arguments"]
     return Arms.of(arguments), arguments.get("baseline") is not None
+
+
+@functools.lru_cache(maxsize=32, typed=True)
+def _comparison(own: Model | None, level: float, baseline: Label | None) -> Model:
+    arguments = {
+        "family": own and json.loads(own.native.spec),
+        "level": level,
+        "baseline": baseline,
+    }
+    return built_on(own.family if own else Normal(), "comparison", arguments)
+
+
+@functools.lru_cache(maxsize=32, typed=True)
+def _having_met(own: Model, is_reversed: bool, *labels: Label) -> Model:
+    found = {"found": Arms(labels, is_reversed)._asdict()}
+    return built_on(own.family, "comparison", json.loads(own.native.spec)["arguments"] | found)
 
 
 class Comparison(Stream):
@@ -50,12 +67,8 @@ class Comparison(Stream):
         threads: int | None = None,
     ) -> None:
         own = None if family is None else model(family)
-        arguments = {
-            "family": own and json.loads(own.native.spec),
-            "level": float(level),
-            "baseline": None if baseline is None else plain(baseline),
-        }
-        self._hold(built_on(own.family if own else Normal(), self._KIND, arguments), threads)
+        first = None if baseline is None else plain(baseline)
+        self._hold(_comparison(own, probability("level", level), first), threads)
 
     def update(
         self, x: Any, arm: Any, by: Any = None, *, trials: Any = None, exposure: Any = None
@@ -72,6 +85,8 @@ class Comparison(Stream):
         self, x: Any, arm: Any, by: Any, wanted: Collection[str], **inputs: Any
     ) -> tuple[dict[str, NDArray[np.float64]], Wrap]:
         """The per-row figures that are wanted, and what gives one the type of `x`."""
+        inputs |= {"arm": arm, "by": by}
+        x, arm, by = outcomes_of(x, inputs, 1), inputs.pop("arm"), inputs.pop("by")
         if len(self.arms) == 2:
             return self._feed(x, arm, by, wanted, inputs)
         with _NEW_ARM:
@@ -84,12 +99,7 @@ class Comparison(Stream):
         known, has_baseline = _arms_of(predictor._model.native)
         arms, codes = known.read(arm, x, has_baseline)
         if arms != known:
-            # The labels are part of the model, so the state moves to a model that has them.
-            saved = json.loads(self.to_json()) | {"checksum": None}
-            saved["model"]["arguments"]["found"] = arms._asdict()
-            predictor = self.from_json(
-                to_json(saved), threads=predictor._threads or None
-            )._predictor
+            predictor = self._knowing(arms)._predictor
         outcomes, groups = predictor._read(x, by, inputs)
         if isinstance(arm, str | int | float | np.generic):
             [code] = _native.read_floats(codes, 0, 1)
@@ -102,6 +112,17 @@ class Comparison(Stream):
         found = predictor._feed(outcomes, wanted, groups)
         self._predictor = predictor
         return found, outcomes.wrap
+
+    def _knowing(self, arms: Arms) -> Self:
+        """A copy whose model has these labels."""
+        own = self._predictor
+        threads = own._threads or None
+        if own._is_fresh() and not (own.is_keyed or own._shared):
+            met = _having_met(own._model, arms.reversed, *arms.labels)
+            return object.__new__(type(self))._hold(met, threads)
+        saved = json.loads(self.to_json()) | {"checksum": None}
+        saved["model"]["arguments"]["found"] = arms._asdict()
+        return self.from_json(to_json(saved), threads=threads)
 
     @property
     def arms(self) -> tuple[Label, ...]:
@@ -174,7 +195,7 @@ def compare(
         by: A key for each row. Each key is a comparison of its own.
         trials: What each count is out of, as for daily totals. The means are then proportions.
         exposure: What each Poisson count is a rate of. The means are then rates.
-        threads: The most threads to share the keys among.
+        threads: The most threads to use.
     """
     stream = Comparison(family, level, baseline=baseline, threads=threads)
     found, _ = stream._learn(x, arm, by, FIGURES, trials=trials, exposure=exposure)

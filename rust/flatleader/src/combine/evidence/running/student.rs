@@ -12,11 +12,17 @@ pub(crate) struct Student {
     pub threshold: f64,
 }
 
+/// What `y` adds to the sum of squared deviations of `n` outcomes, at least one.
+#[inline(always)]
+pub(super) fn squares_growth<T: Real>(n: T, total: T, y: T) -> T {
+    (y * n - total) * ((y * n - total) / (n * (n + 1.0)))
+}
+
 /// Adds `y` to a count, a total and a sum of squared deviations, by Welford's update.
 #[inline]
 pub(super) fn add([n, total, squares]: [&mut f64; 3], y: f64) {
     if *n > 0.0 {
-        *squares += (y * *n - *total).powi(2) / (*n * (*n + 1.0));
+        *squares += squares_growth(*n, *total, y);
     }
     (*n, *total) = (*n + 1.0, *total + y);
 }

@@ -3,7 +3,7 @@
 //! another thread carries on.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::data::outputs::Outputs;
 use crate::data::rows::{Chunk, Input};
@@ -14,14 +14,14 @@ use crate::engine::state::{self, COUNT, MISSING, MOST_COUNTED};
 use crate::engine::{Forecaster, Pass};
 use crate::error::{Error, Result};
 use crate::family::Description;
-use crate::math::lanes::{Kernel, Real, cursors};
+use crate::math::lanes::{Instructions, Kernel, Real, cursors};
 use crate::method::options::Options;
 
 /// The rows whose sums are noted before a kernel takes them. It is no power of two, since that
 /// would make the columns collide in cache.
-const BATCH: usize = 2016;
-/// The rows that are read at once. Fewer than a quarter of that are not worth a second thread.
-const CHUNK: usize = 64 * BATCH;
+const BATCH: usize = 4064;
+/// The rows that are read at once. Fewer than an eighth of that are not worth a second thread.
+const CHUNK: usize = 128 * BATCH;
 
 /// The greatest log e-value so far. It follows the two counts, and the sums follow it.
 const PEAK: usize = 2;
@@ -42,6 +42,19 @@ pub(crate) trait Running<const LEN: usize>: Send + Sync + 'static {
 
     /// Adds a row whose outcome is finite. Returns false if an input of it is missing.
     fn learn(&self, sums: &mut [f64; LEN], chunk: &Chunk<'_>, row: usize) -> Result<bool>;
+
+    /// Writes the sums after each of these rows, column by column, if there is a quicker way for them
+    /// than [`learn`](Self::learn). None of the rows is then missing.
+    fn note(
+        &self,
+        _sums: &[f64; LEN],
+        _: &Chunk<'_>,
+        _rows: Range<usize>,
+        _noted: &mut [f64],
+        _: Instructions,
+    ) -> bool {
+        false
+    }
 
     /// The figures in the order of [`NAMES`]. Must be `#[inline(always)]`.
     fn figures<T: Real>(&self, sums: [T; LEN], wants_bounds: bool) -> [T; 4];
@@ -99,15 +112,33 @@ impl<R: Running<LEN>, const LEN: usize> Kernel for Figures<'_, '_, R, LEN> {
 }
 
 impl<R: Running<LEN>, const LEN: usize> Tracked<R, LEN> {
-    /// Learns some rows of a chunk. Returns the sums after each, and which of them are missing.
+    /// Learns some rows of a chunk, and notes the sums after each. Returns those that are missing.
     fn note(
         &self,
         state: &mut [f64],
         chunk: &Chunk<'_>,
         rows: Range<usize>,
-    ) -> Result<(Vec<f64>, Vec<usize>)> {
-        let (len, mut sums, mut gaps) = (rows.len(), sums_of(state), Vec::new());
-        let mut noted = vec![0.0; LEN * len];
+        noted: &mut Vec<f64>,
+        on: Instructions,
+    ) -> Result<Vec<usize>> {
+        let (len, before) = (rows.len(), sums_of(state));
+        noted.resize(LEN * len, 0.0);
+        let is_quick = self.running.note(&before, chunk, rows.clone(), noted, on);
+        let gaps = if is_quick { Vec::new() } else { self.note_each(before, chunk, rows, noted)? };
+        state[SUMS..].iter_mut().zip(noted.chunks(len)).for_each(|(sum, own)| *sum = own[len - 1]);
+        state[COUNT] += (len - gaps.len()) as f64;
+        state[MISSING] += gaps.len() as f64;
+        if state::is_finite(state) { Ok(gaps) } else { Err(Error::Range(self.about.name.into())) }
+    }
+
+    fn note_each(
+        &self,
+        mut sums: [f64; LEN],
+        chunk: &Chunk<'_>,
+        rows: Range<usize>,
+        noted: &mut [f64],
+    ) -> Result<Vec<usize>> {
+        let (len, mut gaps) = (rows.len(), Vec::new());
         let mut each = noted.chunks_exact_mut(len);
         let mut columns: [_; LEN] = std::array::from_fn(|_| each.next().unwrap_or_default());
         assert!(columns.iter().all(|column| column.len() == len));
@@ -123,36 +154,41 @@ impl<R: Running<LEN>, const LEN: usize> Tracked<R, LEN> {
             }
             columns.iter_mut().zip(&sums).for_each(|(column, &sum)| column[place] = sum);
         }
-        if !state::is_finite(&sums) {
-            return Err(Error::Range(self.about.name.into()));
-        }
-        state[SUMS..].copy_from_slice(&sums);
-        state[COUNT] += (len - gaps.len()) as f64;
-        state[MISSING] += gaps.len() as f64;
-        Ok((noted, gaps))
+        Ok(gaps)
     }
 
-    fn feed_chunk(&self, state: &mut [f64], chunk: &Chunk<'_>, pass: Pass<'_>) -> Result<()> {
+    fn feed_chunk(
+        &self,
+        state: &mut [f64],
+        chunk: &Chunk<'_>,
+        pass: Pass<'_>,
+        spare: &Mutex<Vec<Vec<f64>>>,
+    ) -> Result<()> {
         let (mut outputs, run): (Outputs<'_>, _) = (pass.outputs.unwrap_or_default(), pass.run);
         let mut all = NAMES.map(|name| outputs.take(name));
+        // Fresh memory for each batch would cost a page fault for every fifty rows.
+        let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
         let batches = (0..chunk.len).step_by(BATCH).map(|first| {
             let rows = first..chunk.len.min(first + BATCH);
             let columns = all.each_mut().map(|all| all.as_mut()?.split_off_mut(..rows.len()));
-            (self.note(state, chunk, rows), columns)
+            let mut noted = spare().pop().unwrap_or_default();
+            (self.note(state, chunk, rows, &mut noted, run.instructions), noted, columns)
         });
-        let threads = if chunk.len < CHUNK / 4 { 1 } else { run.threads };
-        let peaks = each_in_parallel(Run { threads, ..run }, batches, |(noted, mut columns)| {
-            let ((noted, gaps), running) = (noted?, &self.running);
-            if !R::IS_COMPARISON && columns.iter().all(Option::is_none) {
-                return Ok(0.0);
-            }
-            let peak =
-                run.instructions.run(Figures { running, noted: &noted, columns: &mut columns });
-            for column in columns.into_iter().flatten() {
-                gaps.iter().for_each(|&row| column[row] = f64::NAN);
-            }
-            Ok(peak)
-        })?;
+        let threads = if chunk.len < CHUNK / 8 { 1 } else { run.threads };
+        let peaks =
+            each_in_parallel(Run { threads, ..run }, batches, |(gaps, noted, mut columns)| {
+                let (gaps, running) = (gaps?, &self.running);
+                if !R::IS_COMPARISON && columns.iter().all(Option::is_none) {
+                    return Ok(0.0);
+                }
+                let peak =
+                    run.instructions.run(Figures { running, noted: &noted, columns: &mut columns });
+                for column in columns.into_iter().flatten() {
+                    gaps.iter().for_each(|&row| column[row] = f64::NAN);
+                }
+                spare().push(noted);
+                Ok(peak)
+            })?;
         state[PEAK] = peaks.into_iter().fold(state[PEAK], f64::max);
         Ok(())
     }
@@ -192,7 +228,8 @@ impl<R: Running<LEN>, const LEN: usize> Forecaster for Tracked<R, LEN> {
     }
 
     fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
-        pass.in_chunks(CHUNK, |chunk, pass| self.feed_chunk(state, chunk, pass))
+        let spare = Mutex::default();
+        pass.in_chunks(CHUNK, |chunk, pass| self.feed_chunk(state, chunk, pass, &spare))
     }
 
     fn score(&self, state: &[f64]) -> Result<Score> {

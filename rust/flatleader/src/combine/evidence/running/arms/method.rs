@@ -73,6 +73,11 @@ impl Outcomes {
         Ok(Self { method, family: family.filter(|_| size.is_none()).cloned(), size })
     }
 
+    /// Whether every finite number is an outcome, of size 1.
+    pub fn are_any(&self) -> bool {
+        self.family.is_none() && self.size.is_none()
+    }
+
     /// The size of the row with this outcome.
     #[inline(always)]
     pub fn size_of(&self, x: f64, chunk: &Chunk<'_>, row: usize) -> Result<f64> {

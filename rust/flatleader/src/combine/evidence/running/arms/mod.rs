@@ -3,10 +3,14 @@
 mod means;
 mod method;
 mod rates;
+mod sums;
+
+use std::ops::Range;
 
 use self::means::Moments;
 use self::method::{Method, Outcomes};
 use self::rates::{Arm, Rates};
+use self::sums::Sums;
 use super::student::add;
 use super::tracked::Running;
 use crate::data::design::Design;
@@ -14,7 +18,7 @@ use crate::data::rows::{Chunk, Input};
 use crate::data::score::{Parameters, numbers};
 use crate::engine::model::Model;
 use crate::error::{Error, Result};
-use crate::math::lanes::Real;
+use crate::math::lanes::{Instructions, Real};
 
 pub(crate) struct Arms {
     outcomes: Outcomes,
@@ -41,8 +45,18 @@ impl Arms {
     }
 }
 
-/// The sums are the first measurement, from which all are taken; 1 once an outcome is neither 0 nor
-/// 1; and for each arm its size, its total, and its sums of squared and of cubed deviations.
+/// Writes the sums of squared and of cubed deviations of an arm whose outcomes are all 0 or 1.
+fn spread_conversions([n, total, squares, cubes]: &mut [f64; 4], origin: f64) {
+    if *n > 0.0 {
+        let rate = origin + *total / *n;
+        *squares = *n * rate * (1.0 - rate);
+        *cubes = *squares * (1.0 - 2.0 * rate);
+    }
+}
+
+/// The sums are the first measurement, from which all are taken; 1 once the outcomes count as
+/// measurements; and for each arm its size, its total, and from then on its sums of squared and of
+/// cubed deviations.
 impl Running<10> for Arms {
     const IS_COMPARISON: bool = true;
 
@@ -73,25 +87,49 @@ impl Running<10> for Arms {
         if size.is_nan() {
             return Ok(false);
         }
-        let is_first = sums[2] + sums[6] == 0.0;
-        let [origin, is_measured, arms @ ..] = sums;
-        let [n, total, squares, cubes] = &mut arms.as_chunks_mut::<4>().0[usize::from(arm == 1.0)];
-        if let Method::Binomial(_) | Method::Poisson = self.outcomes.method {
-            (*n, *total) = (*n + size, *total + x);
+        let (method, [origin, is_measured, arms @ ..]) = (self.outcomes.method, sums);
+        let (arms, is_rate) =
+            (arms.as_chunks_mut::<4>().0, matches!(method, Method::Binomial(_) | Method::Poisson));
+        if !is_rate && *is_measured == 0.0 {
+            if arms[0][0] + arms[1][0] == 0.0 {
+                std::hint::cold_path();
+                *origin = x;
+            }
+            if method != Method::Automatic || x * (1.0 - x) != 0.0 {
+                std::hint::cold_path();
+                *is_measured = 1.0;
+                arms.iter_mut().for_each(|arm| spread_conversions(arm, *origin));
+            }
+        }
+        let [n, total, squares, cubes] = &mut arms[usize::from(arm == 1.0)];
+        if *is_measured == 0.0 {
+            (*n, *total) = (*n + size, *total + (x - *origin));
             return Ok(true);
         }
-        if is_first {
-            *origin = x;
-        }
-        if x * (1.0 - x) != 0.0 {
-            *is_measured = 1.0;
-        }
         if *n > 0.0 {
-            let moved = ((x - *origin) * *n - *total) / (*n * (*n + 1.0));
-            *cubes += moved * (moved * moved * *n * (*n * *n - 1.0) - 3.0 * *squares);
+            *cubes += means::cubes_growth(*n, *total, *squares, x - *origin);
         }
         add([n, total, squares], x - *origin);
         Ok(true)
+    }
+
+    fn note(
+        &self,
+        sums: &[f64; 10],
+        chunk: &Chunk<'_>,
+        rows: Range<usize>,
+        noted: &mut [f64],
+        on: Instructions,
+    ) -> bool {
+        let is_ordinary = self.outcomes.are_any() && sums[2] > 0.0 && sums[6] > 0.0;
+        chunk.inputs[Input::Arm as usize].filter(|_| is_ordinary).is_some_and(|arms| {
+            on.run(Sums {
+                before: *sums,
+                outcomes: &chunk.outcomes[rows.clone()],
+                arms: &arms[rows],
+                noted,
+            })
+        })
     }
 
     #[inline(always)]
