@@ -241,3 +241,41 @@ def test_every_kind_of_family_stands_until_its_parameters_change(against, draw):
     evidence = fl.Evidence.from_json(evidence.to_json())
     evidence.update(draw(rng, 3))
     assert 0 < evidence.p_value < 0.001
+
+
+def test_rivals_rest_and_return_at_the_same_rows_whatever_the_chunks():
+    rng = np.random.default_rng(12)
+    x = np.r_[rng.poisson(4, 30_000), rng.negative_binomial(2, 1 / 3, 6000)]
+    evidence, whole = fl.Evidence("poisson"), fl.evidence(x, "poisson", threads=1)
+    np.testing.assert_array_equal(fl.evidence(x, "poisson", threads=2), whole)
+    for rows in np.array_split(np.arange(len(x)), 7):
+        assert_close(evidence.update(x[rows]), whole[rows])
+        evidence = fl.Evidence.from_json(evidence.to_json())
+    assert whole[:30_000].max() < THRESHOLD < whole[30_300]
+    # The rival with r = 2 has been called back: no other gains as much on these rows.
+    last = x[-2000:]
+    gain = (stats.nbinom.logpmf(last, 2, 1 / 3) - stats.poisson.logpmf(last, 4)).sum()
+    assert whole[-1] - whole[-2001] == pytest.approx(gain, abs=5)
+
+
+def test_the_forecast_is_normalised_while_rivals_rest():
+    x = np.random.default_rng(13).poisson(4, 7000).astype(float)
+    evidence = fl.Evidence("poisson")
+
+    def log_probability(log_e, series):
+        values, counts = np.unique(series[8:], return_counts=True)
+        return log_e + counts @ stats.poisson.logpmf(values, series[8:].mean())
+
+    before = log_probability(evidence.update(x)[-1], x)
+    after = [log_probability(copy.copy(evidence).update(y), np.r_[x, y]) for y in range(60)]
+    assert np.exp(np.array(after) - before).sum() == pytest.approx(1, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("against", "outlier"), [("poisson", 60), ("gamma", 300), (fl.Normal(sd=2), 40)], ids=str
+)
+def test_one_outlier_refutes_while_rivals_rest(against, outlier):
+    draws = {"poisson": ("poisson", 4), "gamma": ("gamma", 3)}.get(against, ("normal", 9, 2))
+    x = getattr(np.random.default_rng(14), draws[0])(*draws[1:], size=20_000)
+    *quiet, last = fl.evidence(np.r_[x, outlier], against)
+    assert max(quiet) < THRESHOLD < last

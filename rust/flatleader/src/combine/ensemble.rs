@@ -116,23 +116,30 @@ impl Ensemble {
     }
 
     pub fn drop_out(&self, index: usize, state: &mut [f64]) {
-        let own = &mut state[self.members[index].1.clone()];
-        own.fill(0.0);
-        own[0] = 1.0;
+        drop_out(&mut state[self.members[index].1.clone()]);
+    }
+
+    /// Each member's flag and state, so that they can be [fed](Self::feed_part) side by side.
+    pub fn parts<'a>(&self, mut state: &'a mut [f64]) -> impl Iterator<Item = &'a mut [f64]> {
+        self.members.iter().map_while(move |(_, range)| state.split_off_mut(..range.len()))
     }
 
     /// Feeds one member, and says if it drops out. Its results are then NaN, as for no forecast,
     /// but for that very row: there it loses ∞, and its forecast still has tails.
     ///
     /// The rows must be in memory, so that any error is the member's own.
-    pub fn feed(
+    pub fn feed(&self, index: usize, state: &mut [f64], pass: Pass<'_>) -> Result<Option<Exit>> {
+        self.feed_part(index, &mut state[self.members[index].1.clone()], pass)
+    }
+
+    /// The same, given only that member's [part](Self::parts) of the state.
+    pub fn feed_part(
         &self,
         index: usize,
-        state: &mut [f64],
+        part: &mut [f64],
         mut pass: Pass<'_>,
     ) -> Result<Option<Exit>> {
-        let (member, range) = &self.members[index];
-        let (flag, own) = state[range.clone()].split_at_mut(1);
+        let (member, (flag, own)) = (&self.members[index].0, part.split_at_mut(1));
         if flag[0] != 0.0 {
             pass.outputs.iter_mut().flat_map(Outputs::columns).for_each(|all| all.fill(f64::NAN));
             return Ok(None);
@@ -154,7 +161,7 @@ impl Ensemble {
                 put(&mut outputs.upper_tails, row, tails.upper);
             }
         }
-        self.drop_out(index, state);
+        drop_out(part);
         Ok(Some(exit))
     }
 
@@ -184,6 +191,11 @@ impl Ensemble {
             }
         }
     }
+}
+
+fn drop_out(part: &mut [f64]) {
+    part.fill(0.0);
+    part[0] = 1.0;
 }
 
 /// Feeds `forecaster` up to the first row that it cannot score. If per-row results are wanted,

@@ -5,7 +5,7 @@
 
 mod ensemble;
 pub mod evidence;
-mod fixed_share;
+pub(crate) mod fixed_share;
 mod grid;
 mod mixture;
 

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod flat;
+mod histograms;
 mod ratio;
 mod reshape;
 mod rivals;

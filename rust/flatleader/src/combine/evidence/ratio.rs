@@ -19,8 +19,9 @@ use crate::error::{Error, Result};
 use crate::family::Description;
 use crate::math::lanes::Real;
 
-/// The numbers that are read at once.
-const WINDOW: usize = 1 << 15;
+/// The numbers whose losses are held for every rival at once. It is no power of two, since that
+/// would make their columns collide in cache.
+const WINDOW: usize = 120_000;
 
 /// The greatest log e-value so far.
 const PEAK: usize = TOTALS;

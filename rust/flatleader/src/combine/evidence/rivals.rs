@@ -25,7 +25,7 @@ const DISPERSIONS: [f64; 7] = [0.125, 0.5, 2.0, 4.0, 8.0, 32.0, 256.0];
 const ON_WATCH: [f64; 2] = [0.5, 8.0];
 
 pub(super) fn plain(model: Model) -> Member {
-    Member { forecaster: model.forecaster, losses: &["losses"], is_reserve: false }
+    Member { forecaster: model.for_losses().forecaster, losses: &["losses"], is_reserve: false }
 }
 
 /// The forecasts of `using` must add up to at most 1 by the measure of `family`'s densities.

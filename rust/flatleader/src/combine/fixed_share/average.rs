@@ -35,7 +35,7 @@ struct Average<'a, 'b> {
 
 impl Kernel for Average<'_, '_> {
     type Output = ();
-    const REGISTERS: usize = 2;
+    const REGISTERS: usize = 4;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) {
@@ -84,6 +84,30 @@ impl Kernel for Average<'_, '_> {
     }
 }
 
+/// Bayes' rule, after which a `share` of the weight goes back to the `prior`. Returns the weighted
+/// sum of the likelihoods. The new weights add up to that sum times the `scale` of it.
+#[inline(always)]
+pub(crate) fn reweigh<const N: usize>(
+    weights: &mut [f64; N],
+    likelihood: impl Fn(usize) -> f64,
+    prior: &[f64; N],
+    share: f64,
+    scale: impl FnOnce(f64) -> f64,
+) -> f64 {
+    let mut sums = [-0.0; 3];
+    for index in 0..N {
+        weights[index] *= likelihood(index);
+        sums[index % 3] += weights[index];
+    }
+    let won = sums[0] + sums[1] + sums[2];
+    let scale = scale(won);
+    let (kept, spread) = (scale * (1.0 - share), won * (scale * share));
+    for index in 0..N {
+        weights[index] = weights[index] * kept + spread * prior[index];
+    }
+    won
+}
+
 /// Writes the average of up to `N` forecasts' likelihoods. Together they keep the weight they had.
 ///
 /// The weights of each row add up to the last one's average, not to 1, so that no division lies
@@ -107,17 +131,9 @@ fn weigh<'a, const N: usize>(
     let staked: f64 = own.iter().sum();
     let (mut scale, mut age) = (staked.recip(), *count + DELAY);
     for (row, average) in averages.iter_mut().enumerate() {
-        let mut sums = [-0.0; 3];
-        for index in 0..N {
-            own[index] *= columns[index][row];
-            sums[index % 3] += own[index];
-        }
         age += 1.0;
-        let (share, won) = ((age * age).recip(), sums[0] + sums[1] + sums[2]);
-        let (kept, spread) = (scale * (1.0 - share), won * (scale * share));
-        for index in 0..N {
-            own[index] = own[index] * kept + spread * parts[index];
-        }
+        let won =
+            reweigh(&mut own, |index| columns[index][row], &parts, (age * age).recip(), |_| scale);
         *average = won * scale;
         scale = average.recip();
     }

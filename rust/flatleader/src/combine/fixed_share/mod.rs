@@ -9,23 +9,22 @@
 //! and is not fed. All are called back when the lead changes. That is decided from the past alone,
 //! at fixed counts, so the average is a forecast all the same, whatever the chunks.
 
-mod average;
+pub(crate) mod average;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use self::average::{MOST, average};
 use super::ensemble::{Ensemble, Exit};
-use crate::data::outputs::Outputs;
 use crate::data::rows::Input;
+use crate::data::run::{Run, each_in_parallel};
 use crate::engine::state::MOST_COUNTED;
-use crate::engine::{Forecaster, Pass};
+use crate::engine::{Forecaster, Pass, Workspace};
 use crate::error::{Error, Result};
 
-/// The forecasts between two looks at who is to rest. It is no power of two, since that would make
-/// the members' columns collide in cache.
+/// The forecasts between two looks at who is to rest.
 const SHIFT: usize = 2000;
-/// A member in reserve rests with less weight than this.
+/// A member in reserve rests with less than this share of the leader's weight.
 const IDLE: f64 = 1e-6;
 
 pub(super) struct Member {
@@ -100,77 +99,127 @@ impl FixedShare {
         pass: &mut Pass<'_>,
         losses: &mut [f64],
     ) -> Result<Option<Exit>> {
+        let is_left = |state: &[f64]| self.ensemble.live(&state[self.own()]).next().is_some();
         if self.forecasts == 1 {
-            return self.feed_member(
-                0,
-                &mut state[self.own()],
-                pass.writing(Outputs::losses(losses)),
-            );
+            return self.feed_member(0, &mut state[self.own()], pass, losses);
         }
-        let (mut first, mut columns) = (0, vec![0.0; losses.len().min(SHIFT) * self.forecasts]);
-        while first < losses.len() {
-            let rows = first..losses.len().min(first + SHIFT - state[0] as usize % SHIFT);
+        let (len, mut first) = (losses.len(), 0);
+        let mut watch = self.columns(state, len, |index| !self.members[index].2);
+        let mut last = self.feed_members(state, pass, &mut watch)?;
+        while first < len {
+            let rows = first..len.min(first + SHIFT - state[0] as usize % SHIFT);
+            let is_called =
+                |index: usize| self.members[index].2 && state[self.own().end + 1 + index] == 0.0;
+            let mut reserve = self.columns(state, rows.len(), is_called);
             let moved = |error: Error| error.at_row(|row| first + row);
-            let (pass, losses) = (&mut pass.window(rows.clone()), &mut losses[rows.clone()]);
-            if let Some(exit) = self.feed_shift(state, pass, losses, &mut columns).map_err(moved)? {
-                return Ok(Some(Exit { row: first + exit.row, error: moved(exit.error) }));
+            let exit = self.feed_members(state, &mut pass.window(rows.clone()), &mut reserve);
+            let exit = exit
+                .map_err(moved)?
+                .map(|own| Exit { row: first + own.row, error: moved(own.error) });
+            last = last.into_iter().chain(exit).max_by_key(|exit| exit.row);
+
+            let mut columns = Vec::with_capacity(self.forecasts);
+            for (all, len, rows) in
+                [(&mut watch, len, rows.clone()), (&mut reserve, rows.len(), 0..rows.len())]
+            {
+                for (index, own) in all {
+                    let each = own.chunks_exact_mut(len).map(|column| &mut column[rows.clone()]);
+                    columns.extend(self.members[*index].1.clone().zip(each));
+                }
             }
+            let (count, weights) = state[..=self.forecasts].split_at_mut(1);
+            average(
+                &mut count[0],
+                weights,
+                &mut columns,
+                &mut losses[rows.clone()],
+                pass.run.instructions,
+            );
             if state[0] > 0.0 && (state[0] as usize).is_multiple_of(SHIFT) {
                 self.relieve(state);
             }
             first = rows.end;
         }
-        Ok(None)
+        Ok(last.filter(|_| !is_left(state)))
     }
 
-    fn feed_member(&self, index: usize, state: &mut [f64], pass: Pass<'_>) -> Result<Option<Exit>> {
-        match self.ensemble.feed(index, state, pass)? {
+    /// Room for the losses of the members that are `wanted`, and still in.
+    fn columns(
+        &self,
+        state: &[f64],
+        rows: usize,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Vec<(usize, Vec<f64>)> {
+        let is_in = |index: usize| self.ensemble.get(index, &state[self.own()]).is_some();
+        let each = (0..self.members.len()).filter(|&index| wanted(index) && is_in(index));
+        each.map(|index| (index, vec![0.0; rows * self.members[index].1.len()])).collect()
+    }
+
+    /// Feeds the members that have columns, side by side, and returns the last of their exits.
+    fn feed_members(
+        &self,
+        state: &mut [f64],
+        pass: &mut Pass<'_>,
+        columns: &mut [(usize, Vec<f64>)],
+    ) -> Result<Option<Exit>> {
+        let mut parts = self.ensemble.parts(&mut state[self.own()]).enumerate();
+        let each = columns
+            .iter_mut()
+            .map_while(|(index, own)| Some((parts.find(|part| part.0 == *index)?, own)));
+        let (rows, run) = (pass.rows, Run { threads: 1, ..pass.run });
+        let exits: Result<Vec<_>> =
+            match rows.len() * rows.width() > 2 * SHIFT && pass.run.workers(2) > 1 {
+                true => each_in_parallel(
+                    pass.run,
+                    each.collect::<Vec<_>>().into_iter(),
+                    |((index, part), own)| {
+                        let workspace = &mut Workspace::default();
+                        self.feed_member(
+                            index,
+                            part,
+                            &mut Pass { rows, outputs: None, run, workspace },
+                            own,
+                        )
+                    },
+                ),
+                false => each
+                    .map(|((index, part), own)| self.feed_member(index, part, pass, own))
+                    .collect(),
+            };
+        Ok(exits?.into_iter().flatten().max_by_key(|exit| exit.row))
+    }
+
+    fn feed_member(
+        &self,
+        index: usize,
+        part: &mut [f64],
+        pass: &mut Pass<'_>,
+        columns: &mut [f64],
+    ) -> Result<Option<Exit>> {
+        let named =
+            self.members[index].0.iter().copied().zip(columns.chunks_exact_mut(pass.rows.len()));
+        match self.ensemble.feed_part(index, part, pass.writing(named.collect()))? {
             // To abstain from an earlier row on would be to look ahead.
             Some(Exit { error: error @ Error::Range(_), .. }) => Err(error),
             exit => Ok(exit),
         }
     }
 
-    /// The same, for rows within one shift.
-    fn feed_shift(
-        &self,
-        state: &mut [f64],
-        pass: &mut Pass<'_>,
-        losses: &mut [f64],
-        spare: &mut [f64],
-    ) -> Result<Option<Exit>> {
-        let (state, duties) = state.split_at_mut(self.own().end);
-        let (head, members) = state.split_at_mut(1 + self.forecasts);
-        let (mut spare, mut last) = (spare.chunks_exact_mut(losses.len()), None::<Exit>);
-        let mut columns = Vec::with_capacity(self.forecasts);
-        for (index, (names, places, _)) in self.members.iter().enumerate() {
-            if duties.get(1 + index) == Some(&1.0) || self.ensemble.get(index, members).is_none() {
-                continue;
-            }
-            columns.extend(places.clone().zip(&mut spare));
-            let own = columns.iter_mut().filter(|(place, _)| places.contains(place));
-            let outputs = names.iter().zip(own).map(|(&name, (_, own))| (name, &mut **own));
-            let exit = self.feed_member(index, members, pass.writing(outputs.collect()))?;
-            last = last.into_iter().chain(exit).max_by_key(|exit| exit.row);
-        }
-        let (count, weights) = head.split_at_mut(1);
-        average(&mut count[0], weights, &mut columns, losses, pass.run.instructions);
-        let is_on_duty = |index: usize| duties.get(1 + index) != Some(&1.0);
-        let is_left = |index| is_on_duty(index) && self.ensemble.get(index, members).is_some();
-        Ok(last.filter(|_| !(0..self.members.len()).any(is_left)))
-    }
-
     /// Decides who rests in the next shift.
     fn relieve(&self, state: &mut [f64]) {
         let (state, [led, rests @ ..]) = state.split_at_mut(self.own().end) else { return };
-        let weight = |index: usize| match self.ensemble.get(index, &state[self.own()]) {
-            Some(_) => state[1..][self.members[index].1.clone()].iter().sum(),
-            None => 0.0_f64,
+        // One that has dropped out keeps a weight that counts for nothing. The members on watch have
+        // read ahead, so whether they are still in must not be asked.
+        let weight = |index: usize| match &self.members[index] {
+            (.., true) if self.ensemble.get(index, &state[self.own()]).is_none() => 0.0,
+            (_, places, _) => state[1..][places.clone()].iter().sum::<f64>(),
         };
         let all = 0..self.members.len();
         let leader = all.max_by(|&a, &b| weight(a).total_cmp(&weight(b))).unwrap_or_default();
         for (index, (rests, &(.., is_reserve))) in rests.iter_mut().zip(&self.members).enumerate() {
-            *rests = f64::from(is_reserve && *led == leader as f64 && weight(index) < IDLE);
+            *rests = f64::from(
+                is_reserve && *led == leader as f64 && weight(index) < IDLE * weight(leader),
+            );
         }
         *led = leader as f64;
     }
