@@ -71,14 +71,17 @@ impl Density for SkewNormal {
     fn tails(&self, x: f64) -> Tails {
         let z = (x - self.normal.mean) / self.normal.sd;
         let (distance, shape) = (z.abs(), self.shape.abs());
-        let short = log_short_tail(distance, shape);
-        let far = if (z > 0.0) == (self.shape > 0.0) {
-            // The two skew-normals of opposite shape add up to twice the normal.
-            let both = tails::normal_known_sd(distance, 0.0).upper + LN_2;
-            both + log_complement((short - both).min(-LN_2))
-        } else {
-            short
+        if (z > 0.0) != (self.shape > 0.0) {
+            return Tails::from_far(z > 0.0, log_short_tail(distance, shape));
+        }
+        // The two skew-normals of opposite shape add up to twice the normal.
+        let both = tails::normal_known_sd(distance, 0.0).upper + LN_2;
+        let share = match (distance, distance * shape) {
+            (_, 8.5..) => 0.0,
+            (..5.0, _) => short_tail(distance, shape) * (-both).exp(),
+            _ => (log_short_tail(distance, shape) - both).exp(),
         };
+        let far = both + (-share.min(0.5)).ln_1p();
         Tails::from_far(z > 0.0, far)
     }
 
@@ -96,15 +99,20 @@ fn twice_owen(h: f64, end: f64) -> f64 {
     GAUSS.map(term).iter().sum::<f64>() * end / PI
 }
 
+/// The short tail past `h` by Owen's identities, to about 10⁻¹⁵ of the normal's.
+fn short_tail(h: f64, shape: f64) -> f64 {
+    let upper = |z: f64| tails::mills(z) * (-0.5 * (z * z + LN_TAU)).exp();
+    match shape {
+        ..=1.0 => upper(h) - twice_owen(h, shape),
+        _ => twice_owen(h * shape, shape.recip()) - upper(h * shape) * libm::erf(h / SQRT_2),
+    }
+}
+
 /// The log of the short tail past `h`: ∫ exp(−h²(1 + t²)/2)/(π(1 + t²)) dt from t = `shape` on.
 fn log_short_tail(h: f64, shape: f64) -> f64 {
-    // Owen's identities are far quicker, and this close to the centre they cancel two digits.
-    if h * shape <= 2.5 && h <= 30.0 {
-        let upper = |z: f64| tails::mills(z) * (-0.5 * (z * z + LN_TAU)).exp();
-        return f64::ln(match shape {
-            ..=1.0 => upper(h) - twice_owen(h, shape),
-            _ => twice_owen(h * shape, shape.recip()) - upper(h * shape) * libm::erf(h / SQRT_2),
-        });
+    // This close to the centre, the quick form cancels at most four digits.
+    if (h * shape <= 2.5 && h <= 30.0) || (h * shape <= 12.0 && h <= 2.5) {
+        return short_tail(h, shape).ln();
     }
     let log_term = |t: f64| -0.5 * h * h * (1.0 + t * t) - (PI * (1.0 + t * t)).ln();
     let scale = (h * h * shape + h + (1.0 + shape).recip()).recip();

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::family::Description;
 use crate::fit::{Form, Sketch};
 
-/// Longer chunks are sketched in pieces of this many values, side by side.
+/// Longer chunks are profiled and sketched in pieces of this many values, side by side.
 const PIECE: usize = 1 << 18;
 /// The rows between looks at whether a test is settled.
 const TEST_ROWS: usize = 1 << 14;
@@ -83,7 +83,7 @@ impl Candidates {
     ) -> Result<()> {
         let weighted = Weighted::of(chunk)?;
         let values = weighted.as_ref().map_or(chunk.outcomes, |own| &own.values);
-        let profile = Profile::of(values, pass.run.instructions);
+        let profile = profile(values, pass.run)?;
         let (declared, labels) = match chunk.labels {
             None => (Declared::Numbers, LabelCounts::default()),
             Some([Key::Bool(false), Key::Bool(true)]) => {
@@ -166,6 +166,18 @@ impl Candidates {
         state.models.resize(self.models.state_len(), 0.0);
         state.tests.resize(self.tests.state_len(), 0.0);
     }
+}
+
+fn profile(values: &[f64], run: Run<'_>) -> Result<Profile> {
+    if values.len() <= PIECE {
+        return Ok(Profile::of(values, run.instructions));
+    }
+    let of = |piece| Ok(Profile::of(piece, run.instructions));
+    let mut whole = Profile::default();
+    each_in_parallel(run, values.chunks(PIECE / 4), of)?
+        .iter()
+        .for_each(|piece| whole.merge(piece));
+    Ok(whole)
 }
 
 fn sketch(sketch: &mut Sketch, values: &[f64], profile: &Profile, run: Run<'_>) -> Result<()> {

@@ -5,9 +5,24 @@ use super::criterion::cost_of_stating;
 use crate::data::score::{Parameter, Parameters};
 use crate::fit::{Form, Sample, Support, Zeros};
 
-/// No candidate pays more than this. A twin of the true family gains as much about once in a hundred
-/// samples, and one that loses only by this is still a close call.
+/// No candidate pays more than this for what it makes of the data. A twin of the true family gains as
+/// much about once in a hundred samples.
 const MOST: f64 = 2.5;
+/// The families that most data come from, besides the binomial. They run as models, so that their
+/// forecasts count. In a tie the earlier family wins.
+pub(super) const MODELS: [&str; 10] = [
+    "bernoulli",
+    "poisson",
+    "geometric",
+    "negative_binomial",
+    "exponential",
+    "normal",
+    "lognormal",
+    "gamma",
+    "inverse_gaussian",
+    "beta",
+];
+
 /// Counts with a spread of more steps than this look like a density.
 pub(super) const WIDE: f64 = 12.0;
 /// More trials than this are seldom real, and make the binomial a twin of the normal.
@@ -16,6 +31,11 @@ const USUAL_TRIALS: f64 = 20.0;
 const NOT_COUNTS: f64 = 1.0;
 /// For an end of the support, which is fitted far more sharply than other parameters are.
 const EDGE: f64 = 1.5;
+
+/// For being one of the many less usual families, of which some one fits a short sample by luck.
+const UNUSUAL: f64 = 1.0;
+/// For two fitted ends that can each draw a pole of the density onto the outermost value.
+const POLES: f64 = 3.0;
 
 /// `unit` is what one count is worth, if families of counts compete.
 pub(super) fn surcharge(
@@ -56,5 +76,11 @@ pub(super) fn surcharge(
     }
     // Measurements in steps match a family of counts by coincidence, whatever it saves in parameters.
     let is_measured = form.is_mass() && unit != Some(1.0) && !is_small;
-    nats.min(MOST) + f64::from(is_measured) * (MOST + 0.5 * log_n)
+    let is_usual = (MODELS.contains(&form.base()) || form.base() == "binomial")
+        && !form.is_shifted()
+        && matches!(form.zeros(), Zeros::Plain | Zeros::Hurdle);
+    nats.min(MOST)
+        + f64::from(is_measured) * (MOST + 0.5 * log_n)
+        + f64::from(!is_usual) * UNUSUAL
+        + f64::from(form.base() == "scaled_beta") * POLES
 }

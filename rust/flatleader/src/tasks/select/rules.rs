@@ -2,25 +2,13 @@
 
 use serde::Serialize;
 
+use super::priors::MODELS;
 use super::state::{Declared, State};
 use super::{Candidate, Exclusion, Profile, priors};
 use crate::engine::model::Spec;
 use crate::family::Space;
 use crate::fit::{Form, Sample, Support, Zeros};
 
-/// These run as models, so that their forecasts count. In a tie the earlier family wins.
-const MODELS: [&str; 10] = [
-    "bernoulli",
-    "poisson",
-    "geometric",
-    "negative_binomial",
-    "exponential",
-    "normal",
-    "lognormal",
-    "gamma",
-    "inverse_gaussian",
-    "beta",
-];
 const SHIFTED: [&str; 4] = ["poisson", "geometric", "negative_binomial", "gamma"];
 const OTHERS: [&str; 4] = [
     "truncated(poisson)",
