@@ -131,13 +131,13 @@ def power(seed: int) -> Iterable[Row]:
 
 def speed(seed: int) -> Iterable[Row]:
     rng = np.random.default_rng(seed)
-    for n in 1000, 10**6:
+    for n, target in (1000, None), (10**6, 2):
         arm = rng.random(n) < 0.3
         x, y = (rng.random(n) < 0.07).astype(float), rng.gamma(2, 3, n)
         peer = "a normal mixture in NumPy", seconds(lambda: mixture_test(x, arm))  # noqa: B023
         for name, own in ("conversions", x), ("measurements", y):
             time = seconds(lambda: fl.compare(own, arm))  # noqa: B023
-            yield race(f"`compare`, {n:,} {name}", time, *peer)
+            yield race(f"`compare`, {n:,} {name}", time, *peer, target)
     x = rng.beta(2, 5, 10_000)
     time = seconds(lambda: fl.confidence_sequence(x, bounds=(0, 1)))
     peer = "confseq's method in NumPy", seconds(lambda: hedged_on_a_grid(x))

@@ -13,6 +13,7 @@ import forecasting
 import interfaces
 import kernels
 import limits
+import mixtures
 import monitoring
 import peeking
 import regression
@@ -34,6 +35,9 @@ SECTIONS = {
     "power": peeking.POWER,
     "selection": tables.SELECTION,
     "defaults": selection.DEFAULTS,
+    "selection-sizes": selection.SIZES,
+    "dispersion": mixtures.DISPERSION,
+    "evidence": mixtures.EVIDENCE,
     "selection-memory": selection.MEMORY,
     "forecasts": forecasting.FORECASTS,
     "keyed": tables.KEYED,
