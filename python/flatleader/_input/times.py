@@ -110,6 +110,13 @@ def read_times(time: Any, rows: int | None = None) -> Times:
     return times
 
 
+def dates_of_index(x: Any) -> Any:
+    """The index of a pandas series or dataframe, if it holds dates in order."""
+    index = getattr(x, "index", None) if hasattr(x, "iloc") else None
+    has_dates = hasattr(index, "day_of_week") and len(x) > 0
+    return index if has_dates and x.index.is_monotonic_increasing else None
+
+
 def _of_source(source: Source) -> Times:
     data = source.data
     kind, origin = getattr(data, "dtype", None), library(data)

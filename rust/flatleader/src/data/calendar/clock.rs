@@ -43,6 +43,8 @@ pub struct Clock {
     first_time: f64,
     /// The latest day of a month that has had a row, from 0.
     latest_day: f64,
+    /// The earliest and the latest second of the local day that has had a row.
+    opening: [f64; 2],
 }
 
 impl Clock {
@@ -52,6 +54,7 @@ impl Clock {
     /// Takes the next row's time, and returns how many usual steps it lies after the one before.
     /// Equal times are allowed. A missing time, or one that runs backwards, is an error that
     /// names row 0 and changes nothing.
+    #[inline(always)]
     pub fn tick(&mut self, time: f64, offset: f64) -> Result<f64> {
         self.check(time, offset)?;
         let gap = if self.ticks == 0.0 { 0.0 } else { time - self.time };
@@ -59,8 +62,13 @@ impl Clock {
         if gap > 0.0 {
             self.vote(gap, offset - self.offset);
         }
+        let second = second_of_day(time + offset);
         if self.ticks == 0.0 {
-            self.first_time = time;
+            (self.first_time, self.opening) = (time, [second; 2]);
+        } else if second < self.opening[0] {
+            self.opening[0] = second;
+        } else if second > self.opening[1] {
+            self.opening[1] = second;
         }
         if self.ticks == 0.0 || gap > 27.0 * DAY {
             let day = floor((time + offset) / DAY) - month_of(time + offset).1[0];
@@ -71,22 +79,33 @@ impl Clock {
         Ok(steps)
     }
 
-    fn check(&self, time: f64, offset: f64) -> Result<()> {
+    /// The error that [`tick`](Self::tick) would return.
+    #[inline]
+    pub fn check(&self, time: f64, offset: f64) -> Result<()> {
+        let is_later = self.ticks == 0.0 || time >= self.time;
+        if is_later && time.abs() <= LATEST && offset.abs() <= DAY {
+            Ok(())
+        } else {
+            Err(self.refusal(time, offset))
+        }
+    }
+
+    #[cold]
+    fn refusal(&self, time: f64, offset: f64) -> Error {
         let (value, reason) = if time.is_nan() || offset.is_nan() {
             ("the time".into(), "is missing".into())
         } else if time.abs() > LATEST || offset.abs() > DAY {
             (format!("the time {time:e}"), "is too large for seconds since 1970".into())
-        } else if self.ticks > 0.0 && time < self.time {
+        } else {
             let before = show_time(self.time + self.offset);
             let reason =
                 format!("runs backwards from {before}: sort the rows of each series by time");
             (format!("the time {}", show_time(time + offset)), reason)
-        } else {
-            return Ok(());
         };
-        Err(Error::Value(Box::new(InvalidValue { row: 0, value, reason, outside_support: false })))
+        Error::Value(Box::new(InvalidValue { row: 0, value, reason, outside_support: false }))
     }
 
+    #[inline]
     fn vote(&mut self, gap: f64, offset_change: f64) {
         // A day is 23 or 25 hours long when the clocks change.
         let gap = if gap > 0.9 * DAY { gap + offset_change } else { gap };
@@ -103,14 +122,16 @@ impl Clock {
     }
 
     /// The usual gap between rows in seconds: the most common of late, or the mean if none is.
+    #[inline]
     pub fn step(&self) -> Option<f64> {
         let is_regular = self.votes >= (self.ticks / 8.0).min(4.0);
         Some(if is_regular { self.common_gap } else { self.mean_gap }).filter(|&step| step > 0.0)
     }
 
     /// The `[time, offset]` of the rows to come, at `step` seconds apart. A step of whole days or
-    /// months keeps the local time of day, month ends stay month ends, and a daily series skips
-    /// the days of the week on which it has had no row in a fortnight or more.
+    /// months keeps the local time of day, month ends stay month ends, and a series skips the
+    /// days of the week on which it has had no row in a fortnight or more, and likewise the night
+    /// after three days.
     pub fn future<'a>(
         &self,
         step: f64,
@@ -127,7 +148,12 @@ impl Clock {
             && step % (7.0 * DAY) == 0.0;
         let (months, days) =
             (whole(MONTH, 3.0 * DAY).filter(|_| !is_weekly), whole(DAY, 0.05 * DAY));
-        let skips = days == Some(1.0) && clock.time - clock.first_time >= 13.0 * DAY;
+        let ([opens, closes], age) = (clock.opening, clock.time - clock.first_time);
+        let shuts =
+            step > 0.0 && age >= 2.0 * DAY && DAY - (closes - opens) > (2.5 * step).max(DAY / 12.0);
+        let skips = (days == Some(1.0) || step < DAY / 2.0)
+            && age >= 13.0 * DAY
+            && clock.weekdays as u8 & 127 != 127;
         let (mut local, mut count) = (clock.time + clock.offset, 0.0);
         std::iter::repeat_with(move || {
             count += 1.0;
@@ -135,6 +161,13 @@ impl Clock {
             match (months, days) {
                 (Some(months), _) => local = clock.months_on(months * count),
                 (_, Some(days)) => local += days * DAY,
+                _ if shuts || skips => {
+                    let midnight = local - second_of_day(local);
+                    local += step;
+                    if shuts && local - midnight > closes + 0.5 * step {
+                        local = midnight + DAY + opens;
+                    }
+                }
                 _ => return [clock.time + count * step, offset_at(clock.time + count * step)],
             }
             while skips
@@ -163,6 +196,12 @@ impl Clock {
     }
 }
 
+#[inline]
+fn second_of_day(local: f64) -> f64 {
+    local - floor(local / DAY) as f64 * DAY
+}
+
+#[inline]
 fn weekday_bit(local: f64) -> u8 {
     1 << floor(local / DAY).rem_euclid(7)
 }

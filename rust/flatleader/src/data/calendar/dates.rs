@@ -6,6 +6,7 @@ use crate::error::show;
 pub const DAY: f64 = 86_400.0;
 
 /// `f64::floor` is a library call on the baseline instruction set.
+#[inline]
 pub(crate) fn floor(x: f64) -> i64 {
     let whole = x as i64;
     whole - i64::from(whole as f64 > x)
@@ -38,9 +39,10 @@ pub(super) fn months(time: f64) -> f64 {
     month as f64 + (time / DAY - first as f64) / (next - first) as f64
 }
 
-/// A time as text, to the second. A small one is more likely a plain number than early 1970.
+/// A time as text, to the second. A small one is more likely a plain number than early 1970,
+/// unless it is whole hours.
 pub(super) fn show_time(time: f64) -> String {
-    if time.abs() < 1e7 {
+    if time.abs() < DAY || (time.abs() < 1e7 && time % 3600.0 != 0.0) {
         return show(time);
     }
     let (month, [first, _]) = month_of(time);

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::dates::{DAY, floor, months};
+use crate::error::{Error, Result, show};
 
 /// A cycle that a series may repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,13 +33,42 @@ impl Season {
     /// The seasons that times imply.
     pub const CLOCK: [Self; 3] = [Self::Day, Self::Week, Self::Year];
 
+    /// An error if its period is out of range.
+    pub(crate) fn check(self) -> Result<()> {
+        match self {
+            Self::Rows(period) if !(2.0..=1e9).contains(&period) => Err(Error::argument(format!(
+                "a season's period must be from 2 to 10^9 rows, not {}",
+                show(period)
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// The length of a cycle: in seconds if it [needs time](Self::needs_time), and otherwise in rows.
+    #[inline]
+    pub fn period(self) -> f64 {
+        match self {
+            Self::Day => DAY,
+            Self::Week => 7.0 * DAY,
+            Self::Year => 365.0 * DAY,
+            Self::Rows(period) => period,
+        }
+    }
+
     /// Whether it needs the rows' times.
     pub fn needs_time(self) -> bool {
         !matches!(self, Self::Rows(_))
     }
 
+    /// The place of `moment` in a cycle that is cut into `slots` equal parts.
+    #[inline]
+    pub fn slot(self, moment: Moment, slots: usize) -> usize {
+        self.slots_before(moment, slots).rem_euclid(slots as i64) as usize
+    }
+
     /// With each cycle cut into `slots` equal parts, how many of them lie before `moment`. The
     /// remainder on division by `slots` is the place in the season.
+    #[inline]
     pub fn slots_before(self, moment: Moment, slots: usize) -> i64 {
         let slots = slots as f64;
         let passed = match self {
