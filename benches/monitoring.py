@@ -56,13 +56,15 @@ def speed(seed):
     ]:
         ours = seconds(lambda n=count, k=keywords: fl.monitor(x[:n], threads=1, **k))
         yield race(work, ours / count, peer, theirs, 10)
-    stream = fl.Monitor(season=24)
-    yield race(
-        "`Monitor.update`, one row at a time",
-        seconds(lambda: stream.update(rng.normal())),
-        peer,
-        theirs,
-    )
+    values, dates = x[:5000].tolist(), time[:5000].tolist()
+    for work, times in ("one row", [None] * 5000), ("one row with its date", dates):
+
+        def feed(times=times):
+            stream = fl.Monitor()
+            for value, own in zip(values, times, strict=True):
+                stream.update(value, time=own)
+
+        yield race(f"`Monitor.update`, {work}", seconds(feed) / 5000, peer, theirs)
 
 
 SPEED = Section("The monitor, for each row on one thread", RACE, speed)
@@ -85,6 +87,10 @@ def planted(seed):
             incidents.planted(kind, one, rng, 200, 1000)[1] for one in incidents.QUIET.values()
         ]
         yield [kind, *(f"{share:.0%}" for share in shares)]
+    for row in 60, 100, 300:
+        quiet = incidents.QUIET.values()
+        shares = [incidents.planted("spike", one, rng, 400, row)[1] for one in quiet]
+        yield [f"spike at row {row}", *(f"{share:.0%}" for share in shares)]
 
 
 def streams(folder):

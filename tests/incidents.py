@@ -54,8 +54,9 @@ STEADY = {
     "5% missing": (lambda r, s: np.where(r.random(s) < 0.05, np.nan, r.normal(size=s)), None),
 }
 
-# These have bursts of their own, or no mean, which look like incidents.
+# These have bursts of their own, or no variance, which look like incidents.
 BURSTING = {
+    "Student's t, 2 degrees of freedom": (lambda r, s: r.standard_t(2, s), None),
     "Cauchy": (lambda r, s: r.standard_cauchy(s), None),
     "lognormal with autocorrelation 0.8": (
         lambda r, s: np.exp(autoregressive(r.normal(0, 0.4, s), 0.8)),

@@ -114,3 +114,14 @@ def test_a_live_pipe_gets_an_incident_before_it_closes():
         assert run.stdout.read() == ""
     assert (spike["host"], spike["kind"], spike["time"]) == ("b", "spike", "2024-01-01 08:20:00")
     assert run.returncode == 0
+
+
+def test_the_dask_result_converts_and_plots():
+    rows = fleet()
+    wanted, frame = fl.monitor(rows.load, rows.t, rows.host), dd.from_pandas(rows, npartitions=3)
+    found = fl.dask.monitor(frame.load, frame.t, frame.host)
+    assert found.to_pandas().equals(wanted.to_pandas())
+    assert found.to_polars().equals(wanted.to_polars())
+    for own, other in zip(found.plot(), wanted.plot(), strict=True):
+        assert own.get_title("left") == other.get_title("left")
+        np.testing.assert_array_equal(own.lines[0].get_ydata(), other.lines[0].get_ydata())

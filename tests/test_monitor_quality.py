@@ -153,3 +153,32 @@ def test_units_change_no_alert():
     assert alerts.any()
     for scale, shift in (2.0**-100, 0), (2.0**10, 1e9):
         assert (fl.monitor(scale * x + shift, alpha=1e-3)["alert"] == alerts).all()
+
+
+def test_a_young_series_of_normal_noise_catches_a_spike():
+    rng, normal = np.random.default_rng(13), incidents.QUIET["normal"]
+    assert incidents.planted("spike", normal, rng, keys=200, row=100)[1] >= 0.7
+    assert incidents.planted("spike", normal, rng, keys=100, row=300)[1] >= 0.95
+
+
+def test_a_counter_that_pauses_is_dated_where_it_does():
+    x = np.random.default_rng(14).gamma(20, 1 + np.arange(900) / 300)
+    x[700:720] *= -2
+    [first, *_] = fl.monitor(x.cumsum()).incidents.rows()
+    assert first["kind"] in ("dip", "level shift down")
+    assert 700 <= first["start"] <= first["row"] <= 705
+
+
+def test_a_shop_that_closes_within_an_hour_is_not_late_each_night():
+    minutes = np.arange(0, 60 * 24 * 21, 5)
+    is_open = (minutes % 1440 >= 9 * 60 + 40) & (minutes % 1440 <= 17 * 60 + 10)
+    minutes = minutes[is_open & (minutes // 1440 % 7 < 5)]
+    x = np.random.default_rng(15).normal(size=len(minutes))
+    found = fl.monitor(x, time=incidents.MONDAY + 60 * minutes).incidents
+    assert found["row"].tolist() == [91]  # The first night comes unannounced.
+
+
+def test_a_daily_series_may_rest_at_weekends_but_not_for_weeks():
+    days = np.delete(np.busday_offset("2024-01-01", np.arange(300)), slice(200, 210))
+    found = fl.monitor(np.random.default_rng(16).normal(size=290), time=days).incidents
+    assert [(one["kind"], one["row"]) for one in found.rows()] == [("stopped reporting", 200)]

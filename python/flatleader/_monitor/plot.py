@@ -1,5 +1,6 @@
 """The picture of watched series: the values, their band, and the incidents."""
 
+from collections import deque
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from flatleader.plot import _fix_height
 _MOST_PANELS, _MOST_NAMED, _MOST_LABELS = 12, 6, 20
 # More points than this would share pixels.
 _MOST_POINTS = 4000
+_MOST_ROWS = 5_000_000
 
 
 class Trace(NamedTuple):
@@ -55,6 +57,13 @@ class Batch(NamedTuple):
         offsets = 0 if self.times.offsets is None else self.times.offsets[rows]
         seconds = self.times.seconds[rows] + offsets
         return labels(seconds, "dates") if self.times.has_calendar else np.asarray(seconds)
+
+
+def keep(batches: deque[Batch], new: Batch) -> None:
+    """Add a batch to those kept for the picture of a long stream, and drop the oldest."""
+    batches.append(new)
+    while new.first_row - batches[0].first_row > _MOST_ROWS:
+        batches.popleft()
 
 
 def _same(key: Any, other: Any) -> bool:

@@ -13,12 +13,13 @@ from flatleader._input import read_inputs
 from flatleader._input.keys import group
 from flatleader._input.keys.spellings import Shared, with_metadata
 from flatleader._input.recognise import check_index
-from flatleader._input.times import read_times
+from flatleader._input.times import dates_of_index, read_times
 from flatleader._model import thread_count
 from flatleader._monitor import columns, incidents, saved
 from flatleader._monitor.incidents import Form, Found, Incidents
 from flatleader._monitor.plot import Batch, Trace
 from flatleader._monitor.result import Monitoring
+from flatleader._monitor.single import Single
 from flatleader._monitor.watcher import Watcher, native
 from flatleader._seasons import SeasonLike, read_seasons
 
@@ -31,7 +32,7 @@ class Monitor(Checkpoint):
     """
 
     __module__ = "flatleader"
-    __slots__ = ("_given", "_lock", "_shared", "_spec", "_threads", "_watchers")
+    __slots__ = ("_given", "_lock", "_shared", "_single", "_spec", "_threads", "_watchers")
 
     _lock: threading.RLock
     _spec: dict[str, Any]
@@ -49,6 +50,7 @@ class Monitor(Checkpoint):
         self._watchers: dict[str, Watcher] = {}
         self._given: dict[str, Any] = {}
         self._shared: Shared | None = None
+        self._single: Single | None = None
 
     def update(
         self, x: Any, by: Any = None, *, time: Any = None, exposure: Any = None, trials: Any = None
@@ -57,6 +59,12 @@ class Monitor(Checkpoint):
 
         With `time`, rows that it has already seen are skipped, and counted in `skipped`.
         """
+        single = self._single if exposure is None and trials is None else None
+        if single is not None and (result := single.update(x, by, time)) is not None:
+            return result
+        return self._update(x, by, time, exposure, trials)
+
+    def _update(self, x: Any, by: Any, time: Any, exposure: Any, trials: Any) -> Monitoring:
         keywords = {"by": by, "time": time, "exposure": exposure, "trials": trials}
         sources, is_frame = columns.split(x, keywords)
         rows = len(next(iter(sources.values())))
@@ -89,10 +97,20 @@ class Monitor(Checkpoint):
                 found.append(own_found)
             if rows:
                 self._watchers, self._given = watchers, given
+                self._single = self._single_rows() if rows == 1 else None
         has_labels = any(one.names is not None for one in values.values())
         opened, ongoing = _tables(found, given, has_labels)
         keyed = None if groups is None else (groups.keys, groups.native.codes())
         return Monitoring._holding(Batch(traces, first_row, times, keyed), opened, ongoing)
+
+    def _single_rows(self) -> Single | None:
+        """The quick way for more rows like this one, if they are plain numbers."""
+        given, watcher = self._given, self._watchers.get("None")
+        if watcher is None or watcher.has_labels is not False or self._shared:
+            return None
+        if given["columns"] is not None or given["exposure"] or given["trials"]:
+            return None
+        return Single(watcher, _form(given, has_labels=False))
 
     def _watcher(
         self, own: Watcher | None, values: columns.Values, given: dict[str, Any], has_others: bool
@@ -189,7 +207,7 @@ class Monitor(Checkpoint):
         twin = object.__new__(type(self))
         twin._spec, twin._threads, twin._lock = self._spec, self._threads, threading.RLock()
         with self._lock:
-            twin._given, twin._shared = self._given, self._shared
+            twin._given, twin._shared, twin._single = self._given, self._shared, None
             twin._watchers = {name: one.copy() for name, one in self._watchers.items()}
         return twin
 
@@ -202,12 +220,15 @@ class Monitor(Checkpoint):
         return f"Monitor({', '.join(parts)}, rows={self.rows})"
 
 
+def _form(given: dict[str, Any], has_labels: bool) -> Form:
+    is_frame = given["columns"] is not None
+    return Form(given["by"], is_frame, has_labels, given["time"], given.get("zone"))
+
+
 def _tables(
     found: list[Found], given: dict[str, Any], has_labels: bool
 ) -> tuple[Incidents, Incidents]:
-    form = Form(
-        given["by"], given["columns"] is not None, has_labels, given["time"], given.get("zone")
-    )
+    form = _form(given, has_labels)
     return incidents.tables([*found[:1], *map(incidents.without_silences, found[1:])], form)
 
 
@@ -242,7 +263,7 @@ def monitor(
         x: A column of numbers or labels, or a dataframe, of which each column is watched. With a
             dataframe, `time`, `by`, `exposure` and `trials` may name its columns.
         time: The time of each row, ascending within each key. Dates imply the daily, weekly and
-            yearly seasons.
+            yearly seasons. By default it is a pandas index of dates, if `x` has one in order.
         by: A key for each row. Each key is a series of its own.
         season: Periods in rows, or "day", "week" and "year", in place of the implied seasons.
         alpha: The rate of false incidents for each row of a steady series.
@@ -251,6 +272,7 @@ def monitor(
         threads: The most threads to share the keys among.
     """
     stream = Monitor(season=season, alpha=alpha, threads=threads)
+    time = dates_of_index(x) if time is None else time
     result = stream.update(x, by, time=time, exposure=exposure, trials=trials)
     check_order(result.skipped, len(result))
     return result

@@ -12,9 +12,9 @@ import typer
 
 from flatleader._errors import require
 from flatleader._files import replacing, sync
-from flatleader._monitor import Monitor, Monitoring
+from flatleader._monitor import Monitor
+from flatleader._monitor import plot as drawing
 from flatleader._monitor.incidents import Incidents, Log
-from flatleader._monitor.plot import draw
 from flatleader._monitor.stream import check_order
 from flatleader._table import Table
 from flatleader.cli.calendar import Calendar
@@ -28,7 +28,6 @@ from flatleader.cli.write import Destination, Format, check_distinct, result_row
 
 FOUND = 3
 """The exit status of `--fail`. 1 and 2 are for errors."""
-_MOST_DRAWN = 5_000_000
 
 
 def monitor(
@@ -115,8 +114,8 @@ class _Run:
             self._figure = require("matplotlib.figure", "plot").Figure(layout="constrained")
         self._calendar = calendar
         self._log, self._none = Log(), Incidents({}, None, None)
-        self._drawn: deque[Monitoring] = deque()
-        self._drawn_rows = self._first_row = 0
+        self._drawn: deque[drawing.Batch] = deque()
+        self._first_row = 0
         self.rows = self.skipped = self.count = 0
 
     def step(self, stream: Monitor, batch: Batch) -> pa.RecordBatch | None:
@@ -137,10 +136,7 @@ class _Run:
         if self._plot or not self._is_live:
             self._log.add(found.incidents, found.ongoing)
         if self._plot and len(batch):
-            self._drawn.append(found)
-            self._drawn_rows += len(found)
-            while self._drawn_rows - len(self._drawn[0]) > _MOST_DRAWN:
-                self._drawn_rows -= len(self._drawn.popleft())
+            drawing.keep(self._drawn, found._batch)
         return self._written(found.incidents) if self._is_live and len(found.incidents) else None
 
     def finish(self, stream: Monitor, plot_file: IO[bytes] | None) -> pa.RecordBatch:
@@ -151,7 +147,7 @@ class _Run:
         if self._figure and self._plot and plot_file:
             if not self._drawn:
                 raise Refusal("there is nothing to draw: the input has no rows")
-            draw([found._batch for found in self._drawn], table, figure=self._figure)
+            drawing.draw(self._drawn, table, figure=self._figure)
             with blaming(self._plot):
                 self._figure.savefig(plot_file, format=image_format(self._plot))
                 sync(plot_file)

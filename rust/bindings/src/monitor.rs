@@ -11,7 +11,7 @@ use crate::call::{OutputArrays, outputs, over_column};
 use crate::errors::OrRaise;
 use crate::guarded::Guarded;
 use crate::keyed::{Grouped, by};
-use crate::keys::objects;
+use crate::keys::{key, objects};
 
 fn column<T: Element>(
     table: &Bound<'_, PyDict>,
@@ -43,6 +43,9 @@ fn columns<'py>(py: Python<'py>, incidents: &[Incident<Key>]) -> PyResult<Bound<
     Ok(table)
 }
 
+/// A row's position in the stream, its five outputs, and its incidents if it has any.
+type Step<'py> = (u64, f64, f64, f64, f64, f64, Option<Bound<'py, PyDict>>);
+
 #[pyclass(frozen, module = "flatleader._native")]
 pub struct Monitor(Guarded<flatleader::Monitor>);
 
@@ -71,6 +74,22 @@ impl Monitor {
             over_column(values, threads, |rows, run| monitor.feed(by.as_ref(), rows, outputs, run))
         })?;
         columns(values.py(), &incidents)
+    }
+
+    fn step<'py>(
+        &self,
+        py: Python<'py>,
+        x: f64,
+        by: Option<&Bound<'py, PyAny>>,
+        time: Option<(f64, f64)>,
+    ) -> PyResult<Step<'py>> {
+        let by = by.map(key).transpose()?;
+        let (row, ([alert, expected, lower, upper, tail], incidents)) =
+            self.0.with(py, |monitor| {
+                Ok((monitor.rows(), monitor.step(by.as_ref(), x, time.map(Into::into)).or_raise()?))
+            })?;
+        let found = (!incidents.is_empty()).then(|| columns(py, &incidents)).transpose()?;
+        Ok((row, alert, expected, lower, upper, tail, found))
     }
 
     fn advance<'py>(&self, py: Python<'py>, now: f64) -> PyResult<Bound<'py, PyDict>> {

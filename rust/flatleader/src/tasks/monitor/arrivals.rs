@@ -15,6 +15,9 @@ const LEAST_GAPS: f64 = 10.0;
 /// An hour of the week is unknown at 0, idle at 1, and busy up to this.
 const BUSIEST: f64 = 3.0;
 
+/// The longest ordinary wait is worked out anew after this many ordinary gaps.
+const REFIT: u64 = 16;
+
 /// The hour of the week, from midnight on Monday, of an hour since 1970.
 fn hour_of_week(hour: i64) -> usize {
     hour.wrapping_add(72).rem_euclid(WEEK_HOURS as i64) as usize
@@ -36,7 +39,12 @@ pub struct Arrivals {
     replayed: f64,
     is_replaying: f64,
     hours: [f64; WEEK_HOURS],
+    /// Whether any hour has passed without a row.
+    has_paused: f64,
+    has_dates: f64,
     gaps: Spells,
+    /// The longest ordinary wait, in busy seconds.
+    allowed: f64,
     /// The time after which the next row is late, or 0 while that is unknown.
     due: f64,
     /// Whether the silence since the last row has been reported.
@@ -49,6 +57,7 @@ pub struct Arrivals {
 impl Arrivals {
     /// Whether the row has been seen. Rows may share a time, so one at the very last time is a
     /// repeat only if it follows repeats, or if it begins a batch with the value that began that time.
+    #[inline(always)]
     pub fn has_seen(&mut self, time: f64, value: f64, begins_batch: bool) -> bool {
         let value = if value.is_finite() { value } else { f64::MAX };
         if self.times == 0.0 || time > self.last.time || time.is_nan() {
@@ -95,37 +104,45 @@ impl Arrivals {
         (self.is_silent, self.record) = (1.0, Record { is_reported: 1.0, ..record });
     }
 
+    /// The hours that count as one. A daily series has one for each day, kept at its midnight.
+    fn stride(&self) -> i64 {
+        if self.clock.step().is_some_and(|step| step > 0.9 * DAY) { 24 } else { 1 }
+    }
+
     #[inline]
-    fn is_idle(&self, own: usize) -> bool {
+    fn is_idle(&self, hour: i64) -> bool {
+        let own = hour_of_week(hour);
         if self.hours[own] > 0.0 {
             return self.hours[own] == 1.0;
         }
-        // A series that rests at night is given its first weekend off.
-        let friday_night = self.hours[4 * 24 + 3];
-        let is_first_weekend = own >= 5 * 24 && friday_night == 1.0;
+        // A daily series, or one that rests at night, is given its first weekend off.
+        let rests = self.stride() > 1 || self.hours[4 * 24 + 3] == 1.0;
         let mut days = (1..7).map(|days| self.hours[(own + WEEK_HOURS - 24 * days) % WEEK_HOURS]);
-        is_first_weekend || days.find(|&state| state > 0.0) == Some(1.0)
+        (own >= 5 * 24 && rests) || days.find(|&state| state > 0.0) == Some(1.0)
     }
 
     /// Walks from the last row until `most_busy` busy seconds or `most` seconds have passed, and
     /// returns both. Past a week, the weeks are taken as alike.
     fn walk(&self, most_busy: f64, most: f64) -> [f64; 2] {
-        let start = self.last.time + self.clock.offset;
-        let (first, mut busy, mut passed) = (floor(start / HOUR), 0.0, 0.0);
-        let (mut hour, mut end) = (hour_of_week(first), (first as f64 + 1.0) * HOUR - start);
-        if self.hours[hour] == 0.0 || self.step() > 1.5 * DAY {
+        let (stride, step) = (self.stride(), self.step());
+        let never_rests = self.has_paused == 0.0 && (stride == 1 || self.age() > 7.0 * DAY);
+        if never_rests || step > 1.5 * DAY || self.has_dates == 0.0 {
             return [most.min(most_busy); 2];
         }
-        for _ in 0..WEEK_HOURS {
+        let (start, width) = (self.last.time + self.clock.offset, stride as f64 * HOUR);
+        let (first, mut busy, mut passed) = (floor(start / width), 0.0, 0.0);
+        let mut end = (first as f64 + 1.0) * width - start;
+        for hour in (first * stride..).step_by(stride as usize).take(WEEK_HOURS / stride as usize) {
             let span = clip(end, 0.0, most) - passed;
-            if !self.is_idle(hour) {
+            // A shop may open or close at any minute of its first and last hours.
+            let is_edge = || step < HOUR && (self.is_idle(hour - 1) || self.is_idle(hour + 1));
+            if !self.is_idle(hour) && !is_edge() {
                 if busy + span >= most_busy {
                     return [most_busy, passed + most_busy - busy];
                 }
                 busy += span;
             }
-            (passed, end) = (passed + span, end + HOUR);
-            hour = if hour + 1 == WEEK_HOURS { 0 } else { hour + 1 };
+            (passed, end) = (passed + span, end + width);
             if passed >= most {
                 return [busy, passed];
             }
@@ -135,7 +152,7 @@ impl Arrivals {
     }
 
     /// Judges and learns the time of a row that has not been seen.
-    #[inline]
+    #[inline(always)]
     pub fn update(
         &mut self,
         moment: Moment,
@@ -143,18 +160,21 @@ impl Arrivals {
         has_dates: bool,
         threshold: f64,
     ) -> Result<Finding<'_>> {
-        let mut clock = self.clock;
-        clock.tick(moment.time, offset)?;
+        self.clock.check(moment.time, offset)?;
         let (gap, mut score, mut is_late) = (moment.time - self.last.time, 0.0, false);
         if self.times > 0.0 && gap == 0.0 {
             // A silence that was reported after the first row of this time is over.
             (self.last, self.is_silent) = (moment, 0.0);
             return Ok(Finding::default());
         }
-        let hour = floor((moment.time + offset) / HOUR);
-        let last_hour = floor((self.last.time + self.clock.offset) / HOUR);
+        let last_local = self.last.time + self.clock.offset;
+        let is_usual = gap <= 1.4 * self.gaps.mean() && gap <= self.step();
         if self.times > 0.0 {
-            let [busy, _] = self.walk(f64::INFINITY, gap);
+            let busy = if is_usual {
+                gap
+            } else {
+                self.walk(f64::INFINITY, gap)[0].max(gap.min(self.step()))
+            };
             is_late = moment.time > self.due();
             if self.times > LEAST_GAPS {
                 score = self.gaps.score(busy, self.gaps.mean() / 2.0, 1.0);
@@ -177,31 +197,48 @@ impl Arrivals {
             // In the first day, hours that will prove idle still count as busy.
             let is_first_night = has_dates
                 && gap > 6.0 * self.step()
-                && self.hours[hour_of_week(last_hour.wrapping_sub(22))] == 0.0
+                && self.stride() == 1
+                && self.hours[hour_of_week(floor(last_local / HOUR) - 22)] == 0.0
                 && self.times > 2.0
                 && gap > 2.0 * HOUR;
             if self.times > 1.0 && !is_first_night {
                 self.gaps.learn(busy, is_late, 1.0);
             }
-            let hours = if has_dates { hour.saturating_sub(last_hour) } else { 0 };
-            for silent in 1..hours.min(WEEK_HOURS as i64 + 1) {
-                let state = &mut self.hours[hour_of_week(last_hour.wrapping_add(silent))];
-                *state = (*state - 1.0).max(1.0);
-            }
         }
-        if has_dates && (self.times == 0.0 || hour != last_hour) {
-            let state = &mut self.hours[hour_of_week(hour)];
-            *state = (*state + 1.0).clamp(2.0, BUSIEST);
+        self.clock.tick(moment.time, offset)?;
+        if has_dates {
+            self.mark((self.times > 0.0).then_some(last_local), moment.time + offset);
         }
         if self.times == 0.0 {
             self.first_time = moment.time;
         }
-        self.clock = clock;
-        (self.last, self.times) = (moment, self.times + 1.0);
+        (self.last, self.times, self.has_dates) = (moment, self.times + 1.0, flag(has_dates));
         if self.times > LEAST_GAPS && self.gaps.mean() > 0.0 {
-            let allowed = self.gaps.bound(threshold, self.gaps.mean() / 2.0, 1.0);
-            self.due = moment.time + self.walk(allowed, 1e18)[1];
+            if !is_usual
+                || self.times < 2.0 * REFIT as f64
+                || (self.times as u64).is_multiple_of(REFIT)
+            {
+                self.allowed = self.gaps.bound(threshold, self.gaps.mean() / 2.0, 1.0);
+            }
+            self.due = moment.time + self.walk(self.allowed, 1e18)[1];
         }
         Ok(Finding { score, record: is_late.then_some(&mut self.record) })
+    }
+
+    /// Marks the hour of a row's local time as busier, and those since the last row as more idle.
+    #[inline(always)]
+    fn mark(&mut self, last: Option<f64>, local: f64) {
+        let stride = self.stride();
+        let place = |local: f64| floor(local / (stride as f64 * HOUR));
+        let own = place(local);
+        let last = last.map_or(own - 1, place);
+        for silent in (last + 1..own).take(WEEK_HOURS / stride as usize) {
+            let state = &mut self.hours[hour_of_week(silent * stride)];
+            (*state, self.has_paused) = ((*state - 1.0).max(1.0), 1.0);
+        }
+        if own != last {
+            let state = &mut self.hours[hour_of_week(own * stride)];
+            *state = clip(*state + 1.0, 2.0, BUSIEST);
+        }
     }
 }

@@ -3,7 +3,8 @@
 /// Moves `mean` towards `value`: a plain mean of the first `memory` values, then a moving one.
 #[inline]
 pub fn follow(mean: &mut f64, value: f64, count: f64, memory: f64) {
-    *mean += (value - *mean) / clip(count, 1.0, memory);
+    // The reciprocal need not wait for the value.
+    *mean += (value - *mean) * clip(count, 1.0, memory).recip();
 }
 
 /// As `f64::clamp`, which would panic on the bounds of a damaged state.

@@ -5,55 +5,18 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::average::{clip, flag, follow, limit};
+use super::dynamics::{Autoregression, Trend};
 use super::seasons::{Effects, Seasons, Visit};
 
 /// The rows that the level and the scales remember.
 const LEVEL_MEMORY: f64 = 72.0;
 const SCALE_MEMORY: f64 = 288.0;
+/// The rows after which an incident is accepted as the new normal.
+pub const ACCEPTED_AFTER: f64 = 72.0;
 /// The scales at which a residual stops counting for more, in sums over rows.
 pub const WINSOR: f64 = 4.0;
-/// About four standard deviations of `Baseline::strangeness`.
-const STRANGE: f64 = 8.0;
-
-/// A regression on the last two residuals and their recent mean.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Autoregression {
-    lags: [f64; 3],
-    squares: [[f64; 3]; 3],
-    products: [f64; 3],
-    slopes: [f64; 3],
-}
-
-fn dot(a: &[f64; 3], b: &[f64; 3]) -> f64 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
-
-impl Autoregression {
-    /// Zero, until the slopes explain more than chance would.
-    fn forecast(&self) -> f64 {
-        let explained = dot(&self.slopes, &self.products).max(1e-9);
-        dot(&self.slopes, &self.lags) * (1.0 - 6.0 / explained).max(0.0)
-    }
-
-    /// One Gauss–Seidel sweep of the ridge equations, with wild rows weighed down.
-    fn learn(&mut self, residual: f64, scale: f64) {
-        let (x, y) = (self.lags.map(|lag| limit(lag / scale, 1e9)), limit(residual / scale, 1e9));
-        let weight = 1.0 / (1.0 + 0.1 * (y * y + x[0] * x[0]));
-        for i in 0..3 {
-            self.products[i] = 0.998 * self.products[i] + weight * x[i] * y;
-            for (square, other) in self.squares[i].iter_mut().zip(x) {
-                *square = 0.998 * *square + weight * x[i] * other;
-            }
-            let gap = self.products[i] - dot(&self.squares[i], &self.slopes) - 2.0 * self.slopes[i];
-            self.slopes[i] += gap / (self.squares[i][i] + 2.0);
-        }
-    }
-
-    fn push(&mut self, residual: f64) {
-        self.lags = [residual, self.lags[0], self.lags[2] + 0.2 * (residual - self.lags[2])];
-    }
-}
+/// About four standard deviations of `Baseline::novel_sum`.
+const NOVEL_LIMIT: f64 = 8.0;
 
 /// The forecast of one row. Scales are mean absolute deviations, at a typical phase.
 pub struct Expectation {
@@ -75,7 +38,7 @@ impl Expectation {
     #[inline]
     pub fn residual(&self, error: f64) -> f64 {
         let is_large = error.abs() > WINSOR * self.scale * self.spread;
-        (if is_large { self.effects.excuse(error) } else { error }) / self.spread
+        (if is_large { self.effects.allow_for_doubt(error) } else { error }) / self.spread
     }
 
     /// What is left of a residual after `carried`, in scales. A return to the usual is no surprise.
@@ -113,6 +76,7 @@ pub struct Outcome {
 pub struct Baseline {
     rows: f64,
     level: f64,
+    trend: Trend,
     /// The sum of the large shifts that have been accepted.
     pub shift: f64,
     scale: f64,
@@ -123,7 +87,7 @@ pub struct Baseline {
     autoregression: Autoregression,
     has_seasons: f64,
     /// A moving sum of the residuals at phases that have not been seen.
-    strangeness: f64,
+    novel_sum: f64,
     /// The mean step from row to row in the first cycle, and the rows in it.
     first_steps: [f64; 2],
 }
@@ -131,21 +95,22 @@ pub struct Baseline {
 impl Baseline {
     /// Takes up the seasons when the shortest first comes round. If they matter, the residuals so
     /// far say nothing of those to come: then it starts afresh, and returns true.
-    pub fn take_up(&mut self, seasons: &mut Seasons<'_>) -> bool {
+    #[inline]
+    pub fn start_seasons(&mut self, seasons: &mut Seasons<'_>) -> bool {
         if self.has_seasons > 0.0 || !seasons.phases.first().is_some_and(|phase| phase.has_cycled) {
             return false;
         }
         let ((mean, amplitude), step) = (seasons.amplitude(), self.first_steps[0]);
         (self.has_seasons, self.level) = (1.0, self.level - mean);
         if amplitude > step {
-            seasons.believe(0);
+            seasons.trust_profile(0);
             (self.rows, self.level, self.autoregression) = (6.0, self.shift, Zeroable::zeroed());
             (self.scale, self.innovation_scale, self.past_rows) = (step, step, 0.0);
         }
         amplitude > step
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&self, seasons: &mut Seasons<'_>, resolution: f64) -> Expectation {
         let floor = 0.3 * resolution;
         let mut effects = Effects::NONE;
@@ -163,12 +128,13 @@ impl Baseline {
     }
 
     /// How many times more variable a long sum of residuals is than one of independent rows.
+    #[inline]
     pub fn persistence(&self) -> f64 {
         let carried = clip(self.autoregression.slopes.iter().sum(), 0.0, 0.95);
         (1.0 + carried) / (1.0 - carried)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn learn(
         &mut self,
         seasons: &mut Seasons<'_>,
@@ -199,7 +165,9 @@ impl Baseline {
         } else {
             row.residual
         });
-        let deviation = usual + error - self.level;
+        // An incident would otherwise come back, reversed, in the next cycle.
+        let deviation =
+            usual + error * if row.incident_age.is_some() { 0.3 } else { 1.0 } - self.level;
         if self.has_seasons > 0.0 {
             let size = (error.abs() / spread).min(reach) * expected.effects.spread / scale;
             let is_wild = error.abs() > reach * spread;
@@ -213,15 +181,16 @@ impl Baseline {
             let rows = self.first_steps[1];
             follow(&mut self.first_steps[0], step, rows, f64::INFINITY);
         }
+        let slope = self.trend.learn(row.value, WINSOR * innovation_scale * spread);
         self.rows += 1.0;
         let pull = if self.rows > 10.0 { limit(error, WINSOR * scale * spread) } else { error };
-        self.level += pull / self.rows.min(LEVEL_MEMORY);
+        self.level += slope + pull * clip(self.rows, 1.0, LEVEL_MEMORY).recip();
     }
 
     /// Where a phase that had not been seen proves unlike the others, learns the value only as the
     /// look of that phase, and returns true.
-    #[inline]
-    pub fn explore(
+    #[inline(always)]
+    pub fn learn_new_phase(
         &mut self,
         seasons: &mut Seasons<'_>,
         expected: &Expectation,
@@ -229,28 +198,28 @@ impl Baseline {
         may_be_new: bool,
     ) -> bool {
         if expected.effects.novelty < 0.5 {
-            self.strangeness = 0.0;
+            self.novel_sum = 0.0;
             return false;
         }
         let (deviation, scale) = (value - self.level, expected.scale);
         let residual = (value - expected.usual) / (scale * expected.spread);
-        if self.strangeness.abs() < STRANGE {
-            self.strangeness = 0.8 * self.strangeness + limit(residual, WINSOR);
-            if self.strangeness.abs() >= STRANGE && may_be_new {
-                seasons.believe(1);
+        if self.novel_sum.abs() < NOVEL_LIMIT {
+            self.novel_sum = 0.8 * self.novel_sum + limit(residual, WINSOR);
+            if self.novel_sum.abs() >= NOVEL_LIMIT && may_be_new {
+                seasons.trust_profile(1);
             }
         }
-        let is_new = may_be_new && (self.strangeness.abs() >= STRANGE || residual.abs() > WINSOR);
+        let is_new = may_be_new && (self.novel_sum.abs() >= NOVEL_LIMIT || residual.abs() > WINSOR);
         if is_new {
             let visit = Visit { deviation, scale, size: 1.0, is_wild: false, is_novel: true };
             seasons.learn(&expected.effects, &visit);
-            self.settle();
+            self.forget_recent();
         }
         is_new
     }
 
     /// Forgets the last rows.
-    pub fn settle(&mut self) {
+    pub fn forget_recent(&mut self) {
         self.autoregression.lags = [0.0; 3];
     }
 
@@ -264,7 +233,7 @@ impl Baseline {
             (self.scale, self.innovation_scale) =
                 (spread * expected.scale / expected.innovation_scale, spread);
         }
-        self.settle();
+        self.forget_recent();
         self.rows = self.rows.min(50.0);
     }
 }

@@ -3,24 +3,22 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::average::{follow, limit};
-use super::baseline::{Expectation, WINSOR};
+use super::baseline::{ACCEPTED_AFTER, Expectation, WINSOR};
 use super::incident::{Kind, Moment, Record};
-use super::views::Verdict;
+use super::views::Scores;
 
 /// A row is calm if its score is this far below the threshold.
 const CALM: f64 = 2.0;
 /// The calm rows that end an incident.
 const QUIET_ROWS: f64 = 10.0;
-/// The rows after which an incident is accepted as the new normal.
-const ACCEPTED_AFTER: f64 = 72.0;
 /// The rows for which more spikes are part of an incident's opening.
 const OPENING_ROWS: f64 = 12.0;
 /// Incidents are learnt in full while there have been more than this in the last 2,000 rows or so.
-const HABIT: f64 = 5.0;
+const FREQUENT: f64 = 5.0;
 
 /// What a row does to the episode.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Turn {
+pub enum Status {
     Calm,
     /// It is part of the incident in `record`.
     Odd,
@@ -80,8 +78,8 @@ impl Episode {
         self.is_open().then_some(self.age)
     }
 
-    pub fn is_habit(&self) -> bool {
-        self.recent_incidents > HABIT
+    pub fn is_frequent(&self) -> bool {
+        self.recent_incidents > FREQUENT
     }
 
     pub fn close(&mut self) {
@@ -103,21 +101,21 @@ impl Episode {
         self.recent_incidents += 1.0;
     }
 
-    #[inline]
-    pub fn update(&mut self, verdict: &Verdict, row: &Departure<'_>, threshold: f64) -> Turn {
+    #[inline(always)]
+    pub fn update(&mut self, scores: &Scores, row: &Departure<'_>, threshold: f64) -> Status {
         let Expectation { carried, spread, scale, innovation_scale, .. } = *row.expected;
         self.recent_incidents *= 1.0 - 1.0 / 2000.0;
         self.since_report += 1.0;
         self.since_odd += 1.0;
         if !self.is_open() {
-            if verdict.score <= threshold {
-                return Turn::Calm;
+            if scores.score <= threshold {
+                return Status::Calm;
             }
             let expected =
-                row.in_units(if verdict.start.is_none() { spread * carried } else { 0.0 });
+                row.in_units(if scores.start.is_none() { spread * carried } else { 0.0 });
             self.report(Record::new(
-                verdict.kind,
-                verdict.start.unwrap_or(row.moment),
+                scores.kind,
+                scores.start.unwrap_or(row.moment),
                 expected,
                 row.value,
             ));
@@ -128,7 +126,7 @@ impl Episode {
             // A spike on top of an incident is one of its own, if it stands out from that too.
             let distance = (row.error - self.shift) / spread;
             if self.since_report >= OPENING_ROWS
-                && verdict.sudden > threshold
+                && scores.sudden > threshold
                 && distance.abs() > 1.3 * row.band * self.spread.max(innovation_scale)
                 && distance * row.error > 0.0
                 && row.error.abs() > self.shift.abs()
@@ -139,27 +137,27 @@ impl Episode {
             follow(&mut self.spread, distance.abs(), self.age + 1.0, 33.0);
             follow(&mut self.shift, row.error, self.age, 20.0);
         }
-        if verdict.score.max(verdict.lasting) <= threshold - CALM {
+        if scores.score.max(scores.lasting) <= threshold - CALM {
             self.calm_rows += 1.0;
             if self.calm_rows >= QUIET_ROWS {
                 self.close();
             }
-            return Turn::Calm;
+            return Status::Calm;
         }
         self.calm_rows = 0.0;
         if self.age >= ACCEPTED_AFTER && self.since_report > 0.0 {
             self.age = 0.0;
             self.recent_incidents += 1.0;
-            return Turn::Accepted;
+            return Status::Accepted;
         }
         // The sums and the means stay high for a while after the values are back to normal.
         let residual = limit(row.error / (spread * scale), 5.0 * WINSOR);
         let is_still = Kind::of(self.record.kind) == Kind::LessSpread;
         if self.since_report > 0.0 && (residual.abs() < 2.0) != is_still {
-            return Turn::Calm;
+            return Status::Calm;
         }
         let has_recovered = self.since_report > 0.0 && self.since_odd > QUIET_ROWS;
-        if has_recovered && verdict.score > threshold && residual.abs() > WINSOR {
+        if has_recovered && scores.score > threshold && residual.abs() > WINSOR {
             let kind = if residual > 0.0 { Kind::Spike } else { Kind::Dip };
             self.report(Record::new(kind, row.moment, row.in_units(0.0), row.value));
         }
@@ -167,7 +165,7 @@ impl Episode {
         let distance = row.error.abs() / (row.band * scale * spread.max(1.0));
         self.record.add(if is_still { 0.1 } else { distance });
         self.revise(residual);
-        Turn::Odd
+        Status::Odd
     }
 
     /// What opened as a spike may turn out to be a shift, or a change of spread.

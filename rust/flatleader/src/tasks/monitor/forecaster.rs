@@ -1,6 +1,6 @@
 //! The checks of one series as a model, which gives them keys, threads and checkpoints.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::Value;
 
@@ -21,46 +21,41 @@ use crate::method::options::Options;
 const NAME: &str = "monitor";
 const CHUNK: usize = 4096;
 
-/// The results for users. `alert` is 1 or 0, and NaN for a row that was skipped.
-pub const PUBLIC: usize = 5;
-/// After those come the time when the next row is due, and the incident that the row is part of.
-pub const OUTPUTS: [&str; 14] = [
-    "alert",
-    "expected",
-    "lower",
-    "upper",
-    "tail",
-    "due",
-    "opened",
-    "opened_time",
-    "start",
-    "start_time",
-    "kind",
-    "usual",
-    "seen",
-    "severity",
-];
+/// The results for users, and then the time when the next row is due. `alert` is 1 or 0, and NaN
+/// for a row that was skipped.
+const OUTPUTS: [&str; 6] = ["alert", "expected", "lower", "upper", "tail", "due"];
 
-/// The columns of the incident start as zeros, and only its rows touch them. So `opened` is one
-/// more than the row.
-#[inline]
-fn write(columns: &mut [Option<&mut [f64]>; OUTPUTS.len()], row: usize, report: &Report) {
-    let alert = if report.is_skipped { f64::NAN } else { flag(report.is_alert) };
-    let ([expected, lower, upper], tail) = (report.band, (-report.score).exp());
-    for (column, result) in columns.iter_mut().zip([alert, expected, lower, upper, tail]) {
-        put(column, row, result);
-    }
-    put(&mut columns[PUBLIC], row, report.due);
-    if let Some(Record { opened, start, kind, expected, seen, severity, .. }) = report.incident {
-        let own =
-            [opened.row + 1.0, opened.time, start.row, start.time, kind, expected, seen, severity];
-        columns[PUBLIC + 1..].iter_mut().zip(own).for_each(|(column, one)| put(column, row, one));
+/// A row's position in the stream, and the incident that it is part of.
+pub type Odd = (f64, Record);
+
+impl Report {
+    /// The results for users.
+    #[inline]
+    pub fn results(&self) -> [f64; 5] {
+        let alert = if self.is_skipped { f64::NAN } else { flag(self.is_alert) };
+        let [expected, lower, upper] = self.band;
+        [alert, expected, lower, upper, if self.score == 0.0 { 1.0 } else { (-self.score).exp() }]
     }
 }
 
-struct Checks {
+pub struct Checks {
     about: Description,
     layout: Layout,
+    /// Few rows are odd, so they are listed here and take no columns.
+    odd: Mutex<Vec<Odd>>,
+}
+
+impl Checks {
+    pub fn new(about: Description, layout: Layout) -> Arc<Self> {
+        Arc::new(Self { about, layout, odd: Mutex::default() })
+    }
+
+    /// The odd rows that it has been fed, in order.
+    pub fn take_odd(&self) -> Vec<Odd> {
+        let mut odd = std::mem::take(&mut *self.odd.lock().unwrap_or_else(PoisonError::into_inner));
+        odd.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        odd
+    }
 }
 
 /// The model of a monitor.
@@ -70,7 +65,7 @@ pub fn build(settings: &Settings) -> Result<Model> {
     if let Ok(Value::Object(arguments)) = serde_json::to_value(settings) {
         about.arguments = arguments;
     }
-    Ok(Model::of(Arc::new(Checks { about, layout: Layout::new(settings) }), Options::default()))
+    Ok(Model::of(Checks::new(about, Layout::new(settings)), Options::default()))
 }
 
 /// The settings that `spec` describes.
@@ -141,7 +136,7 @@ impl Forecaster for Checks {
     }
 
     fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
-        let mut begins_batch = true;
+        let (mut begins_batch, mut odd) = (true, Vec::new());
         pass.in_chunks(CHUNK, |chunk, pass| {
             let mut wanted = pass.outputs.unwrap_or_default();
             let mut columns = OUTPUTS.map(|name| wanted.take(name));
@@ -155,12 +150,18 @@ impl Forecaster for Checks {
                     self.layout.update(
                         state,
                         &Row { value, size, moment, utc_offset, begins_batch, wants_band },
+                        pass.run.instructions,
                     )
                 });
-                write(&mut columns, row, &report.map_err(|error| error.at_row(|_| row))?);
+                let report = report.map_err(|error| error.at_row(|_| row))?;
+                let [results @ .., due] = &mut columns;
+                results.iter_mut().zip(report.results()).for_each(|(all, one)| put(all, row, one));
+                put(due, row, report.due);
+                odd.extend(report.incident.map(|record| (moment.row, record)));
             }
             Ok(())
         })?;
+        self.odd.lock().unwrap_or_else(PoisonError::into_inner).append(&mut odd);
         if self.is_state(state) { Ok(()) } else { Err(Error::Range(NAME.into())) }
     }
 

@@ -14,7 +14,7 @@ const LEAST_ABSENCES: f64 = 20.0;
 /// The shortest absence that can be an incident, and the rows before any is judged.
 const LEAST_ROWS: f64 = 12.0;
 /// New labels are ordinary while there have been more than this of late.
-const HABIT: f64 = 5.0;
+const FREQUENT: f64 = 5.0;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -104,7 +104,7 @@ impl Labels {
         self.labels[place] =
             Label { count: 1.0, last_row: self.rows, last: moment, ..Label::zeroed() };
         let quiet = self.rows - self.last_new;
-        let is_settled = quiet >= (self.rows / 2.0).min(MEMORY) && self.recent_incidents < HABIT;
+        let is_settled = quiet >= (self.rows / 2.0).min(MEMORY) && self.recent_incidents < FREQUENT;
         // Where labels come in runs, a row is less of a chance for a new one.
         let run =
             if self.changes < 3.0 { 1.0 } else { clip(self.rows / self.changes / 4.0, 1.0, 5.0) };

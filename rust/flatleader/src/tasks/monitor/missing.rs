@@ -31,7 +31,7 @@ pub struct Missing {
 }
 
 impl Missing {
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, is_missing: bool, moment: Moment, threshold: f64) -> Finding<'_> {
         let share = (self.share * self.rows + 0.5) / (self.rows + 1.0);
         if self.is_open == 0.0 {

@@ -12,11 +12,14 @@ mod spells;
 
 // The check of numbers.
 mod baseline;
+
+mod clustering;
+mod dynamics;
 mod episode;
 mod numbers;
 mod repeats;
 mod seasons;
-mod unrest;
+mod student;
 mod views;
 
 // The other checks.
@@ -26,6 +29,7 @@ mod missing;
 
 // One series, then many.
 mod forecaster;
+mod report;
 mod series;
 mod settings;
 mod silences;

@@ -4,17 +4,17 @@ use bytemuck::{Pod, Zeroable};
 
 use super::average::{clip, follow, limit};
 use super::baseline::{Baseline, Expectation, Outcome};
-use super::episode::{Departure, Episode, Turn};
+use super::clustering::Clustering;
+use super::episode::{Departure, Episode, Status};
 use super::incident::{Finding, Kind, Moment, Record};
 use super::repeats::{Repeats, Resolution};
 use super::seasons::Seasons;
-use super::unrest::Unrest;
 use super::views::{Reading, Views};
 
 /// The rows that are only learnt.
 const WARMUP: f64 = 30.0;
 /// A young series pays this many nats, over its rows, for all that is still roughly estimated.
-const YOUTH: f64 = 140.0;
+const YOUTH: f64 = 100.0;
 /// The repeats after which a stuck value is accepted as the new normal.
 const STUCK_ROWS: f64 = 1000.0;
 /// Larger values count as this, so that no sum overflows.
@@ -44,7 +44,7 @@ pub struct Numbers {
     resolution: Resolution,
     repeats: Repeats,
     baseline: Baseline,
-    unrest: Unrest,
+    clustering: Clustering,
     views: Views,
     episode: Episode,
 }
@@ -65,10 +65,10 @@ impl Numbers {
         self.mean_size / size * ((variance * size + 1.0) / (variance * self.mean_size + 1.0)).sqrt()
     }
 
-    fn settle(&mut self) {
-        self.baseline.settle();
-        self.views.settle();
-        self.unrest.settle();
+    fn forget_recent(&mut self) {
+        self.baseline.forget_recent();
+        self.views.forget_recent();
+        self.clustering.forget_recent();
     }
 
     /// The least that a value can be. Counts are not negative.
@@ -80,22 +80,35 @@ impl Numbers {
         }
     }
 
-    #[inline]
-    fn band(&mut self, expected: &Expectation, size: Size, units: f64, score: f64) -> Band {
-        let [low, high] = self.views.band_at(score / (1.0 - 0.5 * expected.effects.novelty));
+    #[inline(always)]
+    fn band(
+        &mut self,
+        expected: &Expectation,
+        size: Size,
+        units: f64,
+        threshold: f64,
+        youth: f64,
+    ) -> Band {
+        let [low, high] = self.views.band_at(
+            threshold,
+            youth,
+            expected.effects.novelty,
+            expected.effects.doubt(expected.scale),
+        );
         let most = if let Size::Trials(trials) = size { trials } else { f64::INFINITY };
-        [0.0, low.min(0.0), high.max(0.0)].map(|z| {
+        let at = |z: f64| {
             let residual = expected.carried + z * expected.innovation_scale;
             clip(
                 units * (self.origin + expected.usual + expected.spread * residual),
                 self.floor(),
                 most,
             )
-        })
+        };
+        [at(0.0), at(low.min(0.0)), at(high.max(0.0))]
     }
 
     /// Judges and learns a value. The band is NaN unless `wants_band`.
-    #[inline]
+    #[inline(always)]
     pub fn update(
         &mut self,
         count: f64,
@@ -122,7 +135,7 @@ impl Numbers {
         }
         self.rows += 1.0;
         follow(&mut self.mean_size, units, self.rows, 1000.0);
-        if self.baseline.take_up(seasons) {
+        if self.baseline.start_seasons(seasons) {
             self.views.restart();
             self.episode.close();
         }
@@ -131,10 +144,10 @@ impl Numbers {
         let mut expected = self.baseline.expect(seasons, resolution);
         let size_spread = self.spread_of(size, self.origin + expected.usual);
         expected.spread *= size_spread;
-        let youth = if self.rows < WARMUP { f64::INFINITY } else { YOUTH / self.rows };
+        let youth = YOUTH / self.rows;
         let mut band = [f64::NAN; 3];
         if wants_band && self.rows >= WARMUP {
-            band = self.band(&expected, size, units, threshold + youth);
+            band = self.band(&expected, size, units, threshold, youth);
         }
         let floor = self.floor();
         self.least = self.least.min(rate);
@@ -153,7 +166,7 @@ impl Numbers {
                     Record::new(Kind::Stuck, self.repeats.start, usual, count),
                     self.repeats.length,
                 );
-                self.settle();
+                self.forget_recent();
             }
             self.episode.record.severity += if was_stuck { 1.0 } else { self.repeats.length };
             return (Finding { score: run_score, record: Some(&mut self.episode.record) }, band);
@@ -165,7 +178,7 @@ impl Numbers {
         // The first weekend is unlike the days before it. It is no incident, and widens no band.
         let may_be_new =
             !self.episode.is_open() && self.views.is_in_range(value - self.baseline.shift);
-        if self.baseline.explore(seasons, &expected, value, may_be_new) {
+        if self.baseline.learn_new_phase(seasons, &expected, value, may_be_new) {
             return (Finding::default(), [f64::NAN; 3]);
         }
         let innovation = expected.innovation(residual);
@@ -178,14 +191,18 @@ impl Numbers {
             coarseness: resolution / expected.innovation_scale,
             persistence: self.baseline.persistence(),
             novelty: expected.effects.novelty,
-            unrest: self.unrest.update(&expected, residual, innovation, rows, in_incident),
+            clustering: self.clustering.update(&expected, residual, innovation, rows, in_incident),
+            ratio: self.clustering.ratio(),
+            doubt: expected.effects.doubt(expected.scale),
+            youth,
             rows,
             in_incident,
             moment,
         };
-        let mut verdict = self.views.judge(&reading);
-        verdict.score -= youth;
-        verdict.sudden -= youth;
+        let mut scores = self.views.judge(&reading);
+        if rows < WARMUP {
+            scores.score = f64::NEG_INFINITY;
+        }
 
         let [low, high] = self.views.band();
         let departure = Departure {
@@ -198,18 +215,18 @@ impl Numbers {
             floor,
             moment,
         };
-        let turn = self.episode.update(&verdict, &departure, threshold);
+        let status = self.episode.update(&scores, &departure, threshold);
 
         if rows > 4.0 {
             self.views.learn(
                 &reading,
-                &verdict,
+                &scores,
                 self.episode.is_open(),
-                self.episode.is_habit(),
+                self.episode.is_frequent(),
                 threshold,
             );
         }
-        if !self.episode.is_open() || self.episode.is_habit() {
+        if !self.episode.is_open() || self.episode.is_frequent() {
             self.resolution.learn(count, false);
         }
         let outcome = Outcome {
@@ -222,15 +239,15 @@ impl Numbers {
             incident_age: self.episode.age(),
         };
         self.baseline.learn(seasons, &expected, &outcome, step);
-        if turn == Turn::Accepted {
+        if status == Status::Accepted {
             self.baseline.accept(
                 std::mem::take(&mut self.episode.shift),
                 self.episode.spread,
                 &expected,
             );
-            self.settle();
+            self.forget_recent();
         }
-        let record = (turn != Turn::Calm).then_some(&mut self.episode.record);
-        (Finding { score: verdict.score.max(run_score), record }, band)
+        let record = (status != Status::Calm).then_some(&mut self.episode.record);
+        (Finding { score: scores.score.max(run_score), record }, band)
     }
 }

@@ -5,7 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::average::{clip, flag, follow};
+use super::average::{clip, flag};
 
 const KEPT: usize = 24;
 /// The rows that the peaks stand for, once a series is that old.
@@ -22,13 +22,15 @@ pub struct Shape {
     /// passes this. That product is about 0.65 for a normal, 1 for an exponential and 1.7 for
     /// Student's t with 3 degrees of freedom.
     pub light: f64,
+    /// How many excesses of about the size of `resolution` are taken for granted.
+    pub prior: f64,
     /// The rarity whose level is kept as [`Peaks::bound`].
     pub alarm: f64,
 }
 
 /// How a row is learnt.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Lesson {
+pub enum Capping {
     /// In full.
     Ordinary,
     /// As no more than the highest value to be expected so far, so that it hides no later incident.
@@ -70,7 +72,6 @@ pub struct Peaks {
     highest: [f64; KEPT],
     len: f64,
     rows: f64,
-    ordinary_rows: f64,
     pub centre: f64,
     /// The highest value, incidents included. It sinks slowly.
     record: f64,
@@ -94,7 +95,7 @@ impl Peaks {
         if self.is_ready() { self.bound } else { f64::INFINITY }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn rarity(&self, value: f64) -> f64 {
         // Before there is a fit, all of these are zero.
         let Tail { floor, floor_rarity, slope, .. } = self.tail;
@@ -141,60 +142,68 @@ impl Peaks {
         (value - record) / (0.1 * (record - self.centre).max(0.0) + 0.3 * resolution)
     }
 
-    #[inline]
-    pub fn learn(&mut self, value: f64, in_incident: bool, lesson: Lesson, shape: Shape) {
-        if !in_incident {
-            self.ordinary_rows += 1.0;
-            follow(&mut self.centre, value, self.ordinary_rows, MEMORY / 5.0);
-        }
+    /// Adds a value to the open block, and moves the centre towards it at `rate`. Returns the rows
+    /// in the block.
+    #[inline(always)]
+    pub fn add(&mut self, value: f64, rate: f64, in_incident: bool) -> f64 {
+        self.centre += rate * (value - self.centre);
         let block = &mut self.blocks[1];
-        block.peak = if block.rows == 0.0 { value } else { clip(value, block.peak, f64::INFINITY) };
+        block.peak = if block.rows == 0.0 || value > block.peak { value } else { block.peak };
         if in_incident {
             block.has_incident = 1.0;
         }
         block.rows += 1.0;
-        if block.rows >= shape.block {
-            self.end_block(lesson, shape);
-        }
+        block.rows
     }
 
+    /// Returns whether the tail was fitted anew.
     #[inline(never)]
-    fn end_block(&mut self, lesson: Lesson, shape: Shape) {
+    pub fn end_block(&mut self, capping: Capping, shape: Shape) -> bool {
         let [earlier, later] = self.blocks;
         self.blocks = [later, Block::zeroed()];
         if earlier.rows == 0.0 {
-            return;
+            return false;
         }
         let sunk = self.record - (self.record - self.tail.floor).max(0.0) * earlier.rows / MEMORY;
         self.record = if self.len == 0.0 { earlier.peak } else { sunk.max(earlier.peak) };
         self.rows += earlier.rows;
         let marked = earlier.has_incident + later.has_incident;
         let mut has_changed = false;
-        if marked == 2.0 && lesson == Lesson::CappedOnce && self.is_ready() {
+        if marked == 2.0 && capping == Capping::CappedOnce && self.is_ready() {
             self.blocks[0].peak = later.peak.max(earlier.peak);
-        } else if marked > 0.0 && lesson != Lesson::Ordinary {
-            has_changed = self.insert(earlier.peak.min(self.level(self.rows.ln() + 0.3)));
+        } else if marked > 0.0 && capping != Capping::Ordinary {
+            has_changed =
+                self.insert(earlier.peak.min(self.level(self.rows.ln() + 0.3)), shape.block);
         } else {
-            has_changed = self.insert(earlier.peak);
+            has_changed = self.insert(earlier.peak, shape.block);
         }
         if self.rows > MEMORY {
             self.evict();
             has_changed = true;
         }
-        if has_changed || self.rows > 1.1 * self.fitted_rows {
+        let is_due = has_changed || self.rows > 1.1 * self.fitted_rows;
+        if is_due {
             self.fit(shape);
         }
+        is_due
     }
 
-    fn insert(&mut self, peak: f64) -> bool {
+    /// Returns whether the peak is one that the fit rests on.
+    fn insert(&mut self, peak: f64, block: f64) -> bool {
         let len = (self.len as usize).min(KEPT);
-        let place = self.highest[..len].partition_point(|&kept| kept >= peak);
-        if place < KEPT {
-            self.highest.copy_within(place..KEPT - 1, place + 1);
-            self.highest[place] = peak;
-            self.len = (len + 1).min(KEPT) as f64;
+        if len == KEPT && peak <= self.highest[KEPT - 1] {
+            return false;
         }
-        place < KEPT
+        let place = self.highest[..len].partition_point(|&kept| kept >= peak);
+        let place = place.min(KEPT - 1);
+        self.highest.copy_within(place..KEPT - 1, place + 1);
+        (self.highest[place], self.len) = (peak, (len + 1).min(KEPT) as f64);
+        place <= self.excesses(block)
+    }
+
+    /// The place of the peak that the higher ones are measured from: a third of the way down.
+    fn excesses(&self, block: f64) -> usize {
+        ((self.rows / block / 3.0) as usize).clamp(2, KEPT - 1)
     }
 
     /// Forgets one peak, of each rank in turn, with its share of the rows. The peak that would
@@ -214,11 +223,14 @@ impl Peaks {
         if len < 3 {
             return;
         }
-        let used = ((self.rows / shape.block / 3.0) as usize).clamp(2, len - 1);
+        let used = self.excesses(shape.block).min(len - 1);
         let floor = self.highest[used];
         let above = self.highest[..used].partition_point(|&peak| peak > floor + 1e-3 * resolution);
         let total = |origin: f64| -> f64 {
-            self.highest[..above].iter().map(|peak| ((peak - floor) / origin).ln_1p()).sum()
+            // One logarithm serves for all, and so few factors this small cannot overflow.
+            let unit = origin.recip();
+            let factor = |peak: &f64| clip(1.0 + (peak - floor) * unit, 1.0, 1e12);
+            self.highest[..above].iter().map(factor).product::<f64>().ln()
         };
         let excesses = above as f64;
         let floor_rarity = (self.rows / (excesses + 1.0)).ln();
@@ -230,14 +242,15 @@ impl Peaks {
         let fakes = 1.0 + 2.0 * excesses / (excesses + 4.0);
         let fake = (0.5 * (height / floor_rarity + resolution) / origin).ln_1p();
         // Ties among rounded values are no sign of a short tail.
-        let count = excesses + fakes;
+        let count = excesses + fakes + shape.prior;
+        let prior = shape.prior * (0.8 * resolution / origin).ln_1p();
         let least = count * (0.35 * resolution / origin).ln_1p();
-        let total = (total(origin) + fakes * fake).max(least);
+        let total = (total(origin) + fakes * fake + prior).max(least);
         let is_spread = above == used && floor - self.centre > resolution;
         let height = flag(is_spread) * (self.highest[0] - self.centre + resolution);
         // Two thirds of the power that leads from the lowest peak to the highest.
         let power =
-            clip(0.67 * (excesses + 1.0).ln() / (height / (floor - self.centre)).ln(), 1.5, 3.0);
+            clip(0.67 * (excesses + 1.0).ln() / (height / (floor - self.centre)).ln(), 1.0, 3.0);
         self.tail = Tail {
             floor,
             floor_rarity,

@@ -25,7 +25,7 @@ pub struct Repeats {
 
 impl Repeats {
     /// Learns the value of the `rows`-th row, and returns the score of its run and its step.
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, value: f64, rows: f64, moment: Moment, threshold: f64) -> (f64, f64) {
         let (step, class) = ((value - self.last).abs(), usize::from(self.last == 0.0));
         if step > 0.0 || rows == 1.0 {

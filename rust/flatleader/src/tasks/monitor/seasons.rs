@@ -10,6 +10,8 @@ pub const MOST_SEASONS: usize = 4;
 /// Where a row falls in one season.
 #[derive(Clone, Copy, Default)]
 pub struct Phase {
+    /// Where the season's profile begins in the state of them all.
+    pub start: usize,
     pub slots: usize,
     pub slot: usize,
     /// The share of one visit to the slot that the row makes up.
@@ -41,10 +43,12 @@ struct Totals {
 
 impl Totals {
     /// The share of the profile that has surely held so far: the slope, less two standard errors.
+    #[inline]
     fn trust(&self) -> f64 {
         clip((self.products - 2.0 * self.squares.sqrt()) / (self.squares + 1.0), 0.0, 1.0)
     }
 
+    #[inline]
     fn mean(&self) -> f64 {
         self.sum_of_means / self.slots_seen.max(1.0)
     }
@@ -85,12 +89,20 @@ impl Effects {
         novelty: 0.0,
     };
 
+    #[inline]
     pub fn total(&self) -> f64 {
         self.mean + self.effects.iter().sum::<f64>()
     }
 
+    /// From 0 to 1: how far the forecast rests on single visits, beside the scale of its errors.
+    #[inline]
+    pub fn doubt(&self, scale: f64) -> f64 {
+        let size: f64 = self.doubtful.iter().map(|effect| effect.abs()).sum();
+        if size == 0.0 { 0.0 } else { clip(size / (2.0 * scale), 0.0, 1.0) }
+    }
+
     /// The residual from the nearest forecast with or without the doubtful effects.
-    pub fn excuse(&self, residual: f64) -> f64 {
+    pub fn allow_for_doubt(&self, residual: f64) -> f64 {
         self.doubtful
             .iter()
             .fold(residual, |r, effect| r - clip(r, -effect.max(0.0), -effect.min(0.0)))
@@ -116,9 +128,10 @@ pub struct Seasons<'a> {
 }
 
 impl Seasons<'_> {
+    #[inline(always)]
     fn profile(&mut self, season: usize) -> (&mut Totals, &mut [Slot]) {
-        let start = self.phases[..season].iter().map(|phase| state_len(phase.slots)).sum();
-        let own = &mut self.state[start..][..state_len(self.phases[season].slots)];
+        let Phase { start, slots, .. } = self.phases[season];
+        let own = &mut self.state[start..][..state_len(slots)];
         let (totals, slots) = own.split_at_mut(TOTALS);
         (from_bytes_mut(cast_slice_mut(totals)), cast_slice_mut(slots))
     }
@@ -132,14 +145,14 @@ impl Seasons<'_> {
     }
 
     /// Takes a season's profile on trust, until later rows say otherwise.
-    pub fn believe(&mut self, season: usize) {
+    pub fn trust_profile(&mut self, season: usize) {
         let (totals, _) = self.profile(season.min(self.phases.len() - 1));
         (totals.products, totals.squares) = (120.0, 100.0);
     }
 
     /// The effects, once the shortest season has come round. `noise` is the scale of the rows
     /// that the profiles were learnt from.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&mut self, noise: f64) -> Effects {
         let mut all = Effects::NONE;
         let mut seasonality = 0.0;
@@ -191,7 +204,7 @@ impl Seasons<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn learn(&mut self, effects: &Effects, visit: &Visit) {
         let mut rest = visit.deviation - effects.mean;
         for (season, phase) in self.phases.iter().enumerate() {
@@ -232,6 +245,7 @@ impl Seasons<'_> {
 }
 
 impl Slot {
+    #[inline]
     fn own_spread(&self) -> f64 {
         let repeats = clip(self.visits - 1.0, 0.0, 20.0);
         (repeats * self.spread + 1.0) / (repeats + 1.0)

@@ -11,6 +11,8 @@ use super::seasons::{self, MOST_SEASONS, Phase, Seasons};
 use super::settings::{Settings, Timing};
 use crate::data::calendar::{self, DAY, Season};
 use crate::error::Result;
+use crate::math::lanes::Instructions;
+use crate::tasks::compiled::compiled_for;
 
 /// The most slots in the profile of a season that is counted in rows.
 const MOST_SLOTS: f64 = 2016.0;
@@ -81,16 +83,6 @@ fn slots(season: Season) -> usize {
     }
 }
 
-/// A season's length, in rows or in seconds.
-fn period(season: Season) -> f64 {
-    match season {
-        Season::Day => DAY,
-        Season::Week => 7.0 * DAY,
-        Season::Year => 365.0 * DAY,
-        Season::Rows(period) => period,
-    }
-}
-
 impl Layout {
     pub fn new(settings: &Settings) -> Self {
         let (time, seasons) = (settings.time, settings.seasons().to_vec());
@@ -122,30 +114,42 @@ impl Layout {
     }
 
     /// Writes where a row falls in each season, and returns how many seasons apply.
-    #[inline]
+    #[inline(always)]
     fn place(&self, phases: &mut [Phase], at: calendar::Moment, step: f64, age: f64) -> usize {
+        let mut start = 0;
         for (index, (&season, phase)) in self.seasons.iter().zip(phases).enumerate() {
             // With a row every few days or more often, the level follows the year by itself.
             if season == Season::Year && index > 0 && step < 6.0 * DAY {
                 return index;
             }
-            let (slots, period) = (slots(season), period(season));
+            let (slots, period) = (slots(season), season.period());
             let (step, age) = if season.needs_time() { (step, age) } else { (1.0, at.row) };
             let share = step * slots as f64 / period;
             *phase = Phase {
+                start,
                 slots,
-                slot: season.slots_before(at, slots).rem_euclid(slots as i64) as usize,
+                slot: season.slot(at, slots),
                 share: if share > 0.9 { 1.0 } else { share },
                 has_cycled: age >= period,
                 is_week: season == Season::Week,
             };
+            start += seasons::state_len(slots);
         }
         self.seasons.len()
     }
 
     /// Judges and learns one row. NaN is a missing value.
     #[inline]
-    pub fn update(&self, mut state: &mut [f64], row: &Row) -> Result<Report> {
+    pub fn update(&self, state: &mut [f64], row: &Row, on: Instructions) -> Result<Report> {
+        compiled_for(
+            on,
+            #[inline(always)]
+            || self.check(state, row),
+        )
+    }
+
+    #[inline(always)]
+    fn check(&self, mut state: &mut [f64], row: &Row) -> Result<Report> {
         let (counts, missing): (&mut Counts, &mut Missing) = (take(&mut state), take(&mut state));
         let (moment, threshold, nan) = (row.moment, self.threshold, f64::NAN);
         let mut report = Report {
@@ -206,7 +210,7 @@ impl Layout {
 impl Report {
     /// Takes in what a check found. A row reports one incident at most: another one waits for its
     /// own next row.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, finding: Finding<'_>, moment: Moment) {
         self.score = self.score.max(finding.score).max(0.0);
         let ends_silence = self.incident.is_some_and(|first| Kind::of(first.kind) == Kind::Silence);

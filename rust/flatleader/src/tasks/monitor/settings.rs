@@ -56,13 +56,10 @@ impl Settings {
             )));
         }
         self.seasons().iter().try_for_each(|&season| match season {
-            Season::Rows(period) if !(2.0..=1e9).contains(&period) => Err(Error::argument(
-                format!("a season's period must be from 2 to 10^9 rows, not {}", show(period)),
-            )),
             _ if season.needs_time() && self.time != Timing::Dates => {
                 Err(Error::argument(format!("the season \"{season}\" needs dates for time")))
             }
-            _ => Ok(()),
+            _ => season.check(),
         })
     }
 }

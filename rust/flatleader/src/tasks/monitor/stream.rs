@@ -2,14 +2,15 @@
 
 use std::hash::Hash;
 
-use hashbrown::HashMap;
-
-use super::forecaster::{self, OUTPUTS, PUBLIC};
-use super::incident::{Incident, Kind, Moment, Record, Wait};
-use super::series::{Counts, Layout};
+use super::forecaster::{self, Checks};
+use super::incident::{Incident, Moment};
+use super::numbers::Size;
+use super::report::{Batch, Reporter};
+use super::series::{Counts, Layout, Row};
 use super::settings::{Settings, Timing};
 use super::silences::Silences;
 use crate::data::buffer::zeros;
+use crate::data::calendar::Clock;
 use crate::data::groups::Groups;
 use crate::data::key::Key;
 use crate::data::outputs::Outputs;
@@ -57,6 +58,10 @@ impl<K> Monitor<K> {
     fn with(settings: &Settings, is_keyed: bool) -> Result<Self> {
         let store = Store::new(forecaster::build(settings)?, is_keyed);
         Ok(Self { store, layout: Layout::new(settings), rows: 0, silences: Silences::default() })
+    }
+
+    fn reporter(&mut self) -> Reporter<'_, K> {
+        Reporter { store: &mut self.store, layout: &self.layout, silences: &mut self.silences }
     }
 
     /// What saved state holds besides the series.
@@ -132,12 +137,82 @@ impl<K: Hash + Eq + Clone + Sync> Monitor<K> {
         self.feed(Some(&By::rows(&groups, keys)), rows.into(), Outputs::default(), Run::default())
     }
 
+    /// Learns one row, many times faster than a batch of one. `time` has the seconds, and their
+    /// offset from UTC. Returns the five outputs of [`feed`](Self::feed), and the incidents.
+    pub fn step(
+        &mut self,
+        key: Option<&K>,
+        value: f64,
+        time: Option<[f64; 2]>,
+    ) -> Result<([f64; 5], Vec<Incident<K>>)> {
+        self.check_time(time.is_some())?;
+        let [time, utc_offset] = time.unwrap_or_default();
+        // Nothing can fail after this, so the state changes in place.
+        Clock::default().check(time, utc_offset)?;
+        let moment = Moment { row: self.rows as f64, time };
+        let row = Row {
+            value,
+            size: Size::One,
+            moment,
+            utc_offset,
+            begins_batch: true,
+            wants_band: true,
+        };
+        let known = match (&self.store.index, key) {
+            (None, None) => Some(0),
+            (Some(index), Some(key)) => index.get(key),
+            _ => None,
+        };
+        let series = known.map_or_else(|| self.admit(key), Ok)?;
+        let len = self.layout.state_len();
+        let state = &mut self.store.bank.states[series as usize * len..][..len];
+        let report = self.layout.update(state, &row, Run::default().instructions)?;
+        self.rows += 1;
+        let (mut results, odd) = (report.results(), report.incident.map(|own| (moment.row, own)));
+        let batch = Batch {
+            first: moment.row,
+            times: Some(&[time]),
+            due: &[report.due],
+            series: &[series],
+            odd: odd.as_slice(),
+        };
+        let incidents = self.reporter().collect(&batch, &mut results[..1]);
+        Ok((results, incidents))
+    }
+
+    /// Gives a new key its series.
+    fn admit(&mut self, key: Option<&K>) -> Result<u32> {
+        let (groups, keys) = (Groups::of_sizes([0]), Vec::from_iter(key));
+        let by = key.map(|_| By { groups: &groups, keys });
+        let nothing: [f64; 0] = [];
+        self.store.feed(
+            by.as_ref(),
+            Rows::from(&nothing),
+            Some(Outputs::default()),
+            Run::default(),
+        )?;
+        Ok(self.store.bank.len() as u32 - 1)
+    }
+
+    fn check_time(&self, is_given: bool) -> Result<()> {
+        match (self.layout.time != Timing::None, is_given) {
+            (true, false) => Err(Error::argument("this monitor needs the time of each row")),
+            (false, true) => Err(Error::argument("this monitor takes no time")),
+            _ => Ok(()),
+        }
+    }
+
     /// Reports the series that are late at the time `now`, though no row says so.
     pub fn advance(&mut self, now: f64) -> Vec<Incident<K>> {
         let moment = Moment { row: self.rows.saturating_sub(1) as f64, time: now };
-        let late = self.silences.overdue(now);
+        let late = if self.keys().is_some() {
+            self.silences.overdue(now)
+        } else {
+            let wait = self.layout.arrivals(&mut self.store.bank.states).and_then(|own| own.wait());
+            Vec::from_iter(wait.filter(|wait| wait.due < now).map(|wait| (0, wait)))
+        };
         late.into_iter()
-            .map(|(series, wait)| self.fall_silent(series, wait, moment, moment))
+            .map(|(series, wait)| self.reporter().fall_silent(series, wait, moment, moment))
             .collect()
     }
 
@@ -154,10 +229,9 @@ impl<K: Hash + Eq + Clone + Sync> Monitor<K> {
         let rows = self.store.bank.model.check(rows, Some(&mut outputs))?;
         let chunk = rows.chunk(0..len, &mut buffers)?;
         let times = chunk.inputs[Input::Time as usize];
-        if self.layout.time != Timing::None && times.is_none() {
-            return Err(Error::argument("this monitor needs the time of each row"));
-        }
-        let mut own = (PUBLIC..OUTPUTS.len()).map(|_| zeros(len)).collect::<Result<Vec<_>>>()?;
+        self.check_time(times.is_some())?;
+        // Only other keys' rows need to know when a series is due.
+        let mut due = zeros(if times.is_some() && by.is_some() { len } else { 0 })?;
         let mut spare = Vec::new();
         let alerts = match outputs.take("alert") {
             Some(alerts) => alerts,
@@ -167,9 +241,12 @@ impl<K: Hash + Eq + Clone + Sync> Monitor<K> {
             }
         };
         let mut wanted = outputs.rows(0..len).with("alert", alerts);
-        for (name, column) in OUTPUTS[PUBLIC..].iter().zip(&mut own) {
-            wanted = wanted.with(name, column);
+        if !due.is_empty() {
+            wanted = wanted.with("due", &mut due);
         }
+        // Copies of a monitor share its model, but each call needs a list of odd rows of its own.
+        let checks = Checks::new(self.store.bank.model.description().clone(), self.layout.clone());
+        self.store.bank.model.forecaster = checks.clone();
         let positions = Positions(first..first + len);
         self.store.feed(by, chunk.rows().with(Input::Position, &positions), Some(wanted), run)?;
         self.rows += len as u64;
@@ -182,104 +259,13 @@ impl<K: Hash + Eq + Clone + Sync> Monitor<K> {
             }
             _ => Vec::new(),
         };
-        let moment = |row: usize| Moment {
-            row: (first + row) as f64,
-            time: times.map_or(0.0, |all| all[row]),
+        let batch = Batch {
+            first: first as f64,
+            times,
+            due: &due,
+            series: &series,
+            odd: &checks.take_odd(),
         };
-        Ok(self.collect(&own, alerts, &series, moment))
-    }
-
-    /// Gathers the incidents from the per-row outputs after the public ones, and adds the silences
-    /// that other series' rows make clear.
-    fn collect(
-        &mut self,
-        outputs: &[Vec<f64>],
-        alerts: &mut [f64],
-        series: &[u32],
-        moment: impl Fn(usize) -> Moment,
-    ) -> Vec<Incident<K>> {
-        let (mut incidents, mut places) = (Vec::<Incident<K>>::new(), HashMap::new());
-        let (mut silent, mut clock) = (HashMap::new(), 0.0);
-        for (row, alert) in alerts.iter_mut().enumerate().filter(|(_, alert)| !alert.is_nan()) {
-            let (own, now) = (series.get(row).map_or(0, |&own| own as usize), moment(row));
-            let silence = if silent.is_empty() { None } else { silent.remove(&own) };
-            if outputs[1][row] > 0.0 {
-                let [_, opened, opened_time, start, start_time, kind, expected, seen, severity] =
-                    std::array::from_fn(|output| outputs[output][row]);
-                let start = Moment { row: start, time: start_time };
-                let mut opened = Moment { row: opened - 1.0, time: opened_time };
-                let mut place = *places
-                    .get(&(own, opened.row.to_bits(), start.row.to_bits()))
-                    .unwrap_or(&incidents.len());
-                let mut is_new =
-                    incidents.get(place).map_or(*alert > 0.0, |earlier| earlier.is_new);
-                if let Some((earlier, _, reported)) =
-                    silence.filter(|_| Kind::of(kind) == Kind::Silence)
-                {
-                    (place, opened, is_new, *alert) = (earlier, reported, true, 0.0);
-                }
-                let record = Record {
-                    opened,
-                    severity,
-                    ..Record::new(Kind::of(kind), start, expected, seen)
-                };
-                let incident = self.incident(own, &record, now, is_new);
-                places.insert((own, opened.row.to_bits(), start.row.to_bits()), place);
-                match incidents.get_mut(place) {
-                    Some(earlier) => *earlier = incident,
-                    None => incidents.push(incident),
-                }
-            }
-            if self.layout.time != Timing::None {
-                clock = self.silences.arrive(own, Wait { last: now, due: outputs[0][row] });
-                for (late, wait) in self.silences.overdue(clock) {
-                    silent.insert(late, (incidents.len(), wait, now));
-                    incidents.push(self.incident(late, &Record::silence(wait, now), now, true));
-                    *alert = 1.0;
-                }
-            }
-        }
-        for (late, (place, wait, opened)) in silent {
-            let end = Moment { time: clock.max(opened.time), ..moment(alerts.len() - 1) };
-            incidents[place] = self.fall_silent(late, wait, opened, end);
-        }
-        incidents
-    }
-
-    /// Notes in a series' state that its silence has been reported.
-    fn fall_silent(
-        &mut self,
-        series: usize,
-        wait: Wait,
-        opened: Moment,
-        end: Moment,
-    ) -> Incident<K> {
-        let (record, len) =
-            (Record { opened, ..Record::silence(wait, end) }, self.layout.state_len());
-        if let Some(arrivals) =
-            self.layout.arrivals(&mut self.store.bank.states[series * len..][..len])
-        {
-            arrivals.fall_silent(record);
-        }
-        self.incident(series, &record, end, true)
-    }
-
-    fn incident(&self, series: usize, record: &Record, end: Moment, is_new: bool) -> Incident<K> {
-        let times = [record.opened, record.start, end]
-            .map(|moment| (self.layout.time != Timing::None).then_some(moment.time));
-        Incident {
-            key: self.keys().map(|keys| keys[series].clone()),
-            kind: Kind::of(record.kind),
-            is_new,
-            row: record.opened.row as u64,
-            start: record.start.row as u64,
-            end: end.row as u64,
-            time: times[0],
-            start_time: times[1],
-            end_time: times[2],
-            expected: record.expected,
-            seen: record.seen,
-            severity: record.severity,
-        }
+        Ok(self.reporter().collect(&batch, alerts))
     }
 }
