@@ -48,8 +48,8 @@ def _steps(random: np.random.Generator, rows: int, apart: int) -> np.ndarray:
     return np.repeat(3 * random.normal(size=rows // apart), apart) + random.normal(size=rows)
 
 
-def _autoregressive(random: np.random.Generator, rows: int) -> np.ndarray:
-    return lfilter([0.8], [1, -0.6], random.normal(size=rows))
+def _autoregressive(random: np.random.Generator, rows: int, slope: float = 0.6) -> np.ndarray:
+    return lfilter([1], [1, -slope], random.normal(size=rows + 100))[100:]
 
 
 def _races(seed: int) -> Iterator[Row]:
@@ -85,6 +85,7 @@ def _false_changes(seed: int) -> Iterator[Row]:
         ("Lognormal", lambda: random.lognormal(size=1000), 0.1),
         ("Cauchy", lambda: random.standard_cauchy(1000), 0.1),
         ("Autocorrelation 0.6", lambda: _autoregressive(random, 1000), 0.1),
+        ("Autocorrelation 0.8, in 100 rows", lambda: _autoregressive(random, 100, 0.8), 0.1),
     ]
     for name, draw, most in draws:
         shares = [

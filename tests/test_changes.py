@@ -188,3 +188,37 @@ def test_a_noisy_segment_keeps_its_own_extremes():
     found = fl.changes(x)
     assert len(found.outliers) == 0
     assert found["after"][0]["sd"] == pytest.approx(x[found["row"][0] :].std())
+
+
+def test_a_short_autocorrelated_series_seldom_changes():
+    x = lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=(300, 200)))[:, 100:]
+    found = fl.changes(x.ravel(), by=np.arange(300).repeat(100))
+    assert np.mean(found.series["changes"] > 0) <= 0.1
+
+
+def test_a_slow_swing_under_noise_has_turns():
+    random, rows = np.random.default_rng(0), np.arange(7000)
+    swing = 4 * np.abs(rows / 7000 - 0.3) + random.normal(0, 0.02, 7000).cumsum()
+    assert len(fl.changes(swing + lfilter([0.3], [1, -0.5], random.normal(size=7000)))) > 0
+
+
+@pytest.mark.parametrize("keyword", ["exposure", "trials"])
+@pytest.mark.parametrize("dispersion", [0, 0.2])
+def test_a_rate_with_a_season_and_overdispersion(keyword, dispersion):
+    random, days = np.random.default_rng(1), np.arange(364)
+    sizes = random.integers(100, 5000, (40, 364))
+    rate = 0.05 * np.where(days % 7 > 4, 0.4, 1) * np.where(days < 200, 1, 1.4)
+    x = random.binomial(sizes, rate * random.lognormal(0, dispersion, sizes.shape))
+    by = np.arange(40).repeat(364)
+    found = fl.changes(x.ravel(), by=by, season=7, **{keyword: sizes.ravel()})
+    assert np.mean(found.series["changes"] == 1) >= 0.9
+    assert np.mean(np.abs(found["row"] % 364 - 200) <= 10) >= 0.85
+
+
+def test_a_season_may_multiply_the_level():
+    random, months = np.random.default_rng(2), np.arange(240)
+    level = np.where(months < 130, 100, 400)
+    x = level * (1 + 0.6 * np.sin(months * np.pi / 6)) * random.normal(1, 0.03, 240)
+    found = fl.changes(x, season=12)
+    assert found["row"].tolist() == [130]
+    assert found["after"][0]["sd"] == pytest.approx(0.03 * 400, rel=0.3)

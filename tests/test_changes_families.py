@@ -37,10 +37,11 @@ def shortest_partition(code, n, fewest):
 def test_the_partition_and_its_evidence_are_those_of_the_definition(kind, seed):
     random, n = np.random.default_rng(seed), 36
     level, sizes = np.repeat([1, 4, 1.5], 12), random.integers(5, 30, n)
+    rate, share = {"family": "poisson", "exposure": sizes}, {"family": "binomial", "trials": sizes}
     x, sizes, loss, fewest, keywords = {
         "poisson": (random.poisson(3 * level), np.ones(n), poisson_code, 2, {"family": "poisson"}),
-        "exposure": (random.poisson(sizes * level), sizes, poisson_code, 2, {"exposure": sizes}),
-        "trials": (random.binomial(sizes, level / 5), sizes, binomial_code, 2, {"trials": sizes}),
+        "exposure": (random.poisson(sizes * level), sizes, poisson_code, 2, rate),
+        "trials": (random.binomial(sizes, level / 5), sizes, binomial_code, 2, share),
         "normal": (random.normal(4 * level, level), sizes, normal_code, 5, {"family": "normal"}),
     }[kind]
 
@@ -119,18 +120,39 @@ def test_equal_values_have_no_unbounded_density():
     assert (found.series["changes"] > 0).mean() <= 0.05
 
 
-def test_a_change_of_exposure_is_no_change_of_rate():
+@pytest.mark.parametrize("family", ["poisson", None])
+def test_a_change_of_exposure_is_no_change_of_rate(family):
     random, rows = np.random.default_rng(4), np.arange(600)
     exposure = np.where(rows < 200, 50.0, 400.0)
     x = random.poisson(exposure * np.where(rows < 450, 0.1, 0.25))
     exposure[10] = np.nan
-    found = fl.changes(x, exposure=exposure)
+    found = fl.changes(x, family, exposure=exposure)
     assert found["row"].tolist() == [450]
     assert found.segments["n"].tolist() == [449, 150]
-    assert list(found["after"][0].values()) == pytest.approx([x[450:].sum() / 60_000])
+    assert next(iter(found["after"][0].values())) == pytest.approx(x[450:].sum() / 60_000)
 
 
 def test_labels_imply_their_family():
     found = fl.changes(["ok"] * 40 + ["ok", "late", "lost", "late"] * 10)
     assert found["row"].tolist() == [41]
     assert found["before"][0]["p"]["ok"] == 1
+
+
+def test_with_a_season_each_place_has_a_member_of_its_own():
+    random, n = np.random.default_rng(5), 48
+    x = random.poisson(np.tile([5, 40, 15], 16) * np.where(np.arange(n) < 27, 1, 2))
+
+    def code(start, end):
+        places = (x[start + place : end : 3] for place in range(3))
+        return sum(poisson_code(own, np.ones(len(own))) for own in places)
+
+    found = fl.changes(x, "poisson", season=3)
+    [row] = shortest_partition(code, n, 6)
+    assert found["row"].tolist() == [row]
+    saved = code(0, n) - code(0, row) - code(row, n) - np.log(n)
+    assert found["evidence"][0] == pytest.approx(saved)
+    assert found["after"][0]["mean"] == pytest.approx(x[row:].mean())
+    days = np.datetime64("2024-01-01") + np.arange(n)
+    assert fl.changes(x, "poisson", time=days, season="week")["evidence"].tolist() == (
+        fl.changes(x, "poisson", season=7)["evidence"].tolist()
+    )

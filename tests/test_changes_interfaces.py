@@ -76,7 +76,10 @@ def test_the_result_converts_and_travels():
         ({"x": X, "time": DAYS[1:]}, "one value for each of the 200 rows"),
         ({"x": X, "season": "week"}, "needs the time"),
         ({"x": X, "season": "week", "time": ROWS}, "need times that are dates"),
-        ({"x": X, "season": 7, "family": "normal"}, "season goes with no family"),
+        ({"x": np.arange(999.0), "season": 500, "family": "normal"}, "400 places"),
+        ({"x": [1, 5], "trials": [3, 4]}, "row 1: 5 is not from 0 to its 4 trials"),
+        ({"x": [1, 5], "exposure": [3, 0]}, "row 1: 5 cannot come from an exposure of 0"),
+        ({"x": [1, 5], "exposure": [3, 4], "trials": [3, 9]}, "not both"),
         ({"x": X.astype(str)}, "convert it to numbers"),
         ({"x": np.ones((9, 2))}, "one-dimensional"),
         ({"x": pd.Series(X), "by": pd.Series(ROWS, ROWS + 1)}, "different indexes"),
@@ -135,7 +138,7 @@ def test_the_command_with_trials_no_change_and_a_bad_row(cli):
         io.StringIO(cli("changes", "in.csv", "-c", "sold", "--trials", "seen"))
     )
     assert change["row"] == "61"
-    assert float(change["p_after"]) == pytest.approx(0.3)
+    assert float(change["mean_after"]) == pytest.approx(0.3)
     out = cli("changes", "in.csv", "-c", "sold", "--trials", "twice")
     assert out.splitlines() == [",".join(change)]
     assert "no change" in cli.said

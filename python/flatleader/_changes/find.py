@@ -12,7 +12,7 @@ from flatleader._changes.result import Changes
 from flatleader._input import survey
 from flatleader._input.named import without_named
 from flatleader._input.recognise import check_index, recognise
-from flatleader._input.times import read_times
+from flatleader._input.times import dates_of_index, read_times
 from flatleader._learner import Once
 from flatleader._model import model
 from flatleader._seasons import CLOCK, SeasonLike, read_seasons
@@ -42,29 +42,29 @@ def changes(
             independent draws, and any of its parameters may change. Labels imply "categorical".
         by: A key for each row. Each key is a series of its own.
         time: The time of each row, to date the changes by. With no family, trends are drawn
-            against it, and any cycle of the day, the week or the year is taken out first.
+            against it, and any cycle of the day, the week or the year is taken out first. By
+            default it is a pandas index of dates, if `x` has one in order.
         season: The cycles to take out in place of those: periods in rows, "day", "week" or
-            "year". An empty list takes out none.
-        exposure: What each count is a rate of. It implies "poisson".
-        trials: What each count is out of. It implies "binomial".
+            "year". An empty list takes out none. With a family, each place in them has a member
+            of its own.
+        exposure: What each count is a rate of. The changes are then those of the rate.
+        trials: What each count is out of. The changes are then those of the share.
         threads: The most threads to use; by default one for each core.
     """
+    if hasattr(family, "dtype") and not isinstance(family, str):
+        raise TypeError("the second argument is the family: pass the times as time=")
+    time = dates_of_index(x) if time is None else time
     inputs = {"by": by, "time": time, "exposure": exposure, "trials": trials}
     x = without_named(x, inputs)
     by, time = inputs.pop("by"), inputs.pop("time")
     inputs = {name: data for name, data in inputs.items() if data is not None}
-    if family is None and inputs:
-        family = "binomial" if "trials" in inputs else "poisson"
-    if season is not None and family is not None:
-        raise ValueError(
-            "season goes with no family, exposure or trials: leave those out, and for a seasonal "
-            "rate divide the counts by their sizes first"
-        )
+    if len(inputs) > 1:
+        raise ValueError("give exposure or trials, not both")
     given, x = x, recognise(x)  # A stream can be read only once.
-    if family is None or family == "categorical":
+    if (family is None and not inputs) or family == "categorical":
         family = _of_labels(x, is_asked=family is not None)
 
-    once = Once(model(family or "normal"), threads)
+    once = Once(model(family or ("auto" if inputs else "normal")), threads)
     outcomes, groups = once._read(x, by, inputs)
     for name, data in (inputs | {"by": by, "time": time}).items():
         check_index(given, data, name)
@@ -74,7 +74,7 @@ def changes(
         outcomes.inputs = (outcomes.inputs or {}) | times.inputs
     seasons = read_seasons(season)
     if seasons is None:
-        seasons = tuple(CLOCK) if times and times.has_calendar else ()
+        seasons = tuple(CLOCK) if times and times.has_calendar and family is None else ()
     elif times and not times.has_calendar and CLOCK.keys() & set(seasons):
         raise ValueError("the seasons 'day', 'week' and 'year' need times that are dates")
 

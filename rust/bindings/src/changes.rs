@@ -20,13 +20,10 @@ pub fn changes<'py>(
     groups: Option<&Groups>,
     threads: usize,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let segmenter = match family {
-        Some(family) => Segmenter::within(family.0.clone()),
-        None => serde_json::from_str::<Vec<_>>(seasons)
-            .map(Segmenter::with_seasons)
-            .map_err(flatleader::Error::argument),
-    };
-    let segmenter = segmenter.or_raise()?;
+    let seasons: Vec<_> =
+        serde_json::from_str(seasons).map_err(flatleader::Error::argument).or_raise()?;
+    let within = family.map(|family| Segmenter::within(family.0.clone())).transpose().or_raise()?;
+    let segmenter = within.unwrap_or_default().with_seasons(seasons);
     let found = over_column(values, threads, |rows, run| match groups {
         Some(groups) => segmenter.partitions(rows, &groups.0, run),
         None => segmenter.partition(rows, run).map(|only| vec![only]),

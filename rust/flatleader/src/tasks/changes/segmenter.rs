@@ -18,7 +18,8 @@ const TASK: usize = 1 << 14;
 ///
 /// The default finds changes of level, trend and spread, and treats counts as counts. Outliers and
 /// autocorrelation are no changes to it, and units do not matter. Given an [`Input::Time`], it draws
-/// its lines against that, and takes out any cycle of the day, the week or the year.
+/// its lines against that, and takes out any cycle of the day, the week or the year. Given an
+/// [`Input::Exposure`] or [`Input::Trials`], it looks at the rate.
 #[derive(Clone, Debug, Default)]
 pub struct Segmenter {
     family: Option<Model>,
@@ -38,9 +39,11 @@ impl Segmenter {
         Ok(Self { family: Some(family), seasons: None })
     }
 
-    /// As the default, but it looks for these seasons, in this order, and no others.
-    pub fn with_seasons(seasons: impl Into<Vec<Season>>) -> Self {
-        Self { family: None, seasons: Some(seasons.into()) }
+    /// Allows for these seasons, in this order, and no others. With a family, each place in them
+    /// has a member of its own.
+    #[must_use]
+    pub fn with_seasons(self, seasons: impl Into<Vec<Season>>) -> Self {
+        Self { seasons: Some(seasons.into()), ..self }
     }
 
     /// The partition of one series. Missing outcomes are skipped.
@@ -76,13 +79,15 @@ impl Segmenter {
 
     fn check<'a>(&self, rows: Rows<'a>) -> Result<Rows<'a>> {
         let untimed = rows.without(Input::Time).without(Input::UtcOffset);
-        let count = match (&self.family, untimed.inputs().next()) {
+        let inputs: Vec<_> = untimed.inputs().map(|(input, ..)| input).collect();
+        let count = match (&self.family, &inputs[..]) {
             (Some(family), _) => family.check(untimed, None)?.len(),
-            (None, None) => rows.len(),
-            (None, Some((input, ..))) => {
-                return Err(Error::argument(format!("changes with {input} need a family")));
+            (None, [] | [Input::Exposure | Input::Trials]) => rows.len(),
+            (None, _) => {
+                return Err(Error::argument("changes take exposure or trials, and no other input"));
             }
         };
+        self.seasons.iter().flatten().try_for_each(|season| season.check())?;
         let has_time = rows.inputs().any(|(input, ..)| input == Input::Time);
         if let Some(season) =
             self.seasons.iter().flatten().find(|own| own.needs_time() && !has_time)
@@ -107,7 +112,10 @@ impl Segmenter {
             return Ok(Partition::default());
         }
         let found = Timing::of(&series).and_then(|timing| match &self.family {
-            Some(family) => members::partition(family, &series, run),
+            Some(family) => {
+                let seasons = self.seasons.as_deref().unwrap_or_default();
+                members::partition(family, &series, &timing, seasons, run)
+            }
             None => {
                 let seasons = self.seasons.as_deref().unwrap_or(&Season::CLOCK);
                 automatic::partition(&series, &timing, seasons, run)

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::series::Series;
-use crate::data::calendar::{Clock, Moment};
+use crate::data::calendar::{Clock, Moment, Season};
 use crate::data::rows::Input;
 use crate::error::Result;
 
@@ -36,6 +36,11 @@ impl<'a> Timing<'a> {
             timing.steps = times.iter().map(|time| (time - times[0]) / timing.step).collect();
         }
         Ok(timing)
+    }
+
+    /// The usual steps in one cycle.
+    pub fn steps_in(&self, season: Season) -> f64 {
+        season.period() / if season.needs_time() { self.step } else { 1.0 }
     }
 
     pub fn moment(&self, row: usize) -> Moment {

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
+use super::alternate::{Adaptive, Refit};
 use super::moments::{Moments, Points};
 use super::residuals::{Dependence, Overstatement};
-use super::settle::{Adaptive, Refit};
 use crate::tasks::changes::search::{Cost, parameter_price, penalty, segments};
 
 /// An extreme is a bound if this share of rows lie on it: as for Poisson counts with a mean of 3.
@@ -39,20 +39,24 @@ pub(super) struct Counts<'a> {
 }
 
 impl<'a> Counts<'a> {
-    /// The model of values that run from 0 to 1, if either is a bound.
-    pub fn of(points: Points<'a>) -> Option<Self> {
-        let (values, n) = (points.values, points.values.len() as f64);
-        let bounds = [0.0, 1.0].map(|bound| {
+    /// Whether values keep returning to the least of them, and to the greatest.
+    pub fn bounds(values: &[f64], extremes: [f64; 2]) -> [bool; 2] {
+        extremes.map(|bound| {
             let returns = values.windows(2).filter(|pair| pair[0] != bound && pair[1] == bound);
-            values.iter().filter(|&&x| x == bound).count() as f64 >= ON_BOUND * n
+            values.iter().filter(|&&x| x == bound).count() as f64 >= ON_BOUND * values.len() as f64
                 && returns.take(RETURNS).count() == RETURNS
-        });
-        bounds.contains(&true).then(|| {
-            let plain = Self { points, bounds, dispersion: 1.0, penalty: penalty(values.len(), 0) };
-            let steps: f64 = values.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();
-            let variance = plain.variance(values.iter().sum::<f64>() / n);
-            Self { dispersion: steps / (2.0 * n * variance), ..plain }
         })
+    }
+
+    /// The model of values that run from 0 to 1, of which one or both are bounds.
+    pub fn new(points: Points<'a>, bounds: [bool; 2]) -> Self {
+        let (values, n) = (points.values, points.values.len());
+        let plain = Self { points, bounds, dispersion: 1.0, penalty: penalty(n, 0) };
+        let spread = |row: usize| points.weight(row).recip() + points.weight(row - 1).recip();
+        let steps: f64 =
+            (1..n).map(|row| (values[row] - values[row - 1]).powi(2) / spread(row)).sum();
+        let variance = plain.variance(points.moments(0..n).x);
+        Self { dispersion: (steps / (n as f64 * variance)).max(LEAST_DISPERSION), ..plain }
     }
 
     /// The variance at a mean, up to the dispersion.
@@ -111,7 +115,7 @@ impl Cost for Counts<'_> {
 
     #[inline]
     fn summarise(&self, rows: Range<usize>) -> Moments {
-        Moments::of(self.points.within(rows))
+        self.points.moments(rows)
     }
 
     #[inline]
@@ -134,9 +138,12 @@ impl Adaptive for Counts<'_> {
         for rows in segments(changes, self.rows()) {
             let moments = self.summarise(rows.clone());
             let Fit { loss, price, slope } = self.fit(&moments);
-            residuals.extend(self.points.within(rows).map(|(t, x)| x - moments.height(slope, t)));
+            let each = self.points.within(rows.clone()).zip(rows.clone());
+            residuals.extend(each.map(|((t, x), row)| {
+                (x - moments.height(slope, t)) * self.points.weight(row).sqrt()
+            }));
             let variance = self.variance(moments.x);
-            variances += moments.n * variance;
+            variances += rows.len() as f64 * variance;
             pearson += if variance > 0.0 { moments.squares(slope) / variance } else { 0.0 };
             (losses, prices) = (losses + loss, prices + price);
             whole.merge(&moments);

@@ -37,6 +37,8 @@ pub(super) struct Lines<'a> {
     pub usual: f64,
     /// The correlation ρ of the noise in neighbouring rows.
     pub correlation: f64,
+    /// How many times more a long sum of the innovations varies than if they were independent.
+    pub inflation: f64,
     /// What a row counts for: 1 if innovations are normal and independent, and otherwise less.
     pub weight: f64,
     pub penalty: f64,
@@ -49,7 +51,7 @@ impl Lines<'_> {
     #[inline]
     fn whitened(&self, rows: Range<usize>) -> impl Iterator<Item = (f64, f64)> {
         let gain = self.correlation / (1.0 - self.correlation);
-        let Points { times, values } = self.points;
+        let Points { times, values, .. } = self.points;
         rows.map(move |row| {
             let (t, x, earlier) = (times[row], values[row], row.saturating_sub(1));
             (t + gain * (t - times[earlier]), x + gain * (x - values[earlier]))

@@ -82,9 +82,25 @@ impl Moments {
 pub(super) struct Points<'a> {
     pub times: &'a [f64],
     pub values: &'a [f64],
+    /// If the values are rates: what each is a rate of, with a mean of 1.
+    pub weights: Option<&'a [f64]>,
 }
 
 impl Points<'_> {
+    #[inline]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    #[inline]
+    pub fn moments(&self, rows: std::ops::Range<usize>) -> Moments {
+        let Some(weights) = self.weights else { return Moments::of(self.within(rows)) };
+        let mut all = Moments::default();
+        for (point, &weight) in self.within(rows.clone()).zip(&weights[rows]) {
+            all.merge(&Moments::point(point, weight));
+        }
+        all
+    }
     #[inline]
     pub fn within(&self, rows: std::ops::Range<usize>) -> impl Iterator<Item = (f64, f64)> {
         self.times[rows.clone()].iter().copied().zip(self.values[rows].iter().copied())

@@ -1,15 +1,16 @@
 //! The noise of [`Lines`], estimated from what a partition leaves.
 
+use super::alternate::{Adaptive, EFFECTIVE_ROWS, Refit};
 use super::lines::Lines;
 use super::moments::Moments;
 use super::residuals::{Dependence, Overstatement, saved_by_shape};
-use super::settle::{Adaptive, LOOKS, Refit};
 use crate::tasks::changes::search::{Cost, penalty, segments};
 
-/// Noise wanders if, for either pair, neighbours are more correlated than the first number and the
-/// series is left with fewer independent rows than the second. At 10 it cannot be told from a random
-/// walk. At [`LOOKS`] it can, but its outline still says more than any line through it.
-const WANDERING: [(f64, f64); 2] = [(0.85, 10.0), (0.98, LOOKS)];
+/// Correlated noise that leaves fewer independent rows than this cannot be told from a random walk.
+const LIKE_A_WALK: f64 = 6.0;
+/// Where this many rows count as one, as at a correlation of 0.98, an outline says more than any
+/// line, until there are [`EFFECTIVE_ROWS`] independent rows.
+const LONG_MEMORY: f64 = 100.0;
 
 impl Adaptive for Lines<'_> {
     fn refit(&self, changes: &[usize]) -> Refit<Self> {
@@ -28,9 +29,10 @@ impl Adaptive for Lines<'_> {
         }
         let (usual, penalty) = (usual_variance(spreads, n), penalty(self.rows(), changes.len()));
         let rarity = ((changes.len() as f64 + 2.0 - lines) / (lines + 1.0)).ln().max(0.0);
-        let model = Self { usual, rarity, correlation: rho, weight: 1.0, penalty, ..*self };
-
         let dependence = Dependence::of(&residuals);
+        let inflation = dependence.inflation;
+        let model =
+            Self { usual, rarity, correlation: rho, inflation, weight: 1.0, penalty, ..*self };
         let fits = segments(changes, self.rows()).map(|rows| model.code(&model.summarise(rows)));
         let code =
             fits.sum::<f64>() + 0.5 * n * usual.ln() + if rho > 0.0 { 0.5 * n.ln() } else { 0.0 }
@@ -46,8 +48,14 @@ impl Adaptive for Lines<'_> {
 
     fn wanders(&self) -> bool {
         let (n, rho) = (self.rows() as f64, self.correlation);
-        let looks = n * (1.0 - rho) / (1.0 + rho);
-        WANDERING.iter().any(|&(ordinary, enough)| rho > ordinary && looks < enough)
+        // The rows that count as one: by the correlation of neighbours, and by all dependence.
+        let near = (1.0 + rho) / (1.0 - rho);
+        let far = near * self.inflation;
+        (rho > 0.85 && n / near < LIKE_A_WALK) || (far > LONG_MEMORY && n / far < EFFECTIVE_ROWS)
+    }
+
+    fn correlation(&self) -> f64 {
+        self.correlation
     }
 
     fn tempered(self, overstatement: f64) -> Self {

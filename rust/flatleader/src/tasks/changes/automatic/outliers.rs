@@ -1,4 +1,4 @@
-//! Draws outliers in: a Hampel filter, which leaves steps, trends and changes of spread alone.
+//! Winsorises outliers: a Hampel filter, which leaves steps, trends and changes of spread alone.
 
 use std::ops::Range;
 
@@ -37,11 +37,11 @@ pub(super) fn usual_step(values: &[f64]) -> (f64, usize) {
 
 /// Draws each value that is too far from its neighbours back to the limit and, the further out it
 /// was, on towards their median. Returns the rows that went all the way: the suspects.
-pub(super) fn draw_in(values: &mut [f64]) -> Vec<usize> {
+pub(super) fn winsorise(values: &mut [f64]) -> Vec<usize> {
     if values.len() < WINDOW {
         return Vec::new();
     }
-    let mut drawn = Vec::new();
+    let mut winsorised = Vec::new();
     for (block, limit) in limits(values).into_iter().enumerate() {
         for row in block * BLOCK..values.len().min((block + 1) * BLOCK) {
             let start = row.saturating_sub(RUN).min(values.len() - WINDOW);
@@ -52,13 +52,13 @@ pub(super) fn draw_in(values: &mut [f64]) -> Vec<usize> {
                 let gap = values[row] - middle;
                 if gap.abs() > limit {
                     let kept = (2.0 * limit - gap.abs()).max(0.0);
-                    drawn.push((row, middle + kept.copysign(gap), kept == 0.0));
+                    winsorised.push((row, middle + kept.copysign(gap), kept == 0.0));
                 }
             }
         }
     }
-    drawn.iter().for_each(|&(row, value, _)| values[row] = value);
-    drawn.into_iter().filter_map(|(row, _, is_outlier)| is_outlier.then_some(row)).collect()
+    winsorised.iter().for_each(|&(row, value, _)| values[row] = value);
+    winsorised.into_iter().filter_map(|(row, _, is_outlier)| is_outlier.then_some(row)).collect()
 }
 
 /// The limit for each block of rows.
@@ -98,17 +98,18 @@ pub(super) fn fit_without(
     }
     let (mut moments, mut start) = (Moments::default(), rows.start);
     for &end in suspects.iter().chain([&rows.end]) {
-        moments.merge(&Moments::of(points.within(start..end)));
+        moments.merge(&points.moments(start..end));
         start = end + 1;
     }
     loop {
         let (known, slope) = (moments, if is_sloped { moments.slope() } else { 0.0 });
-        let limit = OUTLIER * (known.squares(slope) / known.n).sqrt();
+        let limit = OUTLIER * (known.squares(slope) / (rows.len() - suspects.len()) as f64).sqrt();
         suspects.retain(|&row| {
             let (time, value) = (points.times[row], points.values[row]);
-            let belongs = (value - known.height(slope, time)).abs() < limit;
+            let weight = points.weight(row);
+            let belongs = (value - known.height(slope, time)).abs() * weight.sqrt() < limit;
             if belongs {
-                moments.merge(&Moments::point((time, value), 1.0));
+                moments.merge(&Moments::point((time, value), weight));
             }
             !belongs
         });

@@ -1,10 +1,10 @@
 //! Picks the model of a segment: counts, lines with noise, or the outline of a series that wanders.
 
+use super::alternate::{Adaptive, EFFECTIVE_ROWS, alternate};
 use super::counts::Counts;
 use super::lines::{Fit, Lines};
 use super::moments::{Moments, Points};
 use super::outliers::{RUN, usual_step};
-use super::settle::{Adaptive, LOOKS, settle};
 use crate::data::run::Run;
 use crate::error::Result;
 use crate::tasks::changes::search::Dated;
@@ -13,6 +13,8 @@ use crate::tasks::changes::search::{Cost, penalty, spans};
 
 /// In a series that wanders, detail under this share of the variance earns nothing.
 const DETAIL: f64 = 0.02;
+/// The nats that a turn costs beyond its row, since any slow noise has turns of its own.
+const TURN: f64 = 2.0;
 /// So many equal values are a level rather than a coincidence.
 const LONG_RUN: usize = 16;
 /// A step of this many standard deviations of the noise is a jump.
@@ -26,21 +28,27 @@ pub(super) struct Found {
 }
 
 /// Finds the changes of values that run from 0 to 1, and have had outliers and seasons taken out.
-pub(super) fn find(points: Points<'_>, season: usize, run: Run<'_>) -> Result<Found> {
+/// `counts` is their model, if they are counts.
+pub(super) fn find(
+    points: Points<'_>,
+    counts: Option<Counts<'_>>,
+    season: usize,
+    run: Run<'_>,
+) -> Result<Found> {
     let rows = points.values.len();
-    if let Some(counts) = Counts::of(points) {
-        let (changes, counts) = settle(counts, run)?;
+    if let Some(counts) = counts {
+        let (changes, counts) = alternate(counts, run)?;
         let changes = date(counts, &changes, run)?;
         let sloped =
             spans(&changes, rows).map(|own| counts.fit(&counts.summarise(own)).slope != 0.0);
         return Ok(Found { sloped: sloped.collect(), changes, wanders: false });
     }
-    let trusting = trusting(points, season);
-    let (changes, mut lines) = settle(trusting, run)?;
+    let independent = independent(points, season);
+    let (changes, mut lines) = alternate(independent, run)?;
     let (mut changes, wanders) = (date(lines, &changes, run)?, lines.wanders());
     if wanders {
         let jumps = jumps(&lines, changes);
-        lines = outline(trusting);
+        lines = outline(independent);
         let search = Search::new(lines, run)?;
         changes = search.date(&search.partition()?)?;
         changes.retain(|turn| jumps.iter().all(|jump| jump.row.abs_diff(turn.row) > 2 * RUN));
@@ -56,7 +64,7 @@ fn date(cost: impl Cost, changes: &[usize], run: Run<'_>) -> Result<Vec<Dated>> 
 }
 
 /// Lines with independent normal noise, of the spread that the steps between neighbours show.
-fn trusting(points: Points<'_>, season: usize) -> Lines<'_> {
+fn independent(points: Points<'_>, season: usize) -> Lines<'_> {
     let (values, n) = (points.values, points.values.len() as f64);
     let (total, step) = (Moments::of(points.within(0..values.len())).xx / n, usual_step(values).0);
     // Where values often repeat, a run of equal ones is no sign of a smaller spread.
@@ -73,6 +81,7 @@ fn trusting(points: Points<'_>, season: usize) -> Lines<'_> {
         // The median step between normal values is 0.954 standard deviations.
         usual: (step / 0.954).powi(2) + floor,
         correlation: 0.0,
+        inflation: 1.0,
         weight: 1.0,
         rarity: 0.0,
         penalty: penalty(values.len(), 0),
@@ -81,17 +90,23 @@ fn trusting(points: Points<'_>, season: usize) -> Lines<'_> {
 
 /// The model for a series that wanders, such as a price or a population. That has no steady state
 /// to leave, and a line fits it nowhere, so what is asked for is the few turns of its outline.
-fn outline(trusting: Lines<'_>) -> Lines<'_> {
-    let weight = (LOOKS / trusting.rows() as f64).min(1.0);
-    let floor = trusting.floor + DETAIL * trusting.total;
-    Lines { weight, floor, usual: trusting.total, ..trusting }
+fn outline(independent: Lines<'_>) -> Lines<'_> {
+    let weight = (EFFECTIVE_ROWS / independent.rows() as f64).min(1.0);
+    let floor = independent.floor + DETAIL * independent.total;
+    Lines {
+        weight,
+        floor,
+        usual: independent.total,
+        penalty: independent.penalty + TURN,
+        ..independent
+    }
 }
 
 /// The changes that are leaps from one row to the next, unless leaping is this series' habit.
 fn jumps(lines: &Lines<'_>, changes: Vec<Dated>) -> Vec<Dated> {
     let fits: Vec<_> =
         spans(&changes, lines.rows()).map(|own| lines.fit(&lines.summarise(own))).collect();
-    let Points { times, values } = lines.points;
+    let Points { times, values, .. } = lines.points;
     let is_jump = |row: usize, sides: &[Fit]| {
         let (step, time) = (values[row] - values[row - 1], times[row] - times[row - 1]);
         step * step > DETAIL * lines.total

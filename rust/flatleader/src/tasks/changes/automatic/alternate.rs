@@ -2,7 +2,7 @@
 //!
 //! Each depends on the other, and more than one pair may be consistent: steps that were missed look
 //! like autocorrelation, and autocorrelation that was missed looks like steps. So the two are
-//! settled from both ends, and the shorter code decides.
+//! refitted in turn from both ends, and the shorter code decides.
 
 use super::residuals::{LAGS, Overstatement};
 use crate::data::run::Run;
@@ -11,8 +11,8 @@ use crate::tasks::changes::search::Cost;
 use crate::tasks::changes::search::Search;
 
 /// However dependent its rows, a series counts for this many independent ones, if it has them.
-pub(super) const LOOKS: f64 = 50.0;
-/// A short series may be discounted by this much, whatever [`LOOKS`] says.
+pub(super) const EFFECTIVE_ROWS: f64 = 50.0;
+/// A short series may be discounted by this much, whatever [`EFFECTIVE_ROWS`] says.
 const SHORT_DISCOUNT: f64 = 10.0;
 /// Normal, independent residuals seldom seem to overstate by more.
 const PLAIN: f64 = 1.2;
@@ -25,6 +25,11 @@ pub(super) trait Adaptive: Cost + Copy {
     /// Whether the noise has no steady state, like a random walk.
     fn wanders(&self) -> bool {
         false
+    }
+
+    /// The correlation of neighbours that the model allows for.
+    fn correlation(&self) -> f64 {
+        0.0
     }
 
     /// The model with every gain in log-likelihood divided by `overstatement`.
@@ -42,14 +47,14 @@ pub(super) struct Refit<M> {
 }
 
 #[derive(Clone)]
-struct Settled<M> {
+struct Estimate<M> {
     changes: Vec<usize>,
     refit: Refit<M>,
     /// The tempered model that found the changes.
     model: M,
 }
 
-impl<M: Adaptive> Settled<M> {
+impl<M: Adaptive> Estimate<M> {
     fn new(model: M, changes: Vec<usize>) -> Self {
         Self { refit: model.refit(&changes), changes, model }
     }
@@ -67,13 +72,13 @@ impl<M: Adaptive> Settled<M> {
     }
 
     /// Searches and refits in turn, tempering by the chosen overstatement, until nothing moves.
-    fn settle(
+    fn alternate(
         mut self,
         proposed: &[usize],
         chosen: fn(Overstatement) -> f64,
         run: Run<'_>,
     ) -> Result<Self> {
-        let most = SHORT_DISCOUNT.max(self.model.rows() as f64 / LOOKS);
+        let most = SHORT_DISCOUNT.max(self.model.rows() as f64 / EFFECTIVE_ROWS);
         for _ in 0..ROUNDS {
             self.model = self.refit.model.tempered(chosen(self.refit.overstatement).min(most));
             let changes = Search::new(self.model, run)?.partition_from(proposed, &self.changes)?;
@@ -87,24 +92,27 @@ impl<M: Adaptive> Settled<M> {
 }
 
 /// The changes and the model that finds them, from a model that takes its noise to be independent.
-pub(super) fn settle<M: Adaptive>(trusting: M, run: Run<'_>) -> Result<(Vec<usize>, M)> {
-    let search = Search::new(trusting, run)?;
+pub(super) fn alternate<M: Adaptive>(independent: M, run: Run<'_>) -> Result<(Vec<usize>, M)> {
+    let search = Search::new(independent, run)?;
     let mut proposed = search.propose()?;
     let changes = search.partition_from(&proposed, &[])?;
     drop(search);
     if changes.is_empty() {
-        return Ok((changes, trusting));
+        return Ok((changes, independent));
     }
     proposed.extend(&changes);
-    let many = Settled::new(trusting, changes).settle(&proposed, |by| by.shape, run)?;
+    let many = Estimate::new(independent, changes).alternate(&proposed, |by| by.shape, run)?;
     if many.is_plain() {
         return Ok((many.changes, many.model));
     }
-    let fewer = many.clone().settle(&proposed, |by| by.all, run)?;
-    let few = Settled::new(trusting, Vec::new()).settle(&proposed, |by| by.all, run)?;
+    let fewer = many.clone().alternate(&proposed, |by| by.all, run)?;
+    let few = Estimate::new(independent, Vec::new()).alternate(&proposed, |by| by.all, run)?;
     // Enough lines fit any random walk about as well as the walk does, so they must do clearly better.
-    let margin = if few.model.wanders() { trusting.penalty() } else { 0.0 };
-    let code = |own: &Settled<M>| own.code() + margin * own.changes.len() as f64;
+    // So they must against correlated noise in a short series, whose correlation is underestimated.
+    let shortness = (2.0 * EFFECTIVE_ROWS / independent.rows() as f64).min(1.0);
+    let doubt = if few.model.wanders() { 1.0 } else { shortness * few.model.correlation().powi(2) };
+    let margin = doubt * independent.penalty();
+    let code = |own: &Estimate<M>| own.code() + margin * own.changes.len() as f64;
     let best = [few, many].into_iter().fold(fewer, |best, next| {
         if next.changes != best.changes && code(&next) < code(&best) { next } else { best }
     });
