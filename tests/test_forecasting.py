@@ -1,5 +1,6 @@
 """Forecasts several rows ahead, of series and of panels, through every interface."""
 
+import io
 import pickle
 
 import dask.dataframe as dd
@@ -226,3 +227,69 @@ def test_the_fan_chart_shows_the_past_and_the_bands():
 def test_mistakes_are_named(keywords, message):
     with pytest.raises(ValueError, match=message):
         fl.forecast(**{"x": [1, 2, 3], **keywords})
+
+
+def test_future_times_keep_to_opening_hours():
+    days = pd.bdate_range("2024-03-04", periods=16)
+    slots = pd.timedelta_range("09:30:00", "16:00:00", freq="30min")
+    times = pd.DatetimeIndex([day + slot for day in days for slot in slots])
+    past = len(times) - 20
+    x = np.random.default_rng(0).poisson(50, past)
+    assert (fl.forecast(x, 20, time=times[:past])["time"] == times[past:]).all()
+
+
+def test_bands_stop_growing_where_the_series_stays_in_bounds():
+    noise = np.random.default_rng(1).normal(size=(20, 6200))
+    y = signal.lfilter([1], np.poly([0.9, 0.6, 0.6]), noise)[:, 200:]
+    widths = [np.ptp(fl.forecast(own, 200, [0.05, 0.95])["quantiles"][-1]) for own in y]
+    # The errors of "no change" have twice the variance of the series.
+    assert 1 < np.mean(widths) / (2 * 1.645 * y.std()) < 1.2 * np.sqrt(2)
+
+
+def test_the_mean_follows_a_decline_that_only_the_panel_shows():
+    random = np.random.default_rng(2)
+    rates = random.gamma(2, 0.25, (2000, 1)) * np.exp(-0.012 * np.arange(48))
+    y = random.negative_binomial(0.6, 0.6 / (0.6 + rates))[:, :36]
+    means = fl.forecast(y.ravel(), 12, [], by=keys(y))["mean"]
+    assert means.mean() == pytest.approx(rates[:, 36:].mean(), rel=0.06)
+
+
+def test_a_family_forecasts_at_the_future_exposure():
+    exposure = np.random.default_rng(3).uniform(50, 150, 500)
+    x = np.random.default_rng(4).poisson(0.2 * exposure)
+    table = fl.forecast(x, 2, family="poisson", exposure=exposure, future={"exposure": [10, 1000]})
+    expected = x.sum() / exposure.sum() * np.array([10, 1000])
+    assert table["mean"] == pytest.approx(expected, rel=1e-3)
+    assert table["q0.9"] == pytest.approx(stats.poisson.ppf(0.9, expected), abs=1)
+    with pytest.raises(ValueError, match="exposure of the rows to come: give future"):
+        fl.forecast(x, 2, family="poisson", exposure=exposure)
+
+
+def test_the_command_takes_several_columns(cli):
+    wide = pd.DataFrame(np.random.default_rng(5).poisson([5, 50], (40, 2)), columns=["a", "b"])
+    wide.to_csv("wide.csv", index=False)
+    written = pd.read_csv(io.StringIO(cli("forecast", "wide.csv", "-c", "a", "-c", "b")))
+    wanted = fl.forecast(wide)
+    assert written["column"].tolist() == wanted["key"].tolist()
+    assert written["mean"].to_numpy() == pytest.approx(wanted["mean"])
+
+
+@pytest.mark.parametrize("state", [[], ["--state", "state.json"]])
+def test_the_command_reads_the_future_from_a_file(cli, state):
+    random = np.random.default_rng(6)
+    past = pd.DataFrame({"shop": [7, 3] * 40, "seen": random.integers(50, 150, 80)})
+    past["sale"] = random.integers(0, 2, 80)
+    past["sold"] = random.poisson(past.seen * (0.1 + 0.1 * past.sale))
+    past.to_csv("past.csv", index=False)
+    ahead = pd.DataFrame({"shop": [3, 7, 3, 7], "seen": [10, 20, 300, 400], "sale": [0, 1, 1, 0]})
+    ahead.to_csv("ahead.csv", index=False)
+    options = "-c", "sold", "--by", "shop", "--exposure", "seen", "--covariate", "sale"
+    command = "forecast", "past.csv", *options, "--future", "ahead.csv"
+    written = pd.read_csv(io.StringIO(cli(*command, "--horizon", 2, *state)))
+    own = ahead.iloc[[1, 3, 0, 2]]
+    future = {"exposure": own.seen, "covariates": own[["sale"]]}
+    inputs = {"by": past.shop, "exposure": past.seen, "covariates": past[["sale"]]}
+    wanted = fl.forecast(past.sold, 2, future=future, **inputs)
+    assert written["mean"].to_numpy() == pytest.approx(wanted["mean"])
+    assert len(cli(*command, "--horizon", 4).splitlines()) == 9
+    assert "2 rows for '7', but --horizon is 3" in cli(*command, "--horizon", 3, status=1)

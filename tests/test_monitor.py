@@ -259,3 +259,53 @@ def test_the_plot_has_a_panel_for_each_key_with_the_worst_first():
     assert {text.get_text() for text in ax.texts} == {"spike", "stopped reporting"}
     np.testing.assert_array_equal(ax.lines[0].get_ydata(), rows.load[rows.host == "b"])
     pyplot.close("all")
+
+
+@pytest.mark.parametrize("is_keyed", [False, True])
+@pytest.mark.parametrize("kind", ["none", "naive", "zoned", "numpy", "numbers"])
+def test_single_rows_give_what_batches_of_one_do(kind, is_keyed):
+    rows = fleet().iloc[::2]
+    rows = rows if is_keyed else rows[rows.host == rows.host.iloc[0]]
+    rows = pd.concat([rows[:50], rows[48:]])
+    times = {
+        "none": [None] * len(rows),
+        "naive": rows.t.array.to_pydatetime(),
+        "zoned": rows.t.dt.tz_localize("Europe/Paris").array.to_pydatetime(),
+        "numpy": rows.t.to_numpy().astype("M8[s]"),
+        "numbers": (rows.t - rows.t.iloc[0]).dt.total_seconds().tolist(),
+    }[kind]
+    values = np.where(np.arange(len(rows)) == len(rows) - 9, 1e4, rows.load).tolist()
+    single, batched, count = fl.Monitor(), fl.Monitor(), 0
+    for row, (x, host, time) in enumerate(zip(values, rows.host, times, strict=True)):
+        own = single.update(x, host if is_keyed else None, time=time)
+        times = None if time is None else [time]
+        other = batched.update([x], [host] if is_keyed else None, time=times)
+        count += len(own.incidents)
+        if row % 97 == 0 or len(other.incidents) or len(other.ongoing) or other.skipped:
+            assert own["alert"].tolist() == other["alert"].tolist()
+            assert (own, own.incidents, own.ongoing) == (other, other.incidents, other.ongoing)
+            assert (own.skipped, repr(own)) == (other.skipped, repr(other))
+    assert count > 0
+    assert pickle.loads(pickle.dumps(own)) == other
+    assert single.to_json() == batched.to_json()
+
+
+def test_a_refused_single_row_changes_nothing():
+    stream = fl.Monitor()
+    for hour in range(3):
+        stream.update(1.0, time=MONDAY + 3600 * hour)
+    before = stream.to_json()
+    for time in None, 5.0, pd.NaT, np.datetime64("NaT"):
+        with pytest.raises(ValueError, match="time"):
+            stream.update(1.0, time=time)
+    assert stream.to_json() == before
+
+
+def test_an_index_of_dates_is_the_time():
+    rows = fleet()
+    x = rows[rows.host == rows.host.iloc[0]].set_index("t").load
+    assert fl.monitor(x).incidents == fl.monitor(x.to_numpy(), x.index).incidents
+    assert fl.changes(x) == fl.changes(x.to_numpy(), time=x.index)
+    assert fl.forecast(x) == fl.forecast(x.to_numpy(), time=x.index)
+    assert "time" not in fl.forecast(x[::-1])
+    assert "time" not in fl.forecast(x, family="normal")

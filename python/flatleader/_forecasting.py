@@ -14,11 +14,11 @@ from flatleader._horizon import QUANTILES, Request
 from flatleader._input import Column, column, frame_columns
 from flatleader._input.keys import Grouping, as_column
 from flatleader._input.named import name_column, without_named
-from flatleader._input.times import Times, labels, read_times
+from flatleader._input.times import Times, dates_of_index, labels, read_times
 from flatleader._learner import Once
 from flatleader._model import Keywords, model
 from flatleader._table import Table
-from flatleader.families import FamilyLike
+from flatleader.families import Auto, FamilyLike
 
 
 def forecast(
@@ -47,15 +47,18 @@ def forecast(
         cumulative: Forecast the total up to each step, in place of that step's outcome.
         future: The `exposure`, `trials` or `covariates` of the rows to come, by name: a row for
             each step, or for each key and step. Those not given stay at their recent mean.
-        family: Any other family treats the outcomes as independent.
+        family: Any other family treats the outcomes as independent, and needs all of `future`.
         threads: The most threads to use; every core by default. It changes no bit of a result.
         **options: `season` gives periods in rows. `time` gives each row's time, which implies the
-            day, the week and the year, and dates the forecasts. `exposure`, `trials` and
-            `covariates` are as for `score`.
+            day, the week and the year, and dates the forecasts. By default it is a pandas index of
+            dates, if `x` has one in order. `exposure`, `trials` and `covariates` are as for
+            `score`.
     """
     inputs: dict[str, Any] = {"by": by, **split(options)}
-    x, by = without_named(x, inputs), inputs.pop("by")
     once, names = Once(model(family, **options), threads), None
+    if inputs.get("time") is None and isinstance(once.family, Auto):
+        inputs["time"] = dates_of_index(x)
+    x, by = without_named(x, inputs), inputs.pop("by")
     if len(columns := frame_columns(x) or []) > 1:
         names = Table({"key": as_column([name for name, _ in columns])})
         x, by = _stacked(columns, by, inputs, once)

@@ -29,7 +29,8 @@ class Request:
         self, model: Model, horizon: int, quantiles: Any, cumulative: bool, future: Inputs | None
     ) -> None:
         if isinstance(horizon, bool) or not isinstance(horizon, int | np.integer):
-            raise TypeError(f"horizon must be a whole number of rows, not {horizon!r}")
+            cure = "not a column: pass times as time=" if np.ndim(horizon) else f"not {horizon!r}"
+            raise TypeError(f"horizon must be a whole number of rows, {cure}")
         if not 1 <= horizon <= _MOST_STEPS:
             raise ValueError(f"horizon must be from 1 to {_MOST_STEPS}, not {horizon}")
         levels = np.asarray(quantiles, np.float64)

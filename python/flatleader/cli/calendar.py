@@ -18,14 +18,18 @@ def _option(metavar: str, help: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Seasons:
-    """The cycles in the rows."""
+class Calendar:
+    """The seasons, and the zone whose clock they follow."""
 
     season: Annotated[
         list[str] | None,
         _option(
             "N", "A period in rows, or day, week or year. Repeatable. Dates imply those; 1 is none."
         ),
+    ] = None
+    zone: Annotated[
+        str | None,
+        _option("NAME", "Follow this zone's clock, for times in UTC or with an offset."),
     ] = None
 
     def seasons(self) -> list[Season] | None:
@@ -35,16 +39,6 @@ class Seasons:
             if self.season is None
             else [_season(one.strip()) for text in self.season for one in text.split(",")]
         )
-
-
-@dataclass(frozen=True)
-class Calendar(Seasons):
-    """The seasons, and the zone whose clock they follow."""
-
-    zone: Annotated[
-        str | None,
-        _option("NAME", "Follow this zone's clock, for times in UTC or with an offset."),
-    ] = None
 
     def inputs(self, batch: Batch, predictor: Predictor | None = None) -> dict[str, Any]:
         """The library's keywords for a batch. A saved state's zone goes on unless one is named."""

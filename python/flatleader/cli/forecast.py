@@ -1,7 +1,7 @@
 """`flatleader forecast`: the mean and the quantiles of the next rows, for each key."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,11 +13,14 @@ from flatleader import _forecasting
 from flatleader._errors import InvalidValue
 from flatleader._forecasts import Forecasts
 from flatleader._horizon import QUANTILES
+from flatleader._input.keys import group
+from flatleader._input.source import Frame
 from flatleader._predictor import Predictor
 from flatleader._table import Table
 from flatleader.cli.calendar import Calendar
 from flatleader.cli.errors import Refusal, quote, tell
 from flatleader.cli.follow import follow
+from flatleader.cli.future import Future
 from flatleader.cli.images import image_format, save_plot
 from flatleader.cli.options import Given
 from flatleader.cli.read import Batch, Source, Times, read_whole
@@ -60,13 +63,24 @@ def forecast(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the first keys' fan charts.")
     ] = None,
+    future: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="The exposure, trials and covariates of each step, or of each key and step.",
+            rich_help_panel="Known beforehand",
+        ),
+    ] = None,
     state: State = None,
     times: Times,
     calendar: Calendar,
     given: Given,
     destination: Destination,
 ) -> None:
-    """Write the mean and the quantiles of the next rows. Keys borrow from each other."""
+    """Write the mean and the quantiles of the next rows. Keys borrow from each other.
+
+    Repeat --column for a file with a series in each column.
+    """
     asked: dict[str, Any] = {
         "horizon": horizon,
         "quantiles": _levels(quantiles),
@@ -76,7 +90,14 @@ def forecast(
         image_format(plot)
     if not source.files and state is None:
         raise Refusal("name a file of past rows, or a --state that has learnt them")
-    check_distinct(input=source.paths, output=destination.path, state=state, plot=plot)
+    read = [*source.paths, *([Path(future)] if future else [])]
+    check_distinct(input=read, output=destination.path, state=state, plot=plot)
+    ahead = Future(future, source, given, horizon) if future else None
+
+    def of_predictor(predictor: Predictor) -> Forecasts:
+        if ahead:
+            asked["future"] = ahead.inputs(predictor.score["key"] if predictor.is_keyed else ())
+        return predictor.forecast(**asked)
 
     def finished(table: Forecasts) -> Table:
         if np.isnan(table["mean"]).all():
@@ -91,13 +112,19 @@ def forecast(
         saved = Predictor.load(state)
         if calendar.season and saved.family != Predictor(family, season=calendar.seasons()).family:
             raise Refusal(f"{state} was saved with {saved.family.label}: leave out --season")
-        table = saved.forecast(**asked)
+        table = of_predictor(saved)
         return write_result(
             destination, finished(table), _key_names(state, table), zone=table._zone
         )
 
     fresh = Predictor(parse_family(family), season=calendar.seasons())
-    check_width(fresh.family, source.column)
+    is_wide = len(source.column or []) > 1
+    if is_wide and (state or source.by or given != Given()):
+        raise Refusal(
+            "several --column options go with no --by, --state, --exposure, --trials or "
+            "--covariate: forecast one column at a time"
+        )
+    check_width(fresh.family, None)
     columns = {**given.columns(), "time": times}
     if state or given.covariate or given.category:
 
@@ -105,7 +132,7 @@ def forecast(
             predictor.learn(batch.outcomes, batch.keys, **calendar.inputs(batch, predictor))
 
         def finish(predictor: Predictor) -> pa.RecordBatch:
-            table = predictor.forecast(**asked)
+            table = of_predictor(predictor)
             return result_rows(
                 finished(table), source.by, destination.chosen_format("csv"), table._zone
             )
@@ -114,13 +141,25 @@ def forecast(
         return
     # With nothing to save, the rows take far less memory than a state for each key would.
     batch = read_whole(source, columns)
+    x: Any = batch.outcomes
+    if is_wide:
+        x = Frame(list(zip(batch.names, x.T, strict=True)), len(batch), np.asarray)
+    by = None if batch.keys is None else group(batch.keys)
+    if ahead:
+        asked["future"] = ahead.inputs(() if by is None else by.keys)
     try:
         table = _forecasting.forecast(
-            batch.outcomes, by=batch.keys, family=fresh.family, **asked, **calendar.inputs(batch)
+            x, by=by, family=fresh.family, **asked, **calendar.inputs(batch)
         )
     except InvalidValue as error:
+        if is_wide:  # The columns lie end to end.
+            place, row = divmod(error.row, len(batch))
+            batch = replace(batch, names=batch.names[place : place + 1])
+            error = InvalidValue(row, error.value, error.reason)
         raise batch.blame(error, columns) from None
-    write_result(destination, finished(table), source.by, zone=table._zone)
+    write_result(
+        destination, finished(table), ["column"] if is_wide else source.by, zone=table._zone
+    )
 
 
 def _levels(texts: list[str] | None) -> list[float]:

@@ -2,10 +2,12 @@
 
 use super::auto::{self, Adaptive, Panel};
 use super::horizon::{Forecasts, Horizon};
+use crate::data::design::Design;
 use crate::data::groups::Groups;
 use crate::data::outputs::Outputs;
-use crate::data::rows::{Buffers, Rows};
+use crate::data::rows::{Buffers, Input, Rows};
 use crate::data::run::{Run, each_in_parallel};
+use crate::data::score::Parameter;
 use crate::engine::model::{Build, Model, Spec};
 use crate::error::{Error, Result};
 use crate::method::options::Options;
@@ -63,7 +65,7 @@ pub(crate) fn of_rows(
         .map_err(|error| error.at_row(original))
 }
 
-/// A family's outcomes are independent, so every step has the forecast of the next.
+/// A family's outcomes are independent, so each step has the forecast of the next, at its inputs.
 fn of_family(
     model: &Model,
     states: &[f64],
@@ -80,30 +82,56 @@ fn of_family(
         )));
     }
     let state_len = model.forecaster.state_len();
-    horizon.check_inputs(0, 0, |_| false)?;
+    let width = Design::of(&model.spec().arguments)?.width();
+    let takes = |input| model.forecaster.takes(input);
+    horizon.check_inputs(states.len() / state_len, width, takes)?;
+    let lacks =
+        |&input: &Input| takes(input) && horizon.future.iter().all(|(given, _)| *given != input);
+    if let Some(input) = [Input::Exposure, Input::Trials, Input::Covariates].into_iter().find(lacks)
+    {
+        let name = model.description().name;
+        return Err(Error::argument(format!(
+            "{name} needs the {input} of the rows to come: give future"
+        )));
+    }
     let mut forecasts = Forecasts::new(states.len() / state_len, horizon, false)?;
     // Flattening raises the mean of a skewed forecast, so the mean to plan with is the plug-in's.
     let Spec { options, .. } = model.spec();
     let plugin =
         Options { strategy: options.strategy.or(Some(Strategy::Plugin)), ..options.clone() };
     let plugin = build(Spec { options: plugin, ..model.spec().clone() }).ok();
-    let plugin = plugin
-        .as_ref()
-        .filter(|plugin| plugin.forecaster.state_len() == state_len)
-        .unwrap_or(model);
+    let plugin = plugin.as_ref().filter(|plugin| plugin.forecaster.state_len() == state_len);
     each_in_parallel(run, forecasts.parts(64, horizon).into_iter(), |mut part| {
-        for state in states.chunks_exact(state_len).skip(part.series.start).take(part.series.len())
-        {
-            let [own, plugin] = [model, plugin]
-                .map(|model| Predictor { model: model.clone(), state: state.to_vec() });
+        for series in part.series.clone() {
+            let state = &states[series * state_len..][..state_len];
+            let holding = |model: &Model| Predictor { model: model.clone(), state: state.to_vec() };
+            let (own, plugin) = (holding(model), plugin.map(holding));
             let (mut mean, mut quantiles) = (f64::NAN, vec![f64::NAN; horizon.quantiles.len()]);
-            if own.is_ready() {
-                mean = plugin.forecast().or_else(|_| own.forecast())?.mean()?[0];
-                quantiles = own.forecast()?.quantiles(horizon.quantiles)?;
+            for step in 0..horizon.steps {
+                if own.is_ready() && (step == 0 || !horizon.future.is_empty()) {
+                    let given: Vec<_> = horizon.inputs(series, step, width).collect();
+                    let forecast = own.forecast_given(&given)?;
+                    quantiles = forecast.quantiles(horizon.quantiles)?;
+                    mean = match (&plugin, fitted_mean(&own).filter(|_| given.is_empty())) {
+                        (Some(plugin), _) => {
+                            plugin.forecast_given(&given).unwrap_or(forecast).mean()?[0]
+                        }
+                        (None, Some(mean)) => mean,
+                        (None, None) => forecast.mean()?[0],
+                    };
+                }
+                part.push(mean, &quantiles, f64::NAN);
             }
-            (0..horizon.steps).for_each(|_| part.push(mean, &quantiles, f64::NAN));
         }
         Ok(())
     })?;
     Ok(forecasts)
+}
+
+/// The parameter `mean`, for a model whose state no plug-in shares.
+fn fitted_mean(predictor: &Predictor) -> Option<f64> {
+    predictor.parameters().into_iter().find_map(|named| match named {
+        ("mean", Parameter::Number(mean)) => Some(mean),
+        _ => None,
+    })
 }

@@ -23,7 +23,7 @@ pub struct Horizon<'a> {
     /// The zone of the rows' times. By default the latest offset from UTC goes on.
     pub zone: Zone,
     /// The inputs of the future rows: for each step, or for each series and step. One that the
-    /// model takes and that is not here stays at its recent mean.
+    /// model takes and that is not here stays at its recent mean under `auto`, and is an error otherwise.
     pub future: Vec<(Input, &'a [f64])>,
 }
 
@@ -64,21 +64,17 @@ impl<'a> Horizon<'a> {
         })
     }
 
-    /// The exposure or trials and the covariates of one future row, where they were given.
+    /// The inputs of one future row that were given.
     pub(super) fn inputs(
         &self,
         series: usize,
         step: usize,
         covariates: usize,
-    ) -> (Option<f64>, Option<&'a [f64]>) {
-        let row = |is_covariates: bool, width: usize| {
-            let (_, values) = self
-                .future
-                .iter()
-                .find(|(input, _)| (*input == Input::Covariates) == is_covariates)?;
-            Some(&values[(series * self.steps + step) * width % values.len()..][..width])
-        };
-        (row(false, 1).map(|size| size[0]), row(true, covariates))
+    ) -> impl Iterator<Item = (Input, &'a [f64])> {
+        self.future.iter().map(move |&(input, values)| {
+            let width = if input == Input::Covariates { covariates } else { 1 };
+            (input, &values[(series * self.steps + step) * width % values.len()..][..width])
+        })
     }
 }
 

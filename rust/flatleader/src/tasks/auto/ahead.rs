@@ -5,25 +5,25 @@
 
 use bytemuck::Zeroable;
 
-use super::bells::{Bells, Moments, Scales};
 use super::calibration::Histogram;
+use super::continuous::{Continuous, Moments, Scales};
 use super::counts::Counts;
 use super::layout::Row;
 use super::members::{Lanes, MEMBERS, dot};
 use super::mixture::Mixture;
 use super::noise::Centre;
-use super::path::{Path, Setting, Standing};
 use super::series::Series;
+use super::smoothers::{Adjustment, Smoothers, Weighting};
 use crate::data::calendar::Moment;
 use crate::error::Result;
 
 /// A series on its way into the future. It learns nothing.
 pub(super) struct Ahead<'a> {
     pub series: Series<'a>,
-    standing: Standing,
+    weighting: Weighting,
     steps: f64,
     /// The members' state after one error of 1, and what it has added to their forecasts in all.
-    response: Path,
+    response: Smoothers,
     summed_response: Lanes,
     /// The variance of a row and of the total, in units of the next row's.
     inflation: f64,
@@ -36,12 +36,12 @@ pub(super) struct Ahead<'a> {
 
 impl<'a> Ahead<'a> {
     pub fn new(series: Series<'a>) -> Self {
-        let (standing, zeros) = (series.standing(), [0.0; MEMBERS]);
+        let (weighting, zeros) = (series.weighting(), [0.0; MEMBERS]);
         Self {
             series,
-            standing,
+            weighting,
             steps: 0.0,
-            response: Path::zeroed(),
+            response: Smoothers::zeroed(),
             summed_response: zeros,
             inflation: 0.0,
             total_inflation: 0.0,
@@ -54,11 +54,11 @@ impl<'a> Ahead<'a> {
 
     /// The forecast of the next of the future rows, or of the total up to it.
     pub fn next(&mut self, row: Row<'_>, is_cumulative: bool) -> Result<Mixture> {
-        let Self { series, standing, .. } = self;
+        let Self { series, weighting, .. } = self;
         let members = &series.model.members;
         let response: Lanes = if self.steps == 0.0 {
             series.arrive(row)?;
-            self.inflation = series.gap_inflation(standing) - 1.0;
+            self.inflation = series.gap_inflation(weighting) - 1.0;
             // The first slopes are mostly noise, which would fan out without bound.
             let trust = (series.core.noise.seen / (series.core.noise.seen + 6.0)).powi(2);
             for lane in 0..MEMBERS {
@@ -68,19 +68,19 @@ impl<'a> Ahead<'a> {
             self.response.errors[0] = [1.0; MEMBERS];
             [1.0; MEMBERS]
         } else {
-            series.core.levels.path.coast(members, standing);
-            let response = self.response.means(members, standing, Setting::PLAIN, series.on);
-            self.response.coast(members, standing);
+            series.core.levels.smoothers.propagate(members, weighting);
+            let response = self.response.means(members, weighting, Adjustment::PLAIN, series.on);
+            self.response.propagate(members, weighting);
             response
         };
         let moment = Moment {
             row: series.first_row + series.core.rows + self.steps,
             local: row.time + row.offset,
         };
-        let means = series.core.levels.path.means(
+        let means = series.core.levels.smoothers.means(
             members,
-            standing,
-            series.setting(row, &series.effects(moment)),
+            weighting,
+            series.adjustment(row, &series.effects(moment)),
             series.on,
         );
         // The level lags behind a growth that only the panel can see.
@@ -88,31 +88,28 @@ impl<'a> Ahead<'a> {
             1.0
         } else {
             let seen = series.core.noise.seen;
-            let lag = (1.0 / dot(&standing.weight, &members.rate)).min(0.5 * seen);
-            let rows = lag + self.steps / (1.0 + self.steps / seen);
-            (series.pool.growth * rows * (1.0 - dot(&standing.weight, &members.damping)))
-                .clamp(-0.7, 0.7)
-                .exp()
+            let ahead = self.steps / (1.0 + self.steps / seen);
+            let behind: Lanes = std::array::from_fn(|lane| {
+                (members.rate[lane].recip().min(0.5 * seen) + ahead) * (1.0 - members.damping[lane])
+            });
+            (series.pool.growth * dot(&weighting.weight, &behind)).clamp(-0.7, 0.7).exp()
         };
         let means = means.map(|mean| mean * growth);
-        let (mean, disagreement) = mean_and_variance(&standing.weight, &means);
+        let (mean, disagreement) = mean_and_variance(&weighting.weight, &means);
         if self.steps == 0.0 {
             self.first_disagreement = disagreement;
         }
         self.inflation +=
-            if self.steps == 0.0 { 1.0 } else { dot(&standing.weight, &response).powi(2) };
+            if self.steps == 0.0 { 1.0 } else { dot(&weighting.weight, &response).powi(2) };
         self.steps += 1.0;
         let disagreement = (disagreement - self.first_disagreement).max(0.0);
-        let mixture = series.mixture(
-            Centre {
-                mean,
-                usual: series.pool.usual(mean),
-                inflation: self.inflation,
-                disagreement,
-                growth,
-            },
-            row.size,
-        );
+        let (noise, usual) = (&series.core.noise, series.pool.usual(mean));
+        let added = self.inflation - 1.0 + disagreement / noise.variance(&noise.slow, mean, usual);
+        let most = series.core.variogram.greatest_inflation(self.steps + series.core.skipped) - 1.0;
+        let kept = if added > most { most / added } else { 1.0 };
+        let (inflation, disagreement) = (1.0 + kept * (self.inflation - 1.0), kept * disagreement);
+        let mixture =
+            series.mixture(Centre { mean, usual, inflation, disagreement, growth }, row.size);
         if !is_cumulative {
             return Ok(mixture);
         }
@@ -120,7 +117,7 @@ impl<'a> Ahead<'a> {
             self.summed_response[lane] += response[lane];
             self.totals[lane] += means[lane];
         }
-        self.total_inflation += dot(&standing.weight, &self.summed_response).powi(2);
+        self.total_inflation += dot(&weighting.weight, &self.summed_response).powi(2);
         self.total += mixture.mean;
         self.greatest += mixture.greatest;
         Ok(if self.steps == 1.0 { mixture } else { self.of_total(mixture) })
@@ -134,7 +131,7 @@ impl<'a> Ahead<'a> {
         let own = 0.5
             * (noise.variance(&noise.slow, each, usual) + noise.variance(&noise.fast, each, usual));
         let own = if support.is_count()
-            && each < super::series::LEAST_FOR_BELLS
+            && each < super::series::LEAST_CONTINUOUS
             && row.proportions.is_none()
         {
             own.max(each)
@@ -142,7 +139,7 @@ impl<'a> Ahead<'a> {
             own
         };
         let variance =
-            own * self.total_inflation + mean_and_variance(&self.standing.weight, &self.totals).1;
+            own * self.total_inflation + mean_and_variance(&self.weighting.weight, &self.totals).1;
         let mut total = Mixture::new(*mean, variance.sqrt(), support, on);
         total.greatest = self.greatest;
         if support.is_count() && Counts::suit(*mean, variance) && variance >= *mean {
@@ -150,7 +147,7 @@ impl<'a> Ahead<'a> {
             total.count_share = 1.0;
             return total;
         }
-        let zeros = (1.0 - noise.slow.hit_rate()).clamp(0.0, 0.9999).powf(*steps);
+        let zeros = (1.0 - noise.slow.nonzero_share()).clamp(0.0, 0.9999).powf(*steps);
         // The mean of a root lies below the root of the mean.
         let centre = if support.is_signed {
             *mean
@@ -166,8 +163,9 @@ impl<'a> Ahead<'a> {
             disagreement: 0.0,
             zeros,
         };
-        let bells = Bells::new(&Scales::zeroed(), Bells::ON_ROOTS, support, moments, on);
-        total.bells = Some((bells, Histogram::zeroed().calibration(0.0)));
+        let continuous =
+            Continuous::new(&Scales::zeroed(), Continuous::ON_ROOTS, support, moments, on);
+        total.continuous = Some((continuous, Histogram::zeroed().calibration(0.0)));
         total
     }
 }

@@ -1,4 +1,4 @@
-//! A histogram of where the outcomes fell in their own forecasts. It bends later forecasts towards
+//! A histogram of where the outcomes fell in their own forecasts. It moves later forecasts towards
 //! the shape that the series really has.
 
 use bytemuck::{Pod, Zeroable};
@@ -23,11 +23,11 @@ pub(super) struct Histogram {
     total: f64,
 }
 
-/// The probability of each bin under the bent forecast.
+/// The probability of each bin under the calibrated forecast.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Calibration {
     histogram: Histogram,
-    /// What a count adds, and the share that is left unbent.
+    /// What a count adds, and the share that is left as it was.
     unit: f64,
     flat: f64,
 }
@@ -41,6 +41,7 @@ pub(super) struct Place {
 
 impl Place {
     /// Calls `visit` with the side, the bin and the share of the outcome that lies in it.
+    #[inline]
     fn split(self, mut visit: impl FnMut(usize, usize, f64)) {
         let side = usize::from(self.beyond[1] < self.beyond[0]);
         if self.own <= 1e-9 * self.beyond[side] {
@@ -56,11 +57,13 @@ impl Place {
     }
 }
 
+#[inline]
 fn bin(tail: f64) -> usize {
     EDGES[1..BINS].iter().map(|&edge| usize::from(edge <= tail)).sum()
 }
 
 impl Histogram {
+    #[inline(always)]
     pub fn learn(&mut self, place: Place) {
         self.counts.as_flattened_mut().iter_mut().for_each(|count| *count *= KEEP);
         self.total *= KEEP;
@@ -71,6 +74,7 @@ impl Histogram {
     }
 
     /// `trust` is 1 for the next row, and less for rows whose errors will have another shape.
+    #[inline]
     pub fn calibration(&self, trust: f64) -> Calibration {
         let unit = trust / (self.total + PRIOR_ROWS);
         Calibration { histogram: *self, unit, flat: 1.0 - unit * self.total }
@@ -78,19 +82,21 @@ impl Histogram {
 }
 
 impl Calibration {
+    #[inline]
     fn height(&self, side: usize, bin: usize) -> f64 {
         self.flat + self.unit * self.histogram.counts[side][bin] / (EDGES[bin + 1] - EDGES[bin])
     }
 
     /// What multiplies the density or the probability of an outcome.
+    #[inline]
     pub fn factor(&self, place: Place) -> f64 {
         let mut factor = 0.0;
         place.split(|side, bin, share| factor += share * self.height(side, bin));
         factor
     }
 
-    /// The bent P(X ≤ x) and P(X > x), from the plain ones, and their slope.
-    pub fn bend(&self, tails: [f64; 2]) -> [f64; 3] {
+    /// The calibrated P(X ≤ x) and P(X > x), from the plain ones, and their slope.
+    pub fn calibrate(&self, tails: [f64; 2]) -> [f64; 3] {
         let side = usize::from(tails[1] < tails[0]);
         let bin = bin(tails[side]);
         let before: f64 = self.histogram.counts[side][..bin].iter().sum();

@@ -43,16 +43,18 @@ pub(super) struct Counts {
 }
 
 impl Counts {
+    #[inline]
     pub fn suit(mean: f64, variance: f64) -> bool {
         mean <= GREATEST_MEAN && variance <= GREATEST_DISPERSION * mean
     }
 
-    /// The laws of a row. `hits` is a prior share of counts above zero, and its weight.
+    /// The laws of a row. `nonzero` is a prior share of counts above zero, and its weight.
+    #[inline(always)]
     pub fn of_row(
         noise: &Noise,
         weight: Lanes,
         centre: Centre,
-        hits: [f64; 2],
+        nonzero: [f64; 2],
         on: Instructions,
     ) -> Self {
         let Centre { mean, usual, growth, inflation, .. } = centre;
@@ -67,29 +69,31 @@ impl Counts {
 
         // The mean and the dispersion of what a count has above one, if it is not zero.
         let (prior, weight_of_prior) = (0.5 * (slow - 1.0).max(0.1) + mean, 0.5);
-        let size =
-            (sums.sizes - sums.hits + weight_of_prior * prior) / (sums.hits + weight_of_prior);
-        let spread = (sums.squared_sizes - sums.sizes * sums.sizes / sums.hits.max(1e-9)).max(0.0);
-        let size_dispersion = (spread / size + 2.0 + size) / (sums.hits + 2.0);
-        let hit_rate = |sums: &Sums| (sums.hits + hits[0] * hits[1]) / (sums.rows + hits[1]);
-        let mut hit = [0.0, hit_rate(&noise.fast), hit_rate(sums)];
-        for hit in &mut hit[1..] {
-            *hit *= growth / (1.0 + *hit * (growth - 1.0));
+        let size = (sums.sizes - sums.nonzero + weight_of_prior * prior)
+            / (sums.nonzero + weight_of_prior);
+        let spread =
+            (sums.squared_sizes - sums.sizes * sums.sizes / sums.nonzero.max(1e-9)).max(0.0);
+        let size_dispersion = (spread / size + 2.0 + size) / (sums.nonzero + 2.0);
+        let nonzero_share =
+            |sums: &Sums| (sums.nonzero + nonzero[0] * nonzero[1]) / (sums.rows + nonzero[1]);
+        let mut chance = [0.0, nonzero_share(&noise.fast), nonzero_share(sums)];
+        for chance in &mut chance[1..] {
+            *chance *= growth / (1.0 + *chance * (growth - 1.0));
         }
         (means[6], means[7]) =
-            ((noise.fast.sizes - noise.fast.hits + size) / (noise.fast.hits + 1.0), size);
+            ((noise.fast.sizes - noise.fast.nonzero + size) / (noise.fast.nonzero + 1.0), size);
         dispersions[HURDLES..].fill(size_dispersion);
         // The first hurdle keeps the mean. In a sparse series the mean moves the chance of a count,
         // and otherwise its size.
         let is_sparse = noise.zeros > 0.3 * noise.seen;
-        hit[0] = if is_sparse {
+        chance[0] = if is_sparse {
             (mean / (1.0 + size)).min(1.0 - 0.5 / (noise.seen + 1.0))
         } else {
-            hit[2].min(mean)
+            chance[2].min(mean)
         };
-        means[5] = (mean / hit[0] - 1.0).max(1e-4);
+        means[5] = (mean / chance[0] - 1.0).max(1e-4);
         if !is_sparse {
-            dispersions[5] = slow - (1.0 - hit[0]) * mean / hit[0];
+            dispersions[5] = slow - (1.0 - chance[0]) * mean / chance[0];
         }
         for lane in 0..LAWS {
             means[lane] = means[lane].min(8.0 * GREATEST_MEAN);
@@ -98,7 +102,7 @@ impl Counts {
         }
         let trials = noise.greatest.min(1e6).max((1.001 * mean) as i64 as f64 + 1.0);
         dispersions[4] = 1.0 - mean / trials;
-        Self::new(weight, &means, &dispersions, hit.map(|hit| 1.0 - hit), on)
+        Self::new(weight, &means, &dispersions, chance.map(|chance| 1.0 - chance), on)
     }
 
     /// The laws of a total over several rows, whose dispersion is in some doubt.
@@ -114,6 +118,7 @@ impl Counts {
         )
     }
 
+    #[inline(always)]
     fn new(
         weight: Lanes,
         means: &Lanes,
@@ -134,27 +139,44 @@ impl Counts {
     }
 
     /// Each law's probabilities of 0, 1, 2 and so on, until all that is left is negligible.
+    #[inline(always)]
     pub fn masses(&self) -> impl Iterator<Item = Lanes> {
         let (mut own, mut delayed, mut count) = (self.first, self.zero, 0.0);
-        (0..MOST_STEPS).map_while(move |step| {
-            if step % 32 == 31 {
-                let is_falling = (0..LAWS).all(|lane| self.a[lane] + self.b[lane] * count < count);
-                // Subnormal numbers are slow.
-                own = own.map(|mass| if is_falling && mass < 1e-150 { 0.0 } else { mass });
-                if is_falling && dot(&self.weight, &own) < 1e-40 {
-                    return None;
+        (0..MOST_STEPS).map_while(
+            #[inline(always)]
+            move |step| {
+                if step % 32 == 31 {
+                    let is_falling =
+                        (0..LAWS).all(|lane| self.a[lane] + self.b[lane] * count < count);
+                    // Subnormal numbers are slow.
+                    own = own.map(|mass| if is_falling && mass < 1e-150 { 0.0 } else { mass });
+                    if is_falling && dot(&self.weight, &own) < 1e-40 {
+                        return None;
+                    }
                 }
+                let mut masses = own;
+                masses[HURDLES..].swap_with_slice(&mut delayed);
+                let unit = 1.0 / (count + 1.0);
+                for (lane, mass) in own.iter_mut().enumerate() {
+                    let ratio = (self.a[lane] + self.b[lane] * count) * unit;
+                    *mass *= if ratio > 0.0 { ratio } else { 0.0 };
+                }
+                count += 1.0;
+                Some(masses)
+            },
+        )
+    }
+
+    /// Each law's probability of `x`.
+    #[inline(always)]
+    pub fn masses_at(&self, x: f64) -> Lanes {
+        let mut masses = self.masses();
+        for _ in 0..x as usize {
+            if masses.next().is_none() {
+                return Lanes::default();
             }
-            let mut masses = own;
-            masses[HURDLES..].swap_with_slice(&mut delayed);
-            let unit = 1.0 / (count + 1.0);
-            for (lane, mass) in own.iter_mut().enumerate() {
-                let ratio = (self.a[lane] + self.b[lane] * count) * unit;
-                *mass *= if ratio > 0.0 { ratio } else { 0.0 };
-            }
-            count += 1.0;
-            Some(masses)
-        })
+        }
+        masses.next().unwrap_or_default()
     }
 
     /// P(X ≤ x) and P(X ≥ x).

@@ -20,6 +20,7 @@ pub(super) fn recent(state: &[f64], k: usize) -> &[f64] {
 }
 
 /// The coefficients times the covariates' distance from their mean.
+#[inline]
 pub(super) fn effect(state: &[f64], x: &[f64]) -> f64 {
     let (coefficients, means) = state.split_at(x.len());
     coefficients.iter().zip(x).zip(means).map(|((beta, x), mean)| beta * (x - mean)).sum()

@@ -65,16 +65,9 @@ impl Layout {
         }
         let mut kept_rows = 144;
         for &season in &seasons {
+            season.check()?;
             kept_rows = kept_rows.max(match season {
-                Season::Rows(period) if (2.0..=1e9).contains(&period) => {
-                    (4.0 * period).min(512.0) as usize
-                }
-                Season::Rows(period) => {
-                    return Err(Error::argument(format!(
-                        "a season's period must be from 2 to 10^9 rows, not {}",
-                        show(period)
-                    )));
-                }
+                Season::Rows(period) => (4.0 * period).min(512.0) as usize,
                 _ => 256,
             });
         }
@@ -151,6 +144,7 @@ impl Layout {
     }
 
     /// One row of a chunk that has passed [`check`](Self::check).
+    #[inline]
     pub fn row<'a>(&self, chunk: &Chunk<'a>, index: usize) -> Result<Row<'a>> {
         let input = |input: Input| chunk.inputs[input as usize].map(|column| column[index]);
         let k = self.covariates;
@@ -165,6 +159,7 @@ impl Layout {
     }
 
     /// The row, as a missing one if any input is missing, or if it is zero out of zero.
+    #[inline]
     fn checked<'a>(&self, row: Row<'a>) -> Result<Row<'a>> {
         let Row { value, size, covariates, .. } = row;
         if value.is_nan()

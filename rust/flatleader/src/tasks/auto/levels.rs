@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::members::{Lanes, MEMBERS, Members, first_rates};
-use super::path::{Path, Setting, Standing, Terms};
+use super::smoothers::{Adjustment, Smoothers, Terms, Weighting};
 use crate::math::lanes::{Instructions, Kernel, Real};
 use crate::math::special::{Ratio, exp, ln};
 
@@ -16,7 +16,7 @@ const LEARNING_RATE: f64 = 0.6;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Levels {
-    pub path: Path,
+    pub smoothers: Smoothers,
     /// The discounted autocovariances of the errors, at lags 0, 1 and 2.
     products: [Lanes; 3],
     /// The discounted loss, less that of the best member.
@@ -25,7 +25,7 @@ pub(super) struct Levels {
 
 /// How the members judge an outcome.
 #[derive(Clone, Copy)]
-pub(super) struct Lesson {
+pub(super) struct Observation {
     pub value: f64,
     /// A member is judged by this share of its own mean and the rest of the weighted mean, which
     /// credits one that is useful beside the others.
@@ -42,27 +42,29 @@ pub(super) struct Lesson {
 }
 
 impl Levels {
-    pub fn standing(
+    #[inline(always)]
+    pub fn weighting(
         &self,
         members: &Members,
         log_prior: &Lanes,
         seen: f64,
         on: Instructions,
-    ) -> Standing {
-        let mut standing = Standing::default();
-        on.run(Weigh { levels: self, members, log_prior, seen, standing: &mut standing });
-        standing
+    ) -> Weighting {
+        let mut weighting = Weighting::default();
+        on.run(Weigh { levels: self, members, log_prior, seen, weighting: &mut weighting });
+        weighting
     }
 
+    #[inline]
     pub fn learn(
         &mut self,
         members: &Members,
-        standing: &Standing,
-        setting: Setting,
-        lesson: Lesson,
+        weighting: &Weighting,
+        adjustment: Adjustment,
+        observation: Observation,
         on: Instructions,
     ) {
-        on.run(Learn { levels: self, members, standing, setting, lesson });
+        on.run(Learn { levels: self, members, weighting, adjustment, observation });
     }
 }
 
@@ -71,7 +73,7 @@ struct Weigh<'a> {
     members: &'a Members,
     log_prior: &'a Lanes,
     seen: f64,
-    standing: &'a mut Standing,
+    weighting: &'a mut Weighting,
 }
 
 impl Kernel for Weigh<'_> {
@@ -79,13 +81,13 @@ impl Kernel for Weigh<'_> {
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) {
-        let Self { levels, members, log_prior, seen, standing } = self;
+        let Self { levels, members, log_prior, seen, weighting } = self;
         // The coefficients of a short series are shrunk to zero.
         let (trust, second_trust) = (seen / (seen + 5.0), seen / (seen + 60.0));
         let mut total = zero;
         for lane in (0..MEMBERS).step_by(T::LANES) {
             let weight = exp(zero.load(&log_prior[lane..]) - zero.load(&levels.record[lane..]));
-            weight.store(&mut standing.weight[lane..]);
+            weight.store(&mut weighting.weight[lane..]);
             total = total + weight;
             // Levinson's recursion, whose partial correlations below 1 keep the errors stationary.
             let unit = zero.load(&members.remembers[lane..])
@@ -94,11 +96,11 @@ impl Kernel for Weigh<'_> {
             let second = (zero.load(&levels.products[2][lane..]) * unit - first.squared())
                 / (-first.squared() + 1.0);
             let second = bounded(second, 0.98) * second_trust;
-            (first * trust * (-second + 1.0)).store(&mut standing.memory[0][lane..]);
-            second.store(&mut standing.memory[1][lane..]);
+            (first * trust * (-second + 1.0)).store(&mut weighting.memory[0][lane..]);
+            second.store(&mut weighting.memory[1][lane..]);
         }
         let unit = total.total().recip();
-        standing.weight.iter_mut().for_each(|weight| *weight *= unit);
+        weighting.weight.iter_mut().for_each(|weight| *weight *= unit);
     }
 }
 
@@ -110,9 +112,9 @@ fn bounded<T: Real>(x: T, bound: f64) -> T {
 struct Learn<'a> {
     levels: &'a mut Levels,
     members: &'a Members,
-    standing: &'a Standing,
-    setting: Setting,
-    lesson: Lesson,
+    weighting: &'a Weighting,
+    adjustment: Adjustment,
+    observation: Observation,
 }
 
 impl Kernel for Learn<'_> {
@@ -120,20 +122,21 @@ impl Kernel for Learn<'_> {
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) {
-        let Self { levels, members, standing, setting, lesson } = self;
-        let (value, n) = (zero.splat(lesson.value), lesson.seen);
+        let Self { levels, members, weighting, adjustment, observation } = self;
+        let (value, n) = (zero.splat(observation.value), observation.seen);
         let [mean_rate, line_rate, slope_rate] = first_rates(n);
         // A record remembers about two thirds of a young series, and 200 rows of an old one.
         let record_keep = 1.0 - (1.5 / n).clamp(0.005, 0.04);
-        let loss_unit = LEARNING_RATE * (lesson.freedom + 1.0) / lesson.independence;
-        let deviance_unit = (lesson.freedom * lesson.dispersion).recip();
+        let loss_unit = LEARNING_RATE * (observation.freedom + 1.0) / observation.independence;
+        let deviance_unit = (observation.freedom * observation.dispersion).recip();
         let mut best = zero.splat(f64::NEG_INFINITY);
         for lane in (0..MEMBERS).step_by(T::LANES) {
-            let terms = Terms::at(zero, lane, &levels.path, members, standing, setting);
-            let judged = (terms.mean - lesson.consensus) * lesson.independence + lesson.consensus;
-            let deviance = if lesson.is_count && lesson.value == 0.0 {
+            let terms = Terms::at(zero, lane, &levels.smoothers, members, weighting, adjustment);
+            let judged = (terms.mean - observation.consensus) * observation.independence
+                + observation.consensus;
+            let deviance = if observation.is_count && observation.value == 0.0 {
                 judged * 2.0
-            } else if lesson.is_count {
+            } else if observation.is_count {
                 Ratio::of(value, judged).poisson_deviance() * 2.0
             } else {
                 (value - judged).squared()
@@ -143,7 +146,7 @@ impl Kernel for Learn<'_> {
             record.store(&mut levels.record[lane..]);
             best = best.at_least(-record);
 
-            let clip = zero.load(&members.clip[lane..]) * lesson.usual_error;
+            let clip = zero.load(&members.clip[lane..]) * observation.usual_error;
             let error =
                 terms.mean - terms.smooth + (value - terms.mean).at_least(-clip).at_most(clip);
             let has_trend = zero.below(zero.load(&members.damping[lane..]));
@@ -158,23 +161,23 @@ impl Kernel for Learn<'_> {
                 zero,
             );
             // A row counts in proportion to its factor, as is efficient for counts.
-            let step = error / (rate * terms.error_unit + (-rate + 1.0) * setting.usual_factor);
-            let path = &mut levels.path;
-            (zero.load(&path.level[lane..]) + terms.trend + rate * step)
-                .store(&mut path.level[lane..]);
-            (terms.trend + trend_rate * step).store(&mut path.trend[lane..]);
+            let step = error / (rate * terms.error_unit + (-rate + 1.0) * adjustment.usual_factor);
+            let smoothers = &mut levels.smoothers;
+            (zero.load(&smoothers.level[lane..]) + terms.trend + rate * step)
+                .store(&mut smoothers.level[lane..]);
+            (terms.trend + trend_rate * step).store(&mut smoothers.trend[lane..]);
 
             let errors = [
                 error / terms.error_unit,
-                zero.load(&path.errors[0][lane..]),
-                zero.load(&path.errors[1][lane..]),
+                zero.load(&smoothers.errors[0][lane..]),
+                zero.load(&smoothers.errors[1][lane..]),
             ];
             for (products, earlier) in levels.products.iter_mut().zip(errors) {
                 (zero.load(&products[lane..]) * PRODUCTS_KEEP + errors[0] * earlier)
                     .store(&mut products[lane..]);
             }
-            errors[0].store(&mut path.errors[0][lane..]);
-            errors[1].store(&mut path.errors[1][lane..]);
+            errors[0].store(&mut smoothers.errors[0][lane..]);
+            errors[1].store(&mut smoothers.errors[1][lane..]);
         }
         // No member falls further behind than this, so the lead can pass as under a fixed share.
         let (best, most) = (best.greatest(), (2.0 * n.ln()).max(6.0));

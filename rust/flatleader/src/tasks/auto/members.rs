@@ -51,7 +51,7 @@ pub(super) struct Members {
     /// 1 where the season is added, and where it multiplies.
     pub adds: Lanes,
     pub scales: Lanes,
-    /// The most that an error teaches, in usual errors.
+    /// The size at which an error is clipped, in usual errors.
     pub clip: Lanes,
     pub log_prior: Lanes,
 }
@@ -87,10 +87,12 @@ impl Members {
 
 /// The rates at the n-th outcome of a mean, of a least-squares line and of its slope, which is
 /// shrunk a little. They hold until they fall below a member's own.
+#[inline]
 pub(super) fn first_rates(n: f64) -> [f64; 3] {
     [1.0 / n, (4.0 * n - 2.0) / (n * (n + 1.0)), 6.0 / ((n + 2.0) * (n + 3.0))]
 }
 
+#[inline(always)]
 pub(super) fn dot<const N: usize>(a: &[f64; N], b: &[f64; N]) -> f64 {
     // Four sums, which the compiler may keep in vectors.
     let mut sums = [0.0; 4];

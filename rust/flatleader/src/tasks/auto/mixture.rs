@@ -2,9 +2,9 @@
 
 use std::f64::consts::FRAC_1_PI;
 
-use super::bells::{self, Bells, Point};
 use super::calibration::{Calibration, Place};
 use super::classical::Classical;
+use super::continuous::{self, Continuous, Point};
 use super::counts::{self, Counts};
 use super::members::dot;
 use super::noise::Support;
@@ -24,12 +24,12 @@ pub(super) struct Mixture {
     pub support: Support,
     pub greatest: f64,
     pub counts: Option<Counts>,
-    pub bells: Option<(Bells, Calibration)>,
+    pub continuous: Option<(Continuous, Calibration)>,
     pub proportions: Option<Proportions>,
-    /// The weight of `counts`. The rest is that of `bells`.
+    /// The weight of `counts`. The rest is that of `continuous`.
     pub count_share: f64,
     /// The member for independent outcomes, and its weight beside all of those.
-    pub steady: Option<(Classical, f64)>,
+    pub independent: Option<(Classical, f64)>,
     pub instructions: Instructions,
 }
 
@@ -37,19 +37,20 @@ pub(super) struct Mixture {
 #[derive(Default)]
 pub(super) struct Likelihoods {
     pub counts: counts::Lanes,
-    pub bells: bells::Lanes,
+    pub continuous: continuous::Lanes,
     pub proportions: [f64; proportions::LAWS],
-    /// Under the mixture of `counts`, that of `bells`, those two together, `steady`, and all.
+    /// Under the mixture of `counts`, that of `continuous`, those two together, `independent`, and all.
     pub of_counts: f64,
-    pub of_bells: f64,
+    pub of_continuous: f64,
     pub adaptive: f64,
-    pub steady: f64,
+    pub independent: f64,
     pub total: f64,
     pub place: Option<Place>,
 }
 
 impl Mixture {
     /// A mixture with no laws yet.
+    #[inline]
     pub fn new(mean: f64, deviation: f64, support: Support, instructions: Instructions) -> Self {
         Self {
             mean,
@@ -57,18 +58,20 @@ impl Mixture {
             support,
             greatest: f64::INFINITY,
             counts: None,
-            bells: None,
+            continuous: None,
             proportions: None,
             count_share: 0.0,
-            steady: None,
+            independent: None,
             instructions,
         }
     }
 
+    #[inline]
     pub fn range(&self) -> [f64; 2] {
         [if self.support.is_signed { f64::NEG_INFINITY } else { 0.0 }, self.greatest]
     }
 
+    #[inline(always)]
     pub fn likelihoods(&self, x: f64) -> Likelihoods {
         let mut found = Likelihoods::default();
         if !self.support.holds(x) || x > self.range()[1] {
@@ -80,28 +83,29 @@ impl Mixture {
             return found;
         }
         if let Some(laws) = &self.counts {
-            found.counts = laws.masses().nth(x as usize).unwrap_or_default();
+            found.counts = laws.masses_at(x);
             found.of_counts = dot(&laws.weight, &found.counts);
         }
-        if let Some((laws, calibration)) = &self.bells {
-            let place = self.place(laws, x, &mut found.bells);
-            found.of_bells = dot(&laws.weight, &found.bells) * calibration.factor(place);
+        if let Some((laws, calibration)) = &self.continuous {
+            let place = self.place(laws, x, &mut found.continuous);
+            found.of_continuous = dot(&laws.weight, &found.continuous) * calibration.factor(place);
             found.place = Some(place);
         }
         found.adaptive =
-            self.count_share * found.of_counts + (1.0 - self.count_share) * found.of_bells;
+            self.count_share * found.of_counts + (1.0 - self.count_share) * found.of_continuous;
         found.total = found.adaptive;
-        if let Some((law, weight)) = self.steady {
-            found.steady = law.likelihood(x);
-            found.total += weight * (found.steady - found.adaptive);
+        if let Some((law, weight)) = self.independent {
+            found.independent = law.likelihood(x);
+            found.total += weight * (found.independent - found.adaptive);
         }
         found
     }
 
-    /// Where `x` lies in the unbent mixture. A whole number stands for all that rounds to it.
-    fn place(&self, laws: &Bells, x: f64, each: &mut bells::Lanes) -> Place {
+    /// Where `x` lies in the mixture before calibration. A whole number stands for all that rounds to it.
+    #[inline(always)]
+    fn place(&self, laws: &Continuous, x: f64, each: &mut continuous::Lanes) -> Place {
         let at = |x: f64| laws.at(x, self.instructions);
-        let mix = |lanes: &bells::Lanes| dot(&laws.weight, lanes);
+        let mix = |lanes: &continuous::Lanes| dot(&laws.weight, lanes);
         if x == 0.0 && self.support.has_atom() {
             *each = laws.zero;
             return Place { beyond: [0.0, (1.0 - mix(each)).max(0.0)], own: mix(each) };
@@ -122,6 +126,7 @@ impl Mixture {
     }
 
     /// The loss of `x`, whose likelihood under the members is `total`.
+    #[inline]
     pub fn loss(&self, x: f64, total: f64) -> f64 {
         if total * self.deviation > 1e-3 {
             return -total.ln();
@@ -137,12 +142,12 @@ impl Mixture {
         if let Some(laws) = &self.counts {
             tails = laws.tails(x).map(|tail| tail * self.count_share);
         }
-        if self.bells.is_some() {
+        if self.continuous.is_some() {
             let half = if self.support.is_whole { 0.5 } else { 0.0 };
-            let [lower, upper, _] = self.bent(x + half);
+            let [lower, upper, _] = self.calibrated(x + half);
             let upper = match (x == 0.0 && self.support.has_atom(), self.support.is_whole) {
                 (true, _) => 1.0,
-                (false, true) => self.bent(x - half)[1],
+                (false, true) => self.calibrated(x - half)[1],
                 (false, false) => upper,
             };
             tails = [
@@ -150,19 +155,19 @@ impl Mixture {
                 tails[1] + (1.0 - self.count_share) * upper,
             ];
         }
-        if let Some((law, weight)) = self.steady {
+        if let Some((law, weight)) = self.independent {
             tails = blend(tails, law.tails(x), weight);
         }
         let escape = ESCAPE * FRAC_1_PI * self.deviation.atan2((x - self.mean).abs());
         tails.map(|tail| tail.max(escape).min(1.0))
     }
 
-    /// P(X ≤ x), P(X > x) and the density, under the calibrated `bells`.
-    pub fn bent(&self, x: f64) -> [f64; 3] {
-        let Some((laws, calibration)) = &self.bells else { return [0.0; 3] };
+    /// P(X ≤ x), P(X > x) and the density, under the calibrated `continuous`.
+    pub fn calibrated(&self, x: f64) -> [f64; 3] {
+        let Some((laws, calibration)) = &self.continuous else { return [0.0; 3] };
         let point = laws.at(x, self.instructions);
-        let [lower, upper, slope] =
-            calibration.bend([dot(&laws.weight, &point.lower), dot(&laws.weight, &point.upper)]);
+        let [lower, upper, slope] = calibration
+            .calibrate([dot(&laws.weight, &point.lower), dot(&laws.weight, &point.upper)]);
         [lower, upper, slope * dot(&laws.weight, &point.density)]
     }
 }

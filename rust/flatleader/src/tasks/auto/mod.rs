@@ -2,16 +2,17 @@
 //!
 //! A forecast is made in two stages. The [`members`] of the mean smooth the level, the trend and
 //! the [`seasons`] at several rates. A [`mixture`] of laws is then centred on their weighted mean:
-//! [`counts`], [`bells`] bent by a [`calibration`], [`proportions`], and a [`steady`] member for
-//! independent outcomes. [`ahead`] carries both to later rows, and [`panel`] lets series borrow.
+//! [`counts`], [`continuous`] laws with a [`calibration`], [`proportions`], and a member for
+//! [`independent`] outcomes. [`ahead`] carries both to later rows, and [`panel`] lets series borrow.
 
 mod ahead;
-mod bells;
 mod calibration;
 mod classical;
+mod continuous;
 mod counts;
 mod covariates;
 mod forecaster;
+mod independent;
 mod law;
 mod layout;
 mod learning;
@@ -20,7 +21,6 @@ mod members;
 mod mixture;
 mod noise;
 mod panel;
-mod path;
 mod pool;
 mod pooling;
 mod profile;
@@ -30,8 +30,9 @@ mod report;
 mod seasons;
 mod series;
 mod shared_season;
+mod smoothers;
 mod state;
-mod steady;
+mod variogram;
 mod weights;
 
 pub(crate) use forecaster::{Adaptive, NAME};

@@ -17,21 +17,25 @@ pub(super) struct Support {
 }
 
 impl Support {
+    #[inline]
     pub fn is_count(self) -> bool {
         self.is_whole && !self.is_signed
     }
 
     /// Whether zero has a probability of its own, with nothing below it.
+    #[inline]
     pub fn has_atom(self) -> bool {
         !self.is_signed && (self.is_whole || self.has_zeros)
     }
 
+    #[inline]
     pub fn holds(self, x: f64) -> bool {
         (!self.is_whole || is_whole(x))
             && (self.is_signed || x > 0.0 || (x == 0.0 && self.has_atom()))
     }
 }
 
+#[inline]
 pub(super) fn is_whole(x: f64) -> bool {
     x.abs() >= 9e15 || x as i64 as f64 == x
 }
@@ -66,7 +70,7 @@ pub(super) struct Sums {
     pub means: f64,
     pub squared_means: f64,
     /// The number, the sum and the sum of squares of the outcomes other than zero.
-    pub hits: f64,
+    pub nonzero: f64,
     pub sizes: f64,
     pub squared_sizes: f64,
 }
@@ -96,17 +100,20 @@ pub(super) struct Noise {
 }
 
 impl Sums {
+    #[inline]
     pub fn mean(&self) -> f64 {
         self.sizes / self.rows
     }
 
     /// The share of the outcomes that are not zero.
-    pub fn hit_rate(&self) -> f64 {
-        self.hits / self.rows
+    #[inline]
+    pub fn nonzero_share(&self) -> f64 {
+        self.nonzero / self.rows
     }
 }
 
 impl Noise {
+    #[inline]
     pub fn support(&self) -> Support {
         Support {
             is_whole: self.fractions == 0.0,
@@ -116,6 +123,7 @@ impl Noise {
     }
 
     /// Widens the support to hold `x`.
+    #[inline]
     pub fn admit(&mut self, x: f64) {
         self.fractions += f64::from(!is_whole(x));
         self.negatives += f64::from(x < 0.0);
@@ -124,24 +132,26 @@ impl Noise {
 
     /// What to learn in place of `x`: one wild value is pulled in, or it would swamp every sum. A
     /// second in a row is a change of level, and is learnt as it is.
-    pub fn tame(&mut self, x: f64, mean: f64, usual: Usual) -> f64 {
+    #[inline]
+    pub fn winsorise(&mut self, x: f64, mean: f64, usual: Usual) -> f64 {
         let error = x - mean;
         // Most rows are plainly ordinary.
         if error * error <= WILD * WILD * self.scale || self.seen < 8.0 || self.resolution == 0.0 {
             self.was_wild = 0.0;
             return x;
         }
-        let sparse = if self.slow.hit_rate() < 0.7 { self.greatest } else { 0.0 };
+        let sparse = if self.slow.nonzero_share() < 0.7 { self.greatest } else { 0.0 };
         let reach =
             WILD * self.variance(&self.slow, mean, usual).max(self.scale).sqrt().max(sparse);
         let is_first = std::mem::replace(&mut self.was_wild, f64::from(error.abs() > reach)) == 0.0;
         match mean + reach.copysign(error) {
             _ if error.abs() <= reach || !is_first => x,
-            tamed if self.support().is_whole => tamed.round(),
-            tamed => tamed,
+            winsorised if self.support().is_whole => winsorised.round(),
+            winsorised => winsorised,
         }
     }
 
+    #[inline]
     pub fn count(&mut self, x: f64) {
         // Along a trend every change is large, but some changes of the change are not.
         let change = if self.seen > 0.0 { x - self.latest } else { 0.0 };
@@ -157,7 +167,7 @@ impl Noise {
         }
         (self.seen, self.latest, self.greatest) = (self.seen + 1.0, x, self.greatest.max(x));
         for (sums, rate) in [(&mut self.slow, SLOW), (&mut self.fast, FAST)] {
-            sums.hits = (1.0 - rate) * sums.hits + f64::from(x != 0.0);
+            sums.nonzero = (1.0 - rate) * sums.nonzero + f64::from(x != 0.0);
             sums.sizes = (1.0 - rate) * sums.sizes + x;
             sums.squared_sizes = (1.0 - rate) * sums.squared_sizes + x * x;
             sums.rows = (1.0 - rate) * sums.rows + 1.0;
@@ -165,6 +175,7 @@ impl Noise {
     }
 
     /// Learns the error of a forecast `mean`. Call it before `count`.
+    #[inline]
     pub fn learn(&mut self, x: f64, mean: f64) {
         let square = (x - mean) * (x - mean);
         let robust = if self.seen > 4.0 && self.scale > 0.0 {
@@ -183,6 +194,7 @@ impl Noise {
     }
 
     /// The least standard deviation: ties earn no unbounded density.
+    #[inline]
     pub fn least_deviation(&self, mean: f64, usual: Usual) -> f64 {
         let floor = if self.resolution > 0.0 {
             0.2 * if self.fractions == 0.0 && self.seen > 8.0 { 1.0 } else { self.resolution }
@@ -197,6 +209,7 @@ impl Noise {
     }
 
     /// The variance of an outcome with this `mean`, from `sums` and the panel's.
+    #[inline]
     pub fn variance(&self, sums: &Sums, mean: f64, usual: Usual) -> f64 {
         let support = self.support();
         let own_rows = sums.rows - 1.0;
@@ -206,7 +219,7 @@ impl Noise {
             sums.squares / sums.means * mean
         };
         // Sparse counts show their dispersion only when they are not zero.
-        let own_rows = if support.is_count() { own_rows.min(3.0 * sums.hits) } else { own_rows };
+        let own_rows = if support.is_count() { own_rows.min(3.0 * sums.nonzero) } else { own_rows };
         // The first few counts on their own are taken to be a little overdispersed.
         let usual = if usual.weight == 0.0 && support.is_count() && self.seen < 8.0 {
             Usual { variance: mean * (1.0 + 0.05 * mean), weight: 1.0 / (self.seen * self.seen) }

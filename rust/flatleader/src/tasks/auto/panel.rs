@@ -8,7 +8,7 @@ use super::pool::Pool;
 use super::series::Series;
 use super::state::{Core, core};
 use crate::data::outputs::Outputs;
-use crate::data::rows::{Buffers, Rows};
+use crate::data::rows::{Buffers, Input, Rows};
 use crate::data::run::{Run, each_in_parallel};
 use crate::engine::{Forecaster, Pass, Workspace};
 use crate::error::Result;
@@ -56,7 +56,7 @@ impl Adaptive {
         each_in_parallel(run, forecasts.parts(TASK, horizon).into_iter(), |mut part| {
             let (mut state, mut table) = (Vec::new(), Vec::new());
             part.series.clone().try_for_each(|index| {
-                let series = job.series(index, pool.as_ref(), &mut state)?;
+                let series = job.series(index, pool.as_ref(), true, &mut state)?;
                 job.write(series, index, step, (horizon, &levels), &mut part, &mut table)
             })
         })?;
@@ -79,7 +79,8 @@ impl Job<'_> {
         let read = |pool: Option<&Pool>, earlier: Vec<Vec<f64>>| {
             each_in_parallel(self.run, earlier.into_iter().enumerate(), |(place, mut state)| {
                 if pool.is_none() || core(&state).rows <= layout.kept_rows as f64 {
-                    self.series(pick(place), pool, &mut state)?;
+                    // The laws of a short series are learnt when it is read again.
+                    self.series(pick(place), pool, pool.is_some(), &mut state)?;
                 }
                 Ok(state)
             })
@@ -95,7 +96,7 @@ impl Job<'_> {
             return Ok((None, step));
         }
         pool.learn_moments(&cores);
-        pool.learn_hits(&cores);
+        pool.learn_zeros(&cores);
         pool.learn_growth(&cores);
         pool.learn_seasons(layout, &states);
         // The shared season explains part of each variance, and changes which members are best.
@@ -111,6 +112,7 @@ impl Job<'_> {
         &'s self,
         index: usize,
         pool: Option<&'s Pool>,
+        has_laws: bool,
         state: &'s mut Vec<f64>,
     ) -> Result<Series<'s>> {
         let (layout, on) = (&self.model.layout, self.run.instructions);
@@ -119,15 +121,19 @@ impl Job<'_> {
             Panel::States(states) => core(&states[index * layout.state_len()..]).rows as usize,
             Panel::Rows(_, bounds) => bounds[index + 1] - bounds[index],
         };
-        let Some(pool) = pool.filter(|_| rows <= layout.kept_rows) else {
+        let is_stored = matches!(self.panel, Panel::States(_));
+        if rows > layout.kept_rows || (pool.is_none() && is_stored) {
             self.learn_alone(index, state)?;
             return Ok(Series::new(layout, state, pool.unwrap_or(&self.model.alone), on));
-        };
+        }
         state.resize(layout.learnt_len(), 0.0);
-        let mut series = Series::new(layout, state, pool, on);
-        // Its own part in the panel's season is no news to it.
-        series.borrowed = (1.0 - rows as f64 / pool.rows).max(0.0);
-        series.first_row = -(rows as f64);
+        let mut series = Series::new(layout, state, pool.unwrap_or(&self.model.alone), on);
+        series.has_laws = has_laws;
+        if let Some(pool) = pool {
+            // Its own part in the panel's season is no news to it.
+            series.borrowed = (1.0 - rows as f64 / pool.rows).max(0.0);
+            series.first_row = -(rows as f64);
+        }
         match self.panel {
             Panel::States(states) => {
                 let kept = &states[index * layout.state_len() + layout.learnt_len()..];
@@ -188,14 +194,13 @@ impl Job<'_> {
         let [mut found, mut quantiles] = [(); 2].map(|()| vec![f64::NAN; levels.len()]);
         let times = clock.future(step.unwrap_or(0.0), &horizon.zone);
         for (ahead_by, [time, offset]) in times.take(horizon.steps).enumerate() {
-            let (size, given) = horizon.inputs(index, ahead_by, self.model.layout.covariates);
-            let row = Row {
-                size: size.unwrap_or(usual.size),
-                time,
-                offset,
-                covariates: given.unwrap_or(usual.covariates),
-                ..usual
-            };
+            let mut row = Row { time, offset, ..usual };
+            for (input, given) in horizon.inputs(index, ahead_by, self.model.layout.covariates) {
+                match input {
+                    Input::Covariates => row.covariates = given,
+                    _ => row.size = given[0],
+                }
+            }
             let mut mean = f64::NAN;
             if is_ready {
                 let mixture = ahead.next(self.model.layout.future(row)?, horizon.is_cumulative)?;

@@ -12,7 +12,7 @@ pub(super) struct Pool {
     /// A level, and how many outcomes it is worth.
     pub start: [f64; 2],
     /// A share of outcomes other than zero, and how many outcomes it is worth.
-    pub hits: [f64; 2],
+    pub nonzero: [f64; 2],
     /// The relative growth for each row that sparse series share.
     pub growth: f64,
     /// Taylor's law: log variance = intercept + slope · log |mean| over a range of log means, and
@@ -36,7 +36,7 @@ impl Pool {
         Self {
             start: [0.0; 2],
             growth: 0.0,
-            hits: [0.5, 0.6],
+            nonzero: [0.5, 0.6],
             intercept: 0.0,
             slope: 0.0,
             range: [0.0; 2],
@@ -48,6 +48,7 @@ impl Pool {
         }
     }
 
+    #[inline]
     pub fn usual(&self, mean: f64) -> Usual {
         if self.variance_weight == 0.0 {
             return Usual::default();

@@ -66,8 +66,8 @@ impl Pool {
     }
 
     /// Fits a beta law to the series' shares of outcomes other than zero.
-    pub fn learn_hits(&mut self, cores: &[&Core]) {
-        let (count, own) = (cores.len() as f64, |core: &&Core| core.noise.slow.hit_rate());
+    pub fn learn_zeros(&mut self, cores: &[&Core]) {
+        let (count, own) = (cores.len() as f64, |core: &&Core| core.noise.slow.nonzero_share());
         let share = (count * average(cores, own) + 0.5) / (count + 1.0);
         let most = share * (1.0 - share);
         let noise = average(cores, |core| {
@@ -75,28 +75,28 @@ impl Pool {
         });
         let between =
             (average(cores, |core| (own(core) - share).powi(2)) - noise).max(0.0) + most / count;
-        self.hits = [share, (most / between - 1.0).max(0.6)];
+        self.nonzero = [share, (most / between - 1.0).max(0.6)];
     }
 
-    /// Learns the growth that sparse counts share, which none can see by itself. It is the mean of
-    /// what their least-squares lines and their recent shares of zeros show, if those agree.
+    /// Learns the growth that sparse counts share, which none can see by itself. It is that of
+    /// their least-squares lines, if their recent shares of zeros have moved the same way.
     pub fn learn_growth(&mut self, cores: &[&Core]) {
-        if self.hits[0] > 0.5 || !cores.iter().all(|core| core.noise.support().is_count()) {
+        if self.nonzero[0] > 0.5 || !cores.iter().all(|core| core.noise.support().is_count()) {
             return;
         }
-        let [mut slope, mut squares, mut recent, mut past, mut lag] = [0.0; 5];
+        let [mut slope, mut squares, mut recent, mut past] = [0.0; 4];
         for Core { noise, levels, usual_size, .. } in
-            cores.iter().filter(|core| core.noise.seen > 12.0 && core.noise.slow.hits > 0.1)
+            cores.iter().filter(|core| core.noise.seen > 12.0 && core.noise.slow.nonzero > 0.1)
         {
             // In units of the series' usual count other than zero.
-            let own = levels.path.trend[LINE] * usual_size * noise.slow.hits / noise.slow.sizes;
+            let own =
+                levels.smoothers.trend[LINE] * usual_size * noise.slow.nonzero / noise.slow.sizes;
             (slope, squares) = (slope + own, squares + own * own);
-            (recent, past) = (recent + noise.fast.hit_rate(), past + noise.slow.hit_rate());
-            lag += (0.5 * noise.slow.rows - 0.8 * noise.fast.rows).max(2.0) * noise.slow.hit_rate();
+            (recent, past) =
+                (recent + noise.fast.nonzero_share(), past + noise.slow.nonzero_share());
         }
-        let long = slope / past * (1.0 - squares / (slope * slope)).max(0.0);
-        let short = (recent / past).max(0.1).ln() * past / lag;
-        self.growth = if long * short > 0.0 { long.midpoint(short) } else { 0.0 };
+        let growth = slope / past * (1.0 - squares / (slope * slope)).max(0.0);
+        self.growth = if growth * (recent - past) > 0.0 { growth } else { 0.0 };
     }
 
     /// Learns which members suit the panel, and how much season a series has of its own.
@@ -108,13 +108,16 @@ impl Pool {
                 .map(f64::ln);
         self.weights = Weights {
             counts: refit(&self.weights.counts, cores().map(|core| core.weights.counts)),
-            bells: refit(&self.weights.bells, cores().map(|core| core.weights.bells)),
+            continuous: refit(
+                &self.weights.continuous,
+                cores().map(|core| core.weights.continuous),
+            ),
             proportions: refit(
                 &self.weights.proportions,
                 cores().map(|core| core.weights.proportions),
             ),
-            banks: refit(&self.weights.banks, cores().map(|core| core.weights.banks)),
-            steady: self.weights.steady,
+            groups: refit(&self.weights.groups, cores().map(|core| core.weights.groups)),
+            independent: self.weights.independent,
         };
         for (cycle, shared) in layout.cycles.iter().zip(&mut self.seasons) {
             let own = states

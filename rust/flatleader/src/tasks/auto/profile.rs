@@ -16,16 +16,19 @@ pub(super) struct Effect {
 }
 
 impl Effect {
+    #[inline]
     pub fn and(self, other: Self) -> Self {
         let gain = (1.0 + self.gain) * (1.0 + other.gain) - 1.0;
         Self { shift: self.shift + other.shift, gain }
     }
 
+    #[inline]
     pub fn without(self, other: Self) -> Self {
         let gain = (1.0 + self.gain) / (1.0 + other.gain).max(0.01) - 1.0;
         Self { shift: self.shift - other.shift, gain }
     }
 
+    #[inline]
     pub fn towards(self, other: Self, share: f64) -> Self {
         let shift = self.shift + share * (other.shift - self.shift);
         Self { shift, gain: self.gain + share * (other.gain - self.gain) }
@@ -46,6 +49,7 @@ pub(super) struct Slot {
 }
 
 impl Slot {
+    #[inline]
     pub fn effect(&self) -> Effect {
         let shift = self.value - self.base;
         let gain = if self.base > 0.0 { (shift / self.base).max(-1.0) } else { 0.0 };
@@ -92,6 +96,7 @@ pub(super) struct Profile {
 
 impl Profile {
     /// The share of the variation that the profile explains.
+    #[inline]
     pub fn strength(&self, prior: Strength) -> Strength {
         // The second estimate counts only by as much as it exceeds its own noise.
         let own = (self.signal / (self.total + 1e-300)).max(
@@ -105,11 +110,13 @@ impl Profile {
         Strength { share, weight }
     }
 
+    #[inline]
     fn level(&self) -> f64 {
         self.cycle_sum / self.present.max(1.0)
     }
 
     /// The slot's effect, shrunk towards `parent` as far as its noise demands.
+    #[inline]
     pub fn effect(&self, slot: &Slot, parent: Effect, prior: Strength) -> Effect {
         if slot.visits == 0.0 {
             return parent;
@@ -143,6 +150,7 @@ impl Profile {
         (self.at, self.sum, self.size) = (at as f64, 0.0, 0.0);
     }
 
+    #[inline]
     pub fn add(&mut self, value: f64, size: f64, parent: Effect) {
         self.parent = parent;
         self.sum += value;

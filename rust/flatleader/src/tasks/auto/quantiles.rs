@@ -1,4 +1,7 @@
 //! A mixture's quantiles, in a few evaluations each.
+//!
+//! `roots::invert` needs only the distribution function. A mixture has its density and a good first
+//! guess too, and a panel asks for millions of quantiles, so Newton's method is used here.
 
 use super::members::dot;
 use super::mixture::{Mixture, blend};
@@ -15,7 +18,7 @@ impl Mixture {
             .counts
             .iter()
             .flat_map(|laws| laws.masses().map(|masses| dot(&laws.weight, &masses)));
-        if self.bells.is_none() && self.proportions.is_none() && self.steady.is_none() {
+        if self.continuous.is_none() && self.proportions.is_none() && self.independent.is_none() {
             let (mut count, mut total) = (-1.0_f64, 0.0);
             for (&level, quantile) in levels.iter().zip(quantiles) {
                 while total < level
@@ -33,9 +36,9 @@ impl Mixture {
                 let ([lower, upper], mass) = (laws.tails(x), dot(&laws.weight, &laws.masses(x)));
                 return [lower, (upper - mass).max(0.0), mass];
             }
-            let bent = self.bent(if self.support.is_whole { x + 0.5 } else { x });
+            let calibrated = self.calibrated(if self.support.is_whole { x + 0.5 } else { x });
             if share == 0.0 {
-                return bent;
+                return calibrated;
             }
             while table.len() as f64 <= x
                 && let Some(mass) = masses.next()
@@ -45,10 +48,10 @@ impl Mixture {
             let up_to =
                 |x: f64| if x < 0.0 { 0.0 } else { table.get(x as usize).copied().unwrap_or(1.0) };
             let own = [up_to(x), (1.0 - up_to(x)).max(0.0), up_to(x) - up_to(x - 1.0)];
-            blend(bent, own, share)
+            blend(calibrated, own, share)
         };
         let mut distribution = |x: f64| {
-            let Some((law, weight)) = self.steady else { return adaptive(x) };
+            let Some((law, weight)) = self.independent else { return adaptive(x) };
             let ([lower, upper], own) = (law.tails(x), law.likelihood(x));
             blend(
                 adaptive(x),

@@ -2,10 +2,10 @@
 
 use super::members::{MEMBERS, dot};
 use super::mixture::Mixture;
-use super::path::Standing;
 use super::profile::Strength;
 use super::series::Series;
-use super::{bells, counts, covariates, proportions};
+use super::smoothers::Weighting;
+use super::{continuous, counts, covariates, proportions};
 use crate::data::score::{Parameter, Parameters};
 
 /// A season matters once it explains this share of the variation about the level.
@@ -18,9 +18,9 @@ fn heaviest(weights: &[f64]) -> usize {
 impl Series<'_> {
     /// `next` is the forecast of the next row.
     pub fn report(&self, next: &Mixture) -> Parameters {
-        let standing = self.standing();
+        let weighting = self.weighting();
         let (lane, seasons) =
-            (heaviest(&standing.weight[..MEMBERS]), self.seasons_that_matter(&standing));
+            (heaviest(&weighting.weight[..MEMBERS]), self.seasons_that_matter(&weighting));
         let rate = self.model.members.rate[lane];
         let memory = match (1.0 / rate).round() {
             rows if rows >= self.core.noise.seen => "the whole series".into(),
@@ -28,7 +28,7 @@ impl Series<'_> {
             rows => format!("about {rows} rows"),
         };
         let mut parameters = vec![
-            ("leader", Parameter::Text(self.leader(lane, &standing, !seasons.is_empty()))),
+            ("leader", Parameter::Text(self.leader(lane, &weighting, !seasons.is_empty()))),
             ("distribution", Parameter::Text(distribution(next))),
             (
                 "seasons",
@@ -52,7 +52,7 @@ impl Series<'_> {
         parameters
     }
 
-    fn leader(&self, lane: usize, standing: &Standing, has_season: bool) -> String {
+    fn leader(&self, lane: usize, weighting: &Weighting, has_season: bool) -> String {
         let members = &self.model.members;
         let traits = [
             (members.damping[lane] > 0.0, "trend"),
@@ -61,16 +61,16 @@ impl Series<'_> {
                 has_season && members.scales[lane] > 0.0 && !self.core.noise.support().is_signed,
                 "multiplicative season",
             ),
-            (standing.memory.iter().any(|memory| memory[lane].abs() > 0.15), "autoregression"),
+            (weighting.memory.iter().any(|memory| memory[lane].abs() > 0.15), "autoregression"),
         ];
         let traits = traits.into_iter().filter_map(|(has, name)| has.then_some(name));
         ["level"].into_iter().chain(traits).collect::<Vec<_>>().join(" + ")
     }
 
-    fn seasons_that_matter(&self, standing: &Standing) -> Vec<String> {
+    fn seasons_that_matter(&self, weighting: &Weighting) -> Vec<String> {
         let members = &self.model.members;
         let is_used =
-            dot(&standing.weight, &members.adds) + dot(&standing.weight, &members.scales) > 0.5;
+            dot(&weighting.weight, &members.adds) + dot(&weighting.weight, &members.scales) > 0.5;
         let strong = self.model.cycles.iter().filter(|cycle| {
             let Strength { share, weight } =
                 cycle.read(self.seasons).0.strength(Strength::default());
@@ -82,7 +82,7 @@ impl Series<'_> {
 
 fn distribution(mixture: &Mixture) -> String {
     match mixture {
-        Mixture { steady: Some((law, weight)), .. } if *weight > 0.5 => law.name().into(),
+        Mixture { independent: Some((law, weight)), .. } if *weight > 0.5 => law.name().into(),
         Mixture { proportions: Some(laws), .. } => {
             proportions::NAMES[heaviest(&laws.weight)].into()
         }
@@ -90,9 +90,9 @@ fn distribution(mixture: &Mixture) -> String {
             counts::NAMES[heaviest(&laws.weight)].into()
         }
         _ => mixture
-            .bells
+            .continuous
             .as_ref()
-            .map(|(laws, _)| bells::name(heaviest(&laws.weight)))
+            .map(|(laws, _)| continuous::name(heaviest(&laws.weight)))
             .unwrap_or_default(),
     }
 }

@@ -37,12 +37,14 @@ impl Cycle {
         cycles
     }
 
+    #[inline]
     pub fn end(&self) -> usize {
         self.start + HEADER + self.slots * size_of::<Slot>() / 8
     }
 
+    #[inline]
     pub fn slot(&self, moment: Moment) -> usize {
-        self.season.slots_before(moment, self.slots).rem_euclid(self.slots as i64) as usize
+        self.season.slot(moment, self.slots)
     }
 
     /// The slot of the season that this one refines in which its own `slot` begins.
@@ -54,11 +56,13 @@ impl Cycle {
         (slot as f64 * cycles * shorter.slots as f64 / self.slots as f64) as usize % shorter.slots
     }
 
+    #[inline]
     pub fn read<'a>(&self, state: &'a [f64]) -> (&'a Profile, &'a [Slot]) {
         let (profile, slots) = state[self.start..self.end()].split_at(HEADER);
         (&bytemuck::cast_slice(profile)[0], bytemuck::cast_slice(slots))
     }
 
+    #[inline]
     pub fn write<'a>(&self, state: &'a mut [f64]) -> (&'a mut Profile, &'a mut [Slot]) {
         let (profile, slots) = state[self.start..self.end()].split_at_mut(HEADER);
         (&mut bytemuck::cast_slice_mut(profile)[0], bytemuck::cast_slice_mut(slots))
@@ -84,6 +88,7 @@ pub(super) struct Effects {
 
 impl Effects {
     /// `borrowed` is the share of the panel's season to take, and `level` what its gains apply to.
+    #[inline(always)]
     pub fn at(
         cycles: &[Cycle],
         state: &[f64],
@@ -111,7 +116,8 @@ impl Effects {
     }
 
     /// Gives each season the row, less the effects of the seasons that it adds to.
-    pub fn teach(&self, cycles: &[Cycle], state: &mut [f64], value: f64, size: f64, scales: bool) {
+    #[inline]
+    pub fn learn(&self, cycles: &[Cycle], state: &mut [f64], value: f64, size: f64, scales: bool) {
         let mut others = Effect::default();
         for (index, cycle) in cycles.iter().enumerate().rev() {
             if is_finest(cycles, index) {
@@ -129,6 +135,7 @@ impl Effects {
     }
 }
 
+#[inline]
 fn is_finest(cycles: &[Cycle], index: usize) -> bool {
     cycles.get(index + 1).is_none_or(|next| !next.refines)
 }

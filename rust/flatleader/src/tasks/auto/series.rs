@@ -1,16 +1,16 @@
 //! One series: a view of its state, and the forecast of a row.
 
-use super::bells::{Bells, Moments};
+use super::continuous::{Continuous, Moments};
 use super::counts::Counts;
 use super::covariates;
 use super::layout::{Layout, Row, Size};
 use super::members::{SLOW_LEVEL, dot};
 use super::mixture::Mixture;
 use super::noise::Centre;
-use super::path::{Setting, Standing};
 use super::pool::Pool;
 use super::proportions::Proportions;
 use super::seasons::Effects;
+use super::smoothers::{Adjustment, Weighting};
 use super::state::{CORE, Core};
 use crate::data::calendar::Moment;
 use crate::error::Result;
@@ -18,7 +18,7 @@ use crate::math::lanes::Instructions;
 
 /// Counts with a mean up to 4 are left to the laws of counts. A mean of counts is often exactly 4,
 /// where rounding must not decide.
-pub(super) const LEAST_FOR_BELLS: f64 = 4.0 + 1e-9;
+pub(super) const LEAST_CONTINUOUS: f64 = 4.0 + 1e-9;
 /// The members move on by at most this many rows over a gap.
 const LONGEST_GAP: f64 = 64.0;
 
@@ -31,6 +31,8 @@ pub(super) struct Series<'a> {
     /// The share of the panel's season that it takes, and its first row's place among the panel's.
     pub borrowed: f64,
     pub first_row: f64,
+    /// False where only the mean and its errors are to be learnt, which is twice as fast.
+    pub has_laws: bool,
     pub on: Instructions,
 }
 
@@ -47,11 +49,13 @@ impl<'a> Series<'a> {
             pool,
             borrowed: 0.0,
             first_row: 0.0,
+            has_laws: true,
             on,
         }
     }
 
     /// Moves the clock and the seasons on to a row.
+    #[inline]
     pub fn arrive(&mut self, row: Row<'_>) -> Result<Moment> {
         // An empty row needs no time.
         if self.model.has_time && !(row.time.is_nan() && row.is_missing()) {
@@ -75,9 +79,10 @@ impl<'a> Series<'a> {
     pub fn skip(&mut self, steps: f64) {
         let steps = steps.min(LONGEST_GAP - self.core.skipped);
         if self.core.noise.seen > 0.0 && steps > 0.0 {
-            let standing = self.standing();
-            (0..steps as usize)
-                .for_each(|_| self.core.levels.path.coast(&self.model.members, &standing));
+            let weighting = self.weighting();
+            (0..steps as usize).for_each(|_| {
+                self.core.levels.smoothers.propagate(&self.model.members, &weighting)
+            });
             self.core.skipped += steps;
         }
     }
@@ -97,8 +102,9 @@ impl<'a> Series<'a> {
         Row { value: 0.0, size, time, offset, covariates }
     }
 
-    pub fn standing(&self) -> Standing {
-        self.core.levels.standing(
+    #[inline(always)]
+    pub fn weighting(&self) -> Weighting {
+        self.core.levels.weighting(
             &self.model.members,
             &self.pool.log_prior,
             self.core.noise.seen,
@@ -107,23 +113,25 @@ impl<'a> Series<'a> {
     }
 
     /// The share of an error that the next forecast takes up.
-    pub fn persistence(&self, standing: &Standing) -> f64 {
-        let rate = dot(&standing.weight, &self.model.members.rate).max(1.0 / self.core.noise.seen);
-        (rate + dot(&standing.weight, &standing.memory[0])).clamp(0.0, 1.0)
+    pub fn persistence(&self, weighting: &Weighting) -> f64 {
+        let rate = dot(&weighting.weight, &self.model.members.rate).max(1.0 / self.core.noise.seen);
+        (rate + dot(&weighting.weight, &weighting.memory[0])).clamp(0.0, 1.0)
     }
 
     /// How many times as uncertain the steps that were skipped make the next row.
-    pub fn gap_inflation(&self, standing: &Standing) -> f64 {
+    #[inline]
+    pub fn gap_inflation(&self, weighting: &Weighting) -> f64 {
         if self.core.skipped == 0.0 {
             1.0
         } else {
-            1.0 + self.persistence(standing).powi(2) * self.core.skipped
+            1.0 + self.persistence(weighting).powi(2) * self.core.skipped
         }
     }
 
+    #[inline(always)]
     pub fn effects(&self, moment: Moment) -> Effects {
-        let level =
-            (!self.core.noise.support().is_signed).then(|| self.core.levels.path.level[SLOW_LEVEL]);
+        let level = (!self.core.noise.support().is_signed)
+            .then(|| self.core.levels.smoothers.level[SLOW_LEVEL]);
         Effects::at(
             &self.model.cycles,
             self.seasons,
@@ -134,7 +142,8 @@ impl<'a> Series<'a> {
         )
     }
 
-    pub fn setting(&self, row: Row<'_>, effects: &Effects) -> Setting {
+    #[inline]
+    pub fn adjustment(&self, row: Row<'_>, effects: &Effects) -> Adjustment {
         let Core { noise, correlation, usual_size, .. } = &*self.core;
         let (support, effect) =
             (noise.support(), covariates::effect(self.regression, row.covariates));
@@ -154,7 +163,7 @@ impl<'a> Series<'a> {
         };
         // Where values have both signs a season cannot multiply.
         let gain = if support.is_signed { 0.0 } else { effects.total.gain.max(-0.995) };
-        Setting {
+        Adjustment {
             factor,
             usual_factor: *usual_size,
             offset,
@@ -165,6 +174,7 @@ impl<'a> Series<'a> {
     }
 
     /// The forecast of an outcome.
+    #[inline(always)]
     pub fn mixture(&self, centre: Centre, size: f64) -> Mixture {
         let Centre { mean, usual, inflation, disagreement, .. } = centre;
         let Core { noise, weights, scales, histogram, correlation, .. } = &*self.core;
@@ -182,21 +192,21 @@ impl<'a> Series<'a> {
                 Some(Proportions::new(correlation, weights.proportions, mean, size, inflation));
             return mixture;
         }
-        mixture.steady = self.core.steady.law().map(|law| (law, weights.steady[1]));
+        mixture.independent = self.core.independent.law().map(|law| (law, weights.independent[1]));
         if support.is_count() && Counts::suit(mean, variance * widened) {
             let counts = Counts::of_row(
                 noise,
                 weights.counts,
                 Centre { inflation: widened, ..centre },
-                self.pool.hits,
+                self.pool.nonzero,
                 self.on,
             );
-            mixture.count_share = if mean < LEAST_FOR_BELLS { 1.0 } else { weights.banks[0] };
+            mixture.count_share = if mean < LEAST_CONTINUOUS { 1.0 } else { weights.groups[0] };
             mixture.mean += mixture.count_share * (counts.mean - mean);
             mixture.counts = Some(counts);
         }
         if mixture.count_share < 1.0 {
-            let zeros = 0.5 * (2.0 - noise.slow.hit_rate() - noise.fast.hit_rate());
+            let zeros = 0.5 * (2.0 - noise.slow.nonzero_share() - noise.fast.nonzero_share());
             let weight = usual.weight + 1.0 / (1.0 + scales.rows[1]).powi(2);
             // A scale from few rows is itself uncertain.
             let inflation = inflation * (1.0 + 1.0 / (noise.seen + usual.weight));
@@ -214,8 +224,8 @@ impl<'a> Series<'a> {
                 disagreement,
                 zeros: zeros.clamp(0.0, 0.9999),
             };
-            let bells = Bells::new(scales, weights.bells, support, moments, self.on);
-            mixture.bells = Some((bells, histogram.calibration(widened.recip())));
+            let continuous = Continuous::new(scales, weights.continuous, support, moments, self.on);
+            mixture.continuous = Some((continuous, histogram.calibration(widened.recip())));
         }
         mixture
     }

@@ -3,12 +3,13 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::bells::Scales;
 use super::calibration::Histogram;
+use super::continuous::Scales;
+use super::independent::Independent;
 use super::levels::Levels;
 use super::noise::Noise;
 use super::proportions::Correlation;
-use super::steady::Steady;
+use super::variogram::Variogram;
 use super::weights::Weights;
 use crate::data::calendar::Clock;
 use crate::engine::state::TOTALS;
@@ -30,7 +31,8 @@ pub(super) struct Core {
     pub scales: Scales,
     pub histogram: Histogram,
     pub correlation: Correlation,
-    pub steady: Steady,
+    pub independent: Independent,
+    pub variogram: Variogram,
     pub weights: Weights,
 }
 

@@ -8,7 +8,7 @@ use crate::math::lanes::{Instructions, Kernel, Real};
 /// The part of the state that moves on when no row is seen.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Path {
+pub(super) struct Smoothers {
     pub level: Lanes,
     pub trend: Lanes,
     /// The last two errors of the level and the trend alone.
@@ -17,7 +17,7 @@ pub(super) struct Path {
 
 /// What a row's season, size and covariates do to a level.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Setting {
+pub(super) struct Adjustment {
     /// Multiplies every member's forecast, and then `offset` is added.
     pub factor: f64,
     pub offset: f64,
@@ -29,7 +29,7 @@ pub(super) struct Setting {
     pub range: [f64; 2],
 }
 
-impl Setting {
+impl Adjustment {
     pub const PLAIN: Self = Self {
         factor: 1.0,
         usual_factor: 1.0,
@@ -42,43 +42,45 @@ impl Setting {
 
 /// The members' weights, and their autoregressive coefficients.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Standing {
+pub(super) struct Weighting {
     pub weight: Lanes,
     pub memory: [Lanes; 2],
 }
 
-impl Path {
+impl Smoothers {
     /// Starts from the first outcome, beside `weight` outcomes at `level`.
     pub fn begin(
         &mut self,
         members: &Members,
-        setting: Setting,
+        adjustment: Adjustment,
         value: f64,
         [level, weight]: [f64; 2],
     ) {
         for lane in 0..MEMBERS {
-            let factor = (1.0 + members.scales[lane] * setting.gain).max(0.3) * setting.factor;
-            let own = (value - members.adds[lane] * setting.shift * setting.factor) / factor;
+            let factor =
+                (1.0 + members.scales[lane] * adjustment.gain).max(0.3) * adjustment.factor;
+            let own = (value - members.adds[lane] * adjustment.shift * adjustment.factor) / factor;
             self.level[lane] = own + (level - own) * (weight / (1.0 + weight));
         }
     }
 
     /// Each member's mean for the next row.
+    #[inline]
     pub fn means(
         &self,
         members: &Members,
-        standing: &Standing,
-        setting: Setting,
+        weighting: &Weighting,
+        adjustment: Adjustment,
         on: Instructions,
     ) -> Lanes {
-        on.run(Means { path: self, members, standing, setting })
+        on.run(Means { smoothers: self, members, weighting, adjustment })
     }
 
     /// Moves on by a row that turned out as forecast.
-    pub fn coast(&mut self, members: &Members, standing: &Standing) {
+    pub fn propagate(&mut self, members: &Members, weighting: &Weighting) {
         for lane in 0..MEMBERS {
-            let error = standing.memory[0][lane] * self.errors[0][lane]
-                + standing.memory[1][lane] * self.errors[1][lane];
+            let error = weighting.memory[0][lane] * self.errors[0][lane]
+                + weighting.memory[1][lane] * self.errors[1][lane];
             let trend = self.trend[lane] * members.damping[lane];
             self.level[lane] += trend + members.rate[lane] * error;
             self.trend[lane] = trend + members.trend_rate[lane] * error;
@@ -102,21 +104,22 @@ impl<T: Real> Terms<T> {
     pub fn at(
         zero: T,
         lane: usize,
-        path: &Path,
+        smoothers: &Smoothers,
         members: &Members,
-        standing: &Standing,
-        setting: Setting,
+        weighting: &Weighting,
+        adjustment: Adjustment,
     ) -> Self {
-        let trend = zero.load(&path.trend[lane..]) * zero.load(&members.damping[lane..]);
-        let factor = (zero.load(&members.scales[lane..]) * setting.gain + 1.0) * setting.factor;
-        let shift =
-            zero.load(&members.adds[lane..]) * (setting.shift * setting.factor) + setting.offset;
-        let smooth = (zero.load(&path.level[lane..]) + trend) * factor + shift;
-        let remembered = zero.load(&standing.memory[0][lane..])
-            * zero.load(&path.errors[0][lane..])
-            + zero.load(&standing.memory[1][lane..]) * zero.load(&path.errors[1][lane..]);
-        let error_unit = factor.at_least(zero.splat(0.3 * setting.factor));
-        let [least, greatest] = setting.range;
+        let trend = zero.load(&smoothers.trend[lane..]) * zero.load(&members.damping[lane..]);
+        let factor =
+            (zero.load(&members.scales[lane..]) * adjustment.gain + 1.0) * adjustment.factor;
+        let shift = zero.load(&members.adds[lane..]) * (adjustment.shift * adjustment.factor)
+            + adjustment.offset;
+        let smooth = (zero.load(&smoothers.level[lane..]) + trend) * factor + shift;
+        let remembered = zero.load(&weighting.memory[0][lane..])
+            * zero.load(&smoothers.errors[0][lane..])
+            + zero.load(&weighting.memory[1][lane..]) * zero.load(&smoothers.errors[1][lane..]);
+        let error_unit = factor.at_least(zero.splat(0.3 * adjustment.factor));
+        let [least, greatest] = adjustment.range;
         let mean = (smooth + remembered * error_unit)
             .at_least(zero.splat(least))
             .at_most(zero.splat(greatest));
@@ -125,10 +128,10 @@ impl<T: Real> Terms<T> {
 }
 
 struct Means<'a> {
-    path: &'a Path,
+    smoothers: &'a Smoothers,
     members: &'a Members,
-    standing: &'a Standing,
-    setting: Setting,
+    weighting: &'a Weighting,
+    adjustment: Adjustment,
 }
 
 impl Kernel for Means<'_> {
@@ -138,7 +141,14 @@ impl Kernel for Means<'_> {
     fn run<T: Real>(self, zero: T) -> Lanes {
         let mut means = [0.0; MEMBERS];
         for lane in (0..MEMBERS).step_by(T::LANES) {
-            let terms = Terms::at(zero, lane, self.path, self.members, self.standing, self.setting);
+            let terms = Terms::at(
+                zero,
+                lane,
+                self.smoothers,
+                self.members,
+                self.weighting,
+                self.adjustment,
+            );
             terms.mean.store(&mut means[lane..]);
         }
         means

@@ -12,7 +12,7 @@ const REFIT: f64 = 32.0;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Steady {
+pub(super) struct Independent {
     /// The mean and the summed squared deviations, of the values and of their logarithms.
     values: [f64; 2],
     logs: [f64; 2],
@@ -28,17 +28,20 @@ pub(super) struct Steady {
     deficit: f64,
 }
 
-impl Steady {
+impl Independent {
     /// Its law, if it takes part.
+    #[inline]
     pub fn law(&self) -> Option<Classical> {
         self.fitted().filter(|_| self.deficit < 0.03)
     }
 
     /// Its law, if it is to be tried on this outcome: on every eighth while it is far behind.
+    #[inline]
     pub fn candidate(&self, seen: f64) -> Option<Classical> {
         self.fitted().filter(|_| self.deficit < 0.3 || (seen as u64).is_multiple_of(8))
     }
 
+    #[inline]
     fn fitted(&self) -> Option<Classical> {
         let [a, b] = self.parameters;
         Some(match self.family as u8 {

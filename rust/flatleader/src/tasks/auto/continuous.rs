@@ -28,11 +28,13 @@ pub(super) fn name(lane: usize) -> String {
     format!("{law}{}", ["", " on roots", " on logarithms"][TRANSFORMS[lane % HALF]])
 }
 
+#[inline(always)]
 fn spread_out(values: [f64; 3]) -> Lanes {
     std::array::from_fn(|lane| values[TRANSFORMS[lane % HALF]])
 }
 
 /// `x` on each lane's scale, and the slope there.
+#[inline(always)]
 fn transform(x: f64, support: Support) -> [Lanes; 2] {
     if support.is_signed {
         return [[x; LAWS], [1.0; LAWS]];
@@ -71,7 +73,7 @@ pub(super) struct Moments {
 
 /// A mixture of the laws.
 #[derive(Clone, Debug)]
-pub(super) struct Bells {
+pub(super) struct Continuous {
     pub weight: Lanes,
     support: Support,
     centre: Lanes,
@@ -90,10 +92,11 @@ pub(super) struct Point {
     pub density: Lanes,
 }
 
-impl Bells {
+impl Continuous {
     /// The weights of a law that is skewed as a sum of positive values is.
     pub const ON_ROOTS: Lanes = [0., 0., 0., 0., 0.5, 0., 0., 0., 0., 0., 0., 0., 0.5, 0., 0., 0.];
 
+    #[inline(always)]
     pub fn new(
         scales: &Scales,
         weight: Lanes,
@@ -140,7 +143,7 @@ impl Bells {
                 centre[lane] = centre[lane].max(zero[lane] - 2.0 / precision[lane])
             });
         }
-        let mut bells = Self {
+        let mut continuous = Self {
             weight,
             support,
             centre,
@@ -150,31 +153,33 @@ impl Bells {
             zero: [0.0; LAWS],
         };
         if !support.is_signed {
-            let cut = bells.at(if support.is_whole { 0.5 } else { 0.0 }, on);
+            let cut = continuous.at(if support.is_whole { 0.5 } else { 0.0 }, on);
             for (lane, hurdle) in hurdle.into_iter().enumerate() {
                 if support.has_atom() {
-                    (bells.offset[lane], bells.share[lane]) = (hurdle, 1.0 - hurdle);
-                    bells.zero[lane] = hurdle + bells.share[lane] * cut.lower[lane];
+                    (continuous.offset[lane], continuous.share[lane]) = (hurdle, 1.0 - hurdle);
+                    continuous.zero[lane] = hurdle + continuous.share[lane] * cut.lower[lane];
                 } else {
-                    bells.share[lane] = cut.upper[lane].max(1e-300).recip();
-                    bells.offset[lane] = -cut.lower[lane] * bells.share[lane];
+                    continuous.share[lane] = cut.upper[lane].max(1e-300).recip();
+                    continuous.offset[lane] = -cut.lower[lane] * continuous.share[lane];
                 }
             }
         }
-        bells
+        continuous
     }
 
+    #[inline(always)]
     pub fn at(&self, x: f64, on: Instructions) -> Point {
         let mut point = Point::default();
         on.run(Evaluate {
-            bells: self,
+            continuous: self,
             transformed: &transform(x, self.support),
             point: &mut point,
         });
         point
     }
 
-    pub fn teach(&self, scales: &mut Scales, x: f64) {
+    #[inline(always)]
+    pub fn learn(&self, scales: &mut Scales, x: f64) {
         let is_apart = x == 0.0 && self.support.has_atom();
         scales.rows[0] += 1.0;
         scales.rows[1] += f64::from(!is_apart);
@@ -207,7 +212,7 @@ impl Bells {
 }
 
 struct Evaluate<'a> {
-    bells: &'a Bells,
+    continuous: &'a Continuous,
     transformed: &'a [Lanes; 2],
     point: &'a mut Point,
 }
@@ -217,10 +222,10 @@ impl Kernel for Evaluate<'_> {
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) {
-        let Self { bells, transformed: [value, slope], point } = self;
+        let Self { continuous, transformed: [value, slope], point } = self;
         for lane in (0..LAWS).step_by(T::LANES) {
-            let precision = zero.load(&bells.precision[lane..]);
-            let z = (zero.load(&value[lane..]) - zero.load(&bells.centre[lane..])) * precision;
+            let precision = zero.load(&continuous.precision[lane..]);
+            let z = (zero.load(&value[lane..]) - zero.load(&continuous.centre[lane..])) * precision;
             let (density, far) = if lane < HALF {
                 let distance = z.abs().at_most(zero.splat(1e50));
                 let inverse = (distance.squared() + 4.0).inverse();
@@ -237,9 +242,9 @@ impl Kernel for Evaluate<'_> {
                 );
                 (density, density * mills(distance))
             };
-            let (is_low, share) = (z.below(zero), zero.load(&bells.share[lane..]));
+            let (is_low, share) = (z.below(zero), zero.load(&continuous.share[lane..]));
             let lower =
-                T::select(is_low, far, -far + 1.0) * share + zero.load(&bells.offset[lane..]);
+                T::select(is_low, far, -far + 1.0) * share + zero.load(&continuous.offset[lane..]);
             lower.at_least(zero).store(&mut point.lower[lane..]);
             (T::select(is_low, -far + 1.0, far) * share).store(&mut point.upper[lane..]);
             (density * precision * zero.load(&slope[lane..]) * share)
