@@ -87,7 +87,7 @@ def planted(seed):
             incidents.planted(kind, one, rng, 200, 1000)[1] for one in incidents.QUIET.values()
         ]
         yield [kind, *(f"{share:.0%}" for share in shares)]
-    for row in 60, 100, 300:
+    for row in 100, 300:
         quiet = incidents.QUIET.values()
         shares = [incidents.planted("spike", one, rng, 400, row)[1] for one in quiet]
         yield [f"spike at row {row}", *(f"{share:.0%}" for share in shares)]

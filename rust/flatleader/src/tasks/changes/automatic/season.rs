@@ -106,8 +106,9 @@ fn profile(
         let own = code(&|slot, level| level * factors[slot]);
         // What is left is divided by the factors too, so its spread must suit that.
         let sizes = each().map(|(slot, value, level)| (value / factors[slot] - level).abs());
+        let logs: Vec<_> = factors.iter().map(|factor| factor.ln()).collect();
         let divided =
-            n * sizes.sum::<f64>().ln() + each().map(|(slot, ..)| factors[slot].ln()).sum::<f64>();
+            n * sizes.sum::<f64>().ln() + each().map(|(slot, ..)| logs[slot]).sum::<f64>();
         if are_counts || own.max(divided) + n.ln() < best.0 {
             best = (own, Profile::Multiplies(factors));
         }
@@ -117,8 +118,11 @@ fn profile(
 }
 
 fn interquartile_mean(values: &mut [f64]) -> f64 {
-    values.sort_unstable_by(f64::total_cmp);
-    let quarter = (values.len() + 1) / 4;
-    let middle = &values[quarter..values.len() - quarter];
+    let (quarter, len) = ((values.len() + 1) / 4, values.len());
+    if quarter > 0 {
+        values.select_nth_unstable_by(quarter, f64::total_cmp);
+        values[quarter..].select_nth_unstable_by(len - 2 * quarter, f64::total_cmp);
+    }
+    let middle = &values[quarter..len - quarter];
     middle.iter().sum::<f64>() / middle.len().max(1) as f64
 }
