@@ -15,9 +15,11 @@ use crate::math::special::{Ratio, exp};
 
 /// No weight falls below this. What that adds to it is followed, as its error.
 const FLOOR: f64 = 1e-200;
-/// Up to here, these terms of its series are exp(−x).
+/// Up to these, the first four terms of its series are exp(−x), and the first seven.
+const TINY: f64 = 1.0 / 8192.0;
 const SMALL: f64 = 1.0 / 128.0;
-const EXP_OF_MINUS: [f64; 7] = [1.0, -1.0, 0.5, -1.0 / 6.0, 1.0 / 24.0, -1.0 / 120.0, 1.0 / 720.0];
+const CUBIC: [f64; 4] = [1.0, -1.0, 0.5, -1.0 / 6.0];
+const SEXTIC: [f64; 7] = [1.0, -1.0, 0.5, -1.0 / 6.0, 1.0 / 24.0, -1.0 / 120.0, 1.0 / 720.0];
 
 /// Writes the loss of each row. False if the lead passes so far that plain numbers lose digits.
 pub(super) fn forecast(
@@ -34,14 +36,24 @@ pub(super) fn forecast(
         *weight = (lags[leader] - lags[member]).exp().max(FLOOR);
     }
     errors.fill(FLOOR);
-    let shares = &steady.shares[awake.start..];
+    let (shares, leading) = (&steady.shares[awake.start..], steady.shares[leader]);
+    let spread = (leading - shares[0]).max(shares[awake.len() - 1] - leading);
     let mut table = Table::new(steady, awake, leader);
     let mut drift = Drift::new(stretch.past, steady.centre.mean);
     stretch.rows.chunks(TILE).zip(losses.chunks_mut(TILE)).all(|(rows, losses)| {
         drift.advance(rows, REACH, on);
         table.look_up(rows, losses, on);
         let (weights, errors) = (&mut weights[..table.width], &mut errors[..table.width]);
-        on.run(Weigh { table: &table, drift: &drift, shares, weights, errors, losses })
+        on.run(Weigh {
+            table: &table,
+            drift: &drift,
+            shares,
+            leading,
+            spread,
+            weights,
+            errors,
+            losses,
+        })
     })
 }
 
@@ -83,21 +95,26 @@ impl Kernel for Gains<'_> {
 struct Weigh<'a> {
     table: &'a Table<'a>,
     drift: &'a Drift,
+    /// Each member's 1 − v, the leader's, and the greatest difference from that.
     shares: &'a [f64],
+    leading: f64,
+    spread: f64,
     weights: &'a mut [f64],
     errors: &'a mut [f64],
     losses: &'a mut [f64],
 }
 
 impl Weigh<'_> {
-    /// Writes exp(−Σ (1 − vᵏ)·cₖ) for each row, where `share` is 1 − v. The loops are short, so that
-    /// rows overlap in the processor.
+    /// Writes exp(−Σ (1 − vᵏ)·cₖ) for each row, over the leader's, where `share` is 1 − v. The loops are
+    /// short, so that rows overlap in the processor.
     #[inline(always)]
     fn drift<T: Real>(&self, share: T, kept: &mut [T]) {
-        let (rows, mut factors) = (kept.len().min(TILE), [share; GROUP]);
+        let (rows, mut own, mut leaders) = (kept.len().min(TILE), share, self.leading);
         for (group, terms) in self.drift.terms.as_chunks::<GROUP>().0.iter().enumerate() {
-            for k in 1..GROUP {
-                factors[k] = next_factor(factors[k - 1], share);
+            let mut factors = [share; GROUP];
+            for factor in &mut factors {
+                *factor = own - leaders;
+                (own, leaders) = (next_factor(own, share), next_factor(leaders, self.leading));
             }
             for row in 0..rows {
                 let mut sum = if group == 0 { share.splat(0.0) } else { kept[row] };
@@ -106,15 +123,22 @@ impl Weigh<'_> {
                 }
                 kept[row] = sum;
             }
-            factors[0] = next_factor(factors[GROUP - 1], share);
         }
-        if self.drift.largest <= SMALL {
-            for own in kept {
-                *own = own.polynomial(&EXP_OF_MINUS);
+        match self.drift.largest * self.spread {
+            ..=TINY => {
+                for own in kept {
+                    *own = own.polynomial(&CUBIC);
+                }
             }
-        } else {
-            for own in kept {
-                *own = exp(-*own);
+            ..=SMALL => {
+                for own in kept {
+                    *own = own.polynomial(&SEXTIC);
+                }
+            }
+            _ => {
+                for own in kept {
+                    *own = exp(-*own);
+                }
             }
         }
     }
@@ -158,7 +182,12 @@ impl Kernel for Weigh<'_> {
         for at in cursors(zero, 0..len, len) {
             let (before, total) = (at.load(&after), at.load(&after[1..]));
             let loss = Ratio::of(before.fma(at.load(&self.drift.halves), before), total).ln();
-            at.store(at.load(self.losses) + loss, self.losses);
+            let (mut moved, mut factor) = (zero, self.leading);
+            for terms in &self.drift.terms {
+                moved = at.load(terms).fma(zero.splat(factor), moved);
+                factor = next_factor(factor, self.leading);
+            }
+            at.store(at.load(self.losses) + (loss + moved), self.losses);
             is_sound = is_sound & total.within(1e20 * error, 1e250);
         }
         let scale = after[len].recip();
