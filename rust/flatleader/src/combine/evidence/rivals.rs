@@ -61,7 +61,7 @@ fn against_member(member: &Model, build: Build) -> Result<Vec<Member>> {
     arguments.retain(|name, _| !about.fixed.contains(&name.as_str()));
     let mut rivals =
         against(&build(Spec { family: about.name.into(), arguments, options })?, build)?;
-    rivals.extend(has_shape.then(|| reshaped(member.clone())));
+    rivals.extend(has_shape.then(|| reshaped(member, member)));
     Ok(rivals)
 }
 
@@ -89,11 +89,13 @@ pub(super) fn against(family: &Model, build: Build) -> Result<Vec<Member>> {
     // flattened ones of a density that has no conjugate prior.
     let is_quick = bayes.is_some() || !about.is_density();
     let quick = if is_quick { Strategy::Flattened } else { Strategy::Plugin };
+    let under = |strategy| {
+        itself(Options { strategy: spec.options.strategy.or(strategy), ..steady.clone() })
+    };
+    let young = bayes.filter(|_| about.is_density()).unwrap_or(Strategy::Flattened);
     let mut rivals = vec![match is_plain {
-        true => plain(itself(steady)?),
-        false => {
-            reshaped(itself(Options { strategy: spec.options.strategy.or(Some(quick)), ..steady })?)
-        }
+        true => plain(under(bayes)?),
+        false => reshaped(&under(Some(quick))?, &under(Some(young))?),
     }];
 
     let stretch = (about.parameters as f64 / 2.0).max(1.0);

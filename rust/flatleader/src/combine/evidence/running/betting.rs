@@ -13,14 +13,12 @@ use super::tracked::Running;
 use crate::data::rows::Chunk;
 use crate::error::{Error, Result, show};
 use crate::math::lanes::Real;
+use crate::math::special::newton::MOST_STEPS;
 
 /// The capital of two bettors. The second bets little at first, and so has lost less by the time
 /// that there are about `LATE` outcomes.
 const STAKES: [f64; 2] = [0.95, 0.05];
 const LATE: f64 = 3000.0;
-
-/// Newton's method takes about four steps, since the cubic is nearly a line.
-const MOST_STEPS: usize = 100;
 
 pub(crate) struct Betting {
     low: f64,
@@ -41,7 +39,8 @@ impl Betting {
     }
 }
 
-/// The mean at which a cubic falls to the threshold, within 0 and 1.
+/// The mean at which a cubic falls to the threshold, within 0 and 1. Newton's method takes about
+/// four steps, since the cubic is nearly a line.
 #[inline(always)]
 fn solve<T: Real>([constant, linear, square, cube]: [T; 4], threshold: f64, start: T) -> T {
     let mut mean = start;

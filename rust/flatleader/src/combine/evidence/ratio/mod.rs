@@ -1,37 +1,23 @@
 //! The ratio of the rivals' forecast probability to a family's maximum likelihood.
 //!
-//! The state is the usual totals, whose sum sums the rivals' losses; then the peak and the verdict;
-//! the rivals' state; the family's own state, which has learnt the predicted outcomes alone; and in
-//! a test of a density, the state of the test of a flat start.
+//! The state is the `totals`; the rivals' state; the family's own state, which has learnt the
+//! predicted outcomes alone; and in a test of a density, the state of the test of a flat start.
 
+mod forecaster;
+mod totals;
+
+pub(crate) use self::totals::p_value;
+use self::totals::{LOST, PEAK, REFUTED, RIVALS, VERDICT, add_ordinary, compared, log_e_of};
 use super::bounds::Bounds;
 use super::flat;
 use crate::combine::ensemble::feed_while_possible;
 use crate::combine::fixed_share::FixedShare;
-use crate::data::missing;
 use crate::data::outputs::{Outputs, put};
-use crate::data::rows::{Buffers, Input};
-use crate::data::score::{Parameters, Score, numbers};
+use crate::engine::Pass;
 use crate::engine::model::Model;
-use crate::engine::state::{self, COUNT, MISSING, TOTALS, WARMUP};
-use crate::engine::{Forecaster, Pass};
+use crate::engine::state::{self, COUNT, WARMUP};
 use crate::error::{Error, Result};
 use crate::family::Description;
-use crate::math::lanes::Real;
-
-/// The numbers whose losses are held for every rival at once. It is no power of two, since that
-/// would make their columns collide in cache.
-const WINDOW: usize = 120_000;
-
-/// The greatest log e-value so far.
-const PEAK: usize = TOTALS;
-/// 0 while the test is open, and otherwise one of the two below.
-const VERDICT: usize = TOTALS + 1;
-/// The rivals gave an outcome no probability, so e = 0.
-const LOST: f64 = 1.0;
-/// The family gave an outcome no probability, so e = ∞.
-const REFUTED: f64 = 2.0;
-const RIVALS: usize = TOTALS + 2;
 
 pub(super) struct Ratio {
     pub about: Description,
@@ -41,55 +27,6 @@ pub(super) struct Ratio {
     pub bounds: Option<Bounds>,
     /// Whether the rivals are the default ones.
     pub has_panel: bool,
-}
-
-fn peak(state: &[f64]) -> f64 {
-    if state[VERDICT] == REFUTED { f64::INFINITY } else { state[PEAK] }
-}
-
-/// The p-value of a test with this state.
-pub(crate) fn p_value(state: &[f64]) -> f64 {
-    (-peak(state)).exp()
-}
-
-/// The rivals' total loss, the family's least loss, and the first less the second.
-fn compared(state: &[f64], hindsight: f64) -> [f64; 3] {
-    match state[VERDICT] {
-        REFUTED => [state::sum(state), f64::INFINITY, f64::NEG_INFINITY],
-        LOST => [f64::INFINITY, hindsight, f64::INFINITY],
-        _ => [state::sum(state), hindsight, state::sum(state) - hindsight],
-    }
-}
-
-/// The ratio's log e-value, or that of the end of a flat start where it says more.
-fn log_e_of(regret: f64, flat: &[f64]) -> f64 {
-    let ended = if flat::is_over(flat) { 0.0 } else { flat::log_e(flat) };
-    if ended > 0.0 { ended.max(0.0 - regret) } else { 0.0 - regret }
-}
-
-/// Adds rows to the totals of an open test for as long as nothing settles it, and returns how many.
-fn add_ordinary(
-    totals: &mut [f64],
-    losses: &[f64],
-    hindsights: &[f64],
-    mut outputs: Outputs<'_>,
-    mut log_e: Option<&mut [f64]>,
-) -> usize {
-    let (mut own, mut rows): ([f64; RIVALS], _) = (std::array::from_fn(|index| totals[index]), 0);
-    for (&loss, &hindsight) in
-        losses.iter().zip(hindsights).take_while(|(loss, _)| loss.is_finite())
-    {
-        state::add(&mut own, loss);
-        let regret = state::sum(&own) - hindsight;
-        own[PEAK] = own[PEAK].at_least(0.0 - regret);
-        put(&mut outputs.losses, rows, loss);
-        put(&mut outputs.regrets, rows, regret);
-        put(&mut outputs.hindsights, rows, hindsight);
-        put(&mut log_e, rows, 0.0 - regret);
-        rows += 1;
-    }
-    totals.copy_from_slice(&own);
-    rows
 }
 
 impl Ratio {
@@ -233,98 +170,5 @@ impl Ratio {
             rest.fill(0.0);
         }
         if state::is_finite(totals) { Ok(()) } else { Err(Error::Range(self.about.name.into())) }
-    }
-}
-
-impl Forecaster for Ratio {
-    fn description(&self) -> &Description {
-        &self.about
-    }
-
-    fn state_len(&self) -> usize {
-        let tests_ties = self.bounds.is_none() && self.about.is_density();
-        self.flat_start() + if tests_ties { flat::LEN * self.about.width } else { 0 }
-    }
-
-    fn is_state(&self, state: &[f64]) -> bool {
-        let is_settled = self.bounds.is_none() && [LOST, REFUTED].contains(&state[VERDICT]);
-        state::is_finite(state)
-            && state::has_valid_counts(state)
-            && state[PEAK] >= 0.0
-            && (state[VERDICT] == 0.0 || is_settled)
-            && self.rivals.is_state(&state[RIVALS..])
-            && self.family.forecaster.is_state(self.predicted(state))
-            && flat::is_state(&state[self.flat_start()..])
-    }
-
-    fn migrate(&self, saved: &mut &[f64], state: &mut [f64]) -> Option<()> {
-        let (totals, rest) = state[..self.flat_start()].split_at_mut(RIVALS);
-        let (rivals, own) = rest.split_at_mut(self.rivals.state_len());
-        totals.copy_from_slice(saved.split_off(..RIVALS)?);
-        self.rivals.migrate(saved, rivals)?;
-        self.family.forecaster.migrate(saved, own)
-    }
-
-    fn takes(&self, input: Input) -> bool {
-        // A rival may follow the clock, of which the family knows nothing.
-        let is_time = matches!(input, Input::Time | Input::UtcOffset);
-        self.bounds.is_none()
-            && self.rivals.takes(input)
-            && (is_time || self.family.forecaster.takes(input))
-    }
-
-    fn outputs(&self) -> &[&'static str] {
-        let all = &["losses", "regrets", "hindsights", "log_e", "lower", "upper"];
-        if self.bounds.is_some() { all } else { &all[..4] }
-    }
-
-    fn rows(&self, state: &[f64]) -> u64 {
-        state::rows(state)
-    }
-
-    fn is_ready(&self, state: &[f64]) -> bool {
-        state[VERDICT] != 0.0 || self.rivals.is_ready(&state[RIVALS..])
-    }
-
-    fn feed(&self, state: &mut [f64], pass: Pass<'_>) -> Result<()> {
-        let (width, mut buffers, mut masked) = (self.about.width, Buffers::default(), Vec::new());
-        pass.in_chunks(WINDOW, |all, mut pass| {
-            let all = all.masked(&mut masked);
-            let present = all.present(&mut buffers);
-            if present.len > 0 {
-                let pass = Pass { rows: present.rows(), ..pass.window(0..present.len) };
-                self.bound_rows(state, present.outcomes, pass).map_err(|error| {
-                    error.at_row(|row| missing::original_row(all.outcomes, width, row))
-                })?;
-            }
-            state[MISSING] += (all.len - present.len) as f64;
-            let columns = pass.outputs.iter_mut().flat_map(Outputs::columns);
-            columns.for_each(|column| missing::spread(column, present.len, all.outcomes, width));
-            Ok(())
-        })
-    }
-
-    fn score(&self, state: &[f64]) -> Result<Score> {
-        let is_fresh = state[COUNT] == state[WARMUP] || state[VERDICT] == REFUTED;
-        let least = if is_fresh {
-            0.0
-        } else {
-            self.family.forecaster.score(self.predicted(state))?.hindsight
-        };
-        let [codelength, hindsight, regret] = compared(state, least);
-        let [n, missing, warmup] = state::counts(state);
-        Ok(Score { n, missing, warmup, codelength, hindsight, regret })
-    }
-
-    fn parameters(&self, state: &[f64]) -> Parameters {
-        let Ok(score) = self.score(state) else { return Vec::new() };
-        if let Some(bounds) = &self.bounds {
-            let latest = bounds.at(&self.family, self.predicted(state), score.regret);
-            return latest.map_or(Vec::new(), |[lower, upper]| {
-                numbers([("lower", lower), ("upper", upper)])
-            });
-        }
-        let log_e = log_e_of(score.regret, &state[self.flat_start()..]);
-        numbers([("log_e", log_e), ("peak", peak(state)), ("p_value", p_value(state))])
     }
 }
