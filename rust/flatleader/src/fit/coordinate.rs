@@ -44,6 +44,12 @@ impl Coordinate {
         Self { is_whole: true, ..Self::beyond(end - side, side, distance + 1.0, limits) }
     }
 
+    /// How near a whole number must lie to be worth trying. Far from the end the loss is a parabola,
+    /// so the nearest is the best.
+    pub fn rounding(&self) -> f64 {
+        if self.unit.abs() > 20.0 { 0.51 } else { 0.9 }
+    }
+
     pub fn value(&self, u: f64) -> f64 {
         self.origin + self.unit * if self.is_log { u.exp() } else { u }
     }

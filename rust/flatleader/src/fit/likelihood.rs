@@ -19,7 +19,7 @@ pub(super) const MARGIN: f64 = 4.25;
 const MANY: usize = 250;
 /// With more exact cells than this, each of which costs about thirty points, it then goes on by
 /// quadrature.
-const FEW_CELLS: usize = 5;
+const FEW_CELLS: usize = 6;
 
 /// A sample, laid out for one family.
 #[derive(Clone)]
@@ -118,7 +118,10 @@ impl Likelihood {
             instructions,
         };
         let is_dear = points.len() + 8 * exact.intervals.len() > MANY;
-        let rough = is_dear.then(|| exact.rough(points, cells, view.support));
+        // The loss of cells has a kink wherever a corner or an end crosses into the next, at which
+        // a search from afar can stall.
+        let has_kinks = cells > FEW_CELLS && matches!(view.sharp, Sharp::AtCentre | Sharp::AtEnds);
+        let rough = (is_dear || has_kinks).then(|| exact.rough(points, cells, view.support));
         let smooth = (cells > FEW_CELLS && view.sharp != Sharp::AtCentre).then(|| {
             let quadrature = Some(Quadrature::new(&exact.intervals[..cells], step));
             Self { quadrature, ..exact.clone() }

@@ -182,9 +182,9 @@ impl<'a> Problem<'a> {
     /// The best minimum with each whole coordinate at a whole number.
     pub fn rounded(&self, (best, loss): (Start, f64)) -> Result<(Start, f64), Failure> {
         let Some(index) = best.iter().position(|one| one.is_whole) else { return Ok((best, loss)) };
-        let (value, mut fixed) = (best[index].start(), best);
+        let (value, reach, mut fixed) = (best[index].start(), best[index].rounding(), best);
         let wholes = [value.floor(), value.ceil()].into_iter();
-        best_of(wholes.filter(|whole| (whole - value).abs() < 0.9).map(|whole| {
+        best_of(wholes.filter(|whole| (whole - value).abs() < reach).map(|whole| {
             fixed[index] = Coordinate::fixed(whole);
             self.rounded(self.descend(&self.exact, &fixed)?)
         }))

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::sketch::Cell;
+use crate::data::sketch::{Cell, LARGEST_WHOLE};
 
 /// Numbers that are not rounded are taken to be known to this share of their spread.
 const FINEST: f64 = 5e-5;
@@ -12,8 +12,6 @@ const SINGLE_ERROR: f64 = 4e-7;
 const DOUBLE_ERROR: f64 = 2e-14;
 /// No value on a grid lies further from it than this share of a step.
 pub(crate) const SLACK: f64 = 0.02;
-/// Every float beyond this is whole, so that being whole says nothing.
-const LARGEST_WHOLE: f64 = (1u64 << 52) as f64;
 /// A step that is no power of ten must save this many nats, or it is put down to chance.
 const LEAST_SAVING: f64 = 5.0;
 

@@ -8,7 +8,7 @@ mod tally;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::tally::Extent;
+pub(crate) use self::tally::{Extent, LARGEST_WHOLE};
 
 /// The most buckets, unless the values span more powers of two than this.
 const MOST_BUCKETS: usize = 2048;

@@ -2,8 +2,9 @@
 
 use crate::math::lanes::{Instructions, Kernel, Real};
 
-/// From here to twice as much, floats are one apart, so their low bits count.
-const UNITS: f64 = (1u64 << 52) as f64;
+/// Every float beyond this is whole, so that being whole says nothing. Up to twice as much they are
+/// one apart, so their low bits count.
+pub(crate) const LARGEST_WHOLE: f64 = (1u64 << 52) as f64;
 
 /// Where a batch of numbers lies.
 #[derive(Clone, Copy)]
@@ -43,22 +44,26 @@ impl Extent {
     /// The place of a whole number in such a table. It is past the end for NaN.
     #[inline(always)]
     pub fn place(&self, x: f64) -> usize {
-        let steps = (x - self.min + UNITS).to_bits().wrapping_sub(UNITS.to_bits());
+        let steps = (x - self.min + LARGEST_WHOLE).to_bits().wrapping_sub(LARGEST_WHOLE.to_bits());
         usize::try_from(steps).unwrap_or(usize::MAX)
     }
 
     /// The whole `values` that this is the extent of, with their counts. Those within the
     /// [span](Self::span) come once, and any others as often as they occur.
     pub fn tally(&self, values: &[f64]) -> Vec<(f64, f64)> {
-        let (mut counts, mut tally) = (vec![0_usize; self.span()], Vec::new());
-        for &x in values {
-            match counts.get_mut(self.place(x)) {
-                Some(count) => *count += 1,
-                None if x.is_nan() => {}
-                None => tally.push((x, 1.0)),
+        // Neighbours are counted apart, so that a frequent value does not wait for its last count.
+        let shift = if 32 * self.span() < values.len() { 2 } else { 0 };
+        let (mut counts, mut tally) = (vec![0_usize; self.span() << shift], Vec::new());
+        let (span, ways) = (self.span(), 1 << shift);
+        for (row, &x) in values.iter().enumerate() {
+            match self.place(x) {
+                place if place < span => counts[(place << shift) + (row & (ways - 1))] += 1,
+                _ if x.is_nan() => {}
+                _ => tally.push((x, 1.0)),
             }
         }
-        let seen = counts.into_iter().enumerate().filter(|&(_, count)| count > 0);
+        let totals = counts.chunks_exact(ways).map(|own| own.iter().sum::<usize>()).enumerate();
+        let seen = totals.filter(|&(_, count)| count > 0);
         tally.extend(seen.map(|(place, count)| (self.min + place as f64, count as f64)));
         tally
     }

@@ -5,14 +5,15 @@ use super::poisson::{mean, split};
 use super::prelude::*;
 use crate::math::special::log_beta_rest;
 
-/// It is searched by its trials, its mean and a + b.
+/// It is searched by its trials, its mean, and a + b for each trial, which settles as the trials grow
+/// and the family becomes the negative binomial.
 pub(super) static BETA_BINOMIAL: Shape = Shape {
     support: Support::Counts,
     mean_at: Some(1),
     within: &["bernoulli", "binomial", "poisson", "geometric", "negative_binomial"],
     natural: |c| {
-        let p = share(c[1], c[0]);
-        [c[1], c[2]] = [p * c[2], (1.0 - p) * c[2]];
+        let (p, total) = (share(c[1], c[0]), c[0] * c[2]);
+        [c[1], c[2]] = [p * total, (1.0 - p) * total];
     },
     ..Shape::new(
         "beta_binomial",
@@ -23,9 +24,9 @@ pub(super) static BETA_BINOMIAL: Shape = Shape {
                 let m = trials.start();
                 let excess = data.sd.powi(2) / (data.mean * (1.0 - data.mean / m)) - 1.0;
                 let total = (m - 1.0) / excess.max(0.0) - 1.0;
-                vec![trials, mean(data), Coordinate::positive(total, [1e-2, 1e4 * m])]
+                vec![trials, mean(data), Coordinate::positive(total / m, [1e-2 / m, 1e4])]
             };
-            [1.0, 1.5, 20.0].map(start).into()
+            [1.0, 1.5, 20.0, f64::INFINITY].map(start).into()
         },
         |p| {
             let rest = log_beta_rest(p[1], p[2]);

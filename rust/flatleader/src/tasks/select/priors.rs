@@ -35,7 +35,7 @@ const EDGE: f64 = 1.5;
 /// For being one of the many less usual families, of which some one fits a short sample by luck.
 const UNUSUAL: f64 = 1.0;
 /// For two fitted ends that can each draw a pole of the density onto the outermost value.
-const POLES: f64 = 3.0;
+const POLES: f64 = 2.0;
 
 /// `unit` is what one count is worth, if families of counts compete.
 pub(super) fn surcharge(

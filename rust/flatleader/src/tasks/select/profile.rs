@@ -2,12 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::sketch::Extent;
+use crate::data::sketch::{Extent, LARGEST_WHOLE};
 use crate::engine::state::MOST_COUNTED;
 use crate::math::lanes::Instructions;
 
-/// Every float beyond this is whole, so that being whole says nothing.
-const LARGEST_WHOLE: f64 = (1u64 << 52) as f64;
 /// Whole numbers within so short a range are counted without a search.
 const NARROW: f64 = 64.0;
 
