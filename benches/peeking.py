@@ -103,6 +103,16 @@ TRUTHS = {
         lambda rng, b: rng.lognormal(0, 1, ROWS) * (1 + b),
         np.exp(0.5),
     ),
+    "the same, σ = 1.5": (
+        None,
+        lambda rng, b: rng.lognormal(0, 1.5, ROWS) * (1 + b),
+        np.exp(1.125),
+    ),
+    "the same, σ = 1.5, one arm five times the other": (
+        None,
+        lambda rng, b: rng.lognormal(0, 1.5, ROWS) * (1 + 4 * b),
+        4 * np.exp(1.125),
+    ),
 }
 
 
