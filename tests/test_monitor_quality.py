@@ -55,6 +55,15 @@ def test_the_first_weekend_is_no_incident_and_widens_no_band():
     assert len(found) >= 0.95 * 20
 
 
+def test_a_frozen_value_starts_where_it_froze():
+    hours = np.arange(1000)
+    x = np.random.default_rng(17).poisson(300 - 240 * np.cos(hours * 2 * np.pi / 24), (10, 1000))
+    x[:, 851:880] = x[:, 850:851]  # Near the day's peak, so it stays in the band for hours.
+    found = incidents.watch(x, season=24).incidents
+    assert found["kind"].tolist() == ["stuck"] * 10
+    assert (found["start"] % 1000 == 850 - (x[:, 849] == x[:, 850])).all()
+
+
 def test_a_sensor_that_recovers_raises_no_second_incident():
     hours = np.arange(1000)
     x = np.random.default_rng(10).poisson(300 - 240 * np.cos(hours * 2 * np.pi / 24))

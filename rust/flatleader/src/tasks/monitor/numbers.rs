@@ -215,6 +215,8 @@ impl Numbers {
             floor,
             moment,
         };
+        // A value that froze may leave the band before its run is long enough to be called stuck.
+        scores.start = self.repeats.run_start().or(scores.start);
         let status = self.episode.update(&scores, &departure, threshold);
 
         if rows > 4.0 {

@@ -24,6 +24,10 @@ pub struct Repeats {
 }
 
 impl Repeats {
+    /// Where a long run of the last value began, unless that is zero, which many series rest at.
+    pub fn run_start(&self) -> Option<Moment> {
+        (self.length >= LEAST_REPEATS && self.last != 0.0).then_some(self.start)
+    }
     /// Learns the value of the `rows`-th row, and returns the score of its run and its step.
     #[inline(always)]
     pub fn update(&mut self, value: f64, rows: f64, moment: Moment, threshold: f64) -> (f64, f64) {
