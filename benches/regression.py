@@ -112,7 +112,7 @@ def _rates(seed: int) -> Iterator[Row]:
             )
         )
     for name, family, plain, y, inputs in cases:
-        for function in fl.losses, fl.tails:
+        for function in fl.losses, fl.score, fl.tails:
             ours = seconds(partial(function, y, family, threads=1, **inputs), 0.1)
             usual = seconds(partial(function, y, plain, threads=1), 0.1)
             yield cost(

@@ -93,6 +93,11 @@ def test_keys_and_the_command_line(cli):
     assert cli(*options, "--subsets").startswith("negative_binomial ~ x + z is best")
     assert json.loads(cli(*options, "--format", "json"))["best"] == "negative_binomial"
     assert "poisson" in cli(*options, "--by", "k")
+    by_key = json.loads(cli(*options, "--by", "k", "--format", "json"))
+    assert list(by_key["params"][0]["coefficients"]) == ["intercept", "x", "z"]
+    each = json.loads(cli("select", "rows.csv", "-c", "e", "-c", "x", "--format", "json"))
+    assert each["key"] == ["e", "x"]
+    assert each["best"] == list(fl.select(frame[["e", "x"]])["best"])
 
 
 def assert_alike(found, wanted):
@@ -136,7 +141,7 @@ def test_each_key_has_its_own_candidates_in_a_selector_and_in_dask(mixed):
     selector = fl.Selector(subsets=True)
     for rows in slice(400), slice(400, None):
         selector.update(mixed[rows], by="key", covariates=names)
-    lazy = flatleader.dask.select(parts.y, by=parts.key, covariates=parts[names], subsets=True)
+    lazy = flatleader.dask.select(parts, by="key", covariates=names, subsets=True)
     for found in selector.result(), lazy:
         assert [list(found[name]) for name in ("key", "best", "n")] == [
             list(wanted[name]) for name in ("key", "best", "n")

@@ -132,7 +132,8 @@ def of_columns(named: list[tuple[Hashable, Selection]]) -> Selections:
         columns["ks"] = np.array([selection.ks for _, selection in named])
     if any(selection._series.candidates.has_p_values for _, selection in named):
         columns["p_value"] = _p_values(selection for _, selection in named)
-    return Selections(Table({"key": keys, **columns}), dict(reversed(named)))
+    close_calls = sum(bool(selection.close) for _, selection in named)
+    return Selections(Table({"key": keys, **columns}), dict(reversed(named)), close_calls)
 
 
 def of_keys(

@@ -26,6 +26,10 @@ def select_given(
         raise batch.blame(error, columns) from None
     if source.by:
         table = {name: found[name] for name in found}
+        if format == "json":
+            fields = {"by": source.by if source.by[1:] else source.by[0], **found.to_dict()}
+            with destination.open() as stream:
+                return write_text(stream, as_json(fields, indent=2) + "\n")
         table["params"] = list(map(format_params, found["params"]))
         return write_result(destination, Table(table), source.by, "table")
     found.excluded = {name: from_one(why) for name, why in found.excluded.items()}

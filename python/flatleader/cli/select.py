@@ -1,8 +1,10 @@
 """`flatleader select`: rank the distributions for a column, or for each of its keys."""
 
+import copy
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,6 +12,7 @@ from flatleader._files import replacing, sync
 from flatleader._selection import Selector
 from flatleader._selection.candidates import Criterion
 from flatleader._selection.grid import Kind
+from flatleader._selection.table import of_columns
 from flatleader.cli import ranking
 from flatleader.cli.calendar import Calendar
 from flatleader.cli.censoring import Weighting
@@ -71,13 +74,19 @@ def select(
     check_distinct(input=source.paths, output=destination.path, plot=plot)
     format = destination.chosen_format(piped="table")
     candidates = [family for text in families or [] for family in parse_families(text)]
-    if len(source.column or []) > 1 and not candidates:
-        raise Refusal("several --column options make a vector: name its --families, or give one")
+    # Several columns are a vector only to a family that is named.
+    is_each = len(source.column or []) > 1 and not candidates
+    if is_each and (source.by or plot or "-" in source.files):
+        raise Refusal(
+            "several --column options are ranked in turn: give files, and no --by or --plot"
+        )
     for family in candidates:
         check_width(family, source.column)
     inputs = {**given.columns(), "time": times}
     options = forecasts.options() | {"season": calendar.seasons()}
     if subsets or calendar.zone or any(map(names_of, inputs.values())):
+        if is_each:
+            raise Refusal("a selection with inputs takes one --column")
         if plot or means or p_values or any(map(names_of, weighting.columns().values())):
             raise Refusal("a selection with inputs takes no weights, plot, --means or --p-values")
         keywords = {
@@ -87,26 +96,29 @@ def select(
         }
         return select_given(source, inputs, calendar, destination, **keywords, **options)
     labelled = candidates == ["categorical"] or any(map(takes_text, candidates))
-    selector = Selector(
-        candidates or None,
-        criterion=criterion,
-        means=means,
-        p_values=p_values,
-        **options,
+    fresh = Selector(
+        candidates or None, criterion=criterion, means=means, p_values=p_values, **options
     )
-    columns = weighting.columns()
     picture = plot and Picture(plot, plot_kind)
 
-    with replacing(plot) if plot else nullcontext() as plot_file, destination.open() as stream:
+    def ranked(source: Source) -> tuple[Any, list[str]]:
+        selector, columns = copy.copy(fresh), weighting.columns()
         with read_batches(source, columns, labelled=labelled if candidates else None) as batches:
             for batch in batches:
                 weighting.update(selector, batch)
-        result = selector.result()
+        return selector.result(), batch.names
+
+    with replacing(plot) if plot else nullcontext() as plot_file, destination.open() as stream:
+        if is_each:
+            each = [ranked(replace(source, column=[name])) for name in source.column or []]
+            table = of_columns([(name, selection) for selection, [name] in each])
+            return ranking.write_keys(table, list(table["key"]), ["column"], stream, format)
+        result, names = ranked(source)
         if picture and plot_file:
             with blaming(plot):
                 picture.draw(result, source.by, plot_file)
                 sync(plot_file)
         if source.by:
-            ranking.write_keys(result, batch.names, source.by, stream, format)
+            ranking.write_keys(result, names, source.by, stream, format)
         else:
-            ranking.write_series(result, batch.names, stream, format, is_full=show_all)
+            ranking.write_series(result, names, stream, format, is_full=show_all)

@@ -5,7 +5,8 @@ the summary before it. So the result is that of one machine, and only summaries 
 
 `by` and `order_by` are collections of the same kind and partitions as `x`, or lists of them. Rows
 are scored in ascending `order_by`, with ties in their present order; that takes a shuffle.
-`exposure`, `trials` and `covariates` are such collections too.
+`exposure`, `trials` and `covariates` are such collections too. If `x` is a dataframe, these
+keywords may name its columns.
 `threads` is for each task. The other arguments are as for the same function in `flatleader`.
 """
 

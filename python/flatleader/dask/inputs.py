@@ -1,14 +1,34 @@
 """Keywords that hold a value for each row, such as `exposure`, as Dask collections."""
 
-from collections.abc import Mapping
-from typing import Any
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
 
 import dask
 import dask.array as da
 import numpy as np
 
+from flatleader._design import Inputs
 from flatleader._input.covariates import levels
+from flatleader._input.named import has_names, resolve
 from flatleader._input.recognise import recognise
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_COLUMNS = ("by", "order_by", "weights", "censored", *Inputs.__annotations__)
+
+
+def taking_names(function: _Function) -> _Function:
+    """Let keywords name columns of a dataframe `x`. The columns that are left are the outcomes."""
+
+    @functools.wraps(function)
+    def call(x: Any, *arguments: Any, **keywords: Any) -> Any:
+        given = {name: keywords[name] for name in _COLUMNS if name in keywords}
+        if hasattr(x, "divisions") and x.ndim == 2 and has_names(given):
+            left = list(resolve({name: x[name] for name in x.columns}, given))
+            x = x[left if left[1:] else left[0]]
+        return function(x, *arguments, **keywords | given)
+
+    return cast(_Function, call)
 
 
 def settled(x: Any, inputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -23,11 +43,20 @@ def settled(x: Any, inputs: Mapping[str, Any]) -> dict[str, Any]:
             found[keyword] = (
                 da.full_like(x, data, dtype=np.float64) if is_array else x.isna() * 0 + data
             )
+        elif keyword == "covariates" and isinstance(data, Mapping):
+            found[keyword] = _with_levels(_joined(data))
         elif keyword == "covariates" and hasattr(data, "divisions"):
             found[keyword] = _with_levels(data.to_frame() if data.ndim == 1 else data)
         elif data is not None:
             found[keyword] = data
     return found
+
+
+def _joined(columns: Mapping[Any, Any]) -> Any:
+    if not columns or not all(hasattr(one, "divisions") for one in columns.values()):
+        raise TypeError("a dict of covariates must hold Dask series: stack arrays into a matrix")
+    (name, first), *rest = ((str(name), one) for name, one in columns.items())
+    return first.to_frame(name).assign(**dict(rest))
 
 
 def _with_levels(frame: Any) -> Any:

@@ -15,12 +15,13 @@ from flatleader._learner import Learner
 from flatleader._model import Keywords, Model, model
 from flatleader._predictor import Predictor
 from flatleader._summary import summarise
-from flatleader.dask.inputs import emptied, settled
+from flatleader.dask.inputs import emptied, settled, taking_names
 from flatleader.dask.running import run
 from flatleader.dask.scan import Job, Part, PerRow
 from flatleader.families import FamilyLike
 
 
+@taking_names
 def score(
     x: Any,
     family: FamilyLike,
@@ -35,6 +36,7 @@ def score(
     return run(x, by, order_by, job, None, inputs).compute().score
 
 
+@taking_names
 def forecast(
     x: Any,
     horizon: int = 12,
@@ -55,6 +57,7 @@ def forecast(
     return learnt.forecast(horizon, quantiles, cumulative=cumulative, future=future)
 
 
+@taking_names
 def losses(
     x: Any,
     family: FamilyLike,
@@ -70,6 +73,7 @@ def losses(
     return run(x, by, order_by, job, wanted, inputs)
 
 
+@taking_names
 def regrets(
     x: Any,
     family: FamilyLike,
@@ -85,6 +89,7 @@ def regrets(
     return run(x, by, order_by, job, wanted, inputs)
 
 
+@taking_names
 def tails(
     x: Any,
     family: FamilyLike,

@@ -19,12 +19,13 @@ from flatleader._selection.given.contest import Subset
 from flatleader._selection.given.stream import Regressions, Scores
 from flatleader._selection.table import of_columns
 from flatleader._selection.whole import unreadable
-from flatleader.dask.inputs import emptied, settled
+from flatleader.dask.inputs import emptied, settled, taking_names
 from flatleader.dask.running import run
 from flatleader.dask.scan import Job, Part
 from flatleader.families import Family, FamilyLike
 
 
+@taking_names
 def select(
     x: Any,
     families: Iterable[FamilyLike] | None = None,

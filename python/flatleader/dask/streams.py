@@ -14,13 +14,14 @@ from flatleader._input.named import resolve
 from flatleader._model import Keywords
 from flatleader._monitor import Monitor
 from flatleader._seasons import SeasonLike
-from flatleader.dask.inputs import settled
+from flatleader.dask.inputs import settled, taking_names
 from flatleader.dask.monitoring import Monitoring, Progress
 from flatleader.dask.running import run
 from flatleader.dask.scan import Job, Part, PerRow
 from flatleader.families import FamilyLike
 
 
+@taking_names
 def evidence(
     x: Any,
     against: FamilyLike,
@@ -38,6 +39,7 @@ def evidence(
     return run(x, by, order_by, job, PerRow(_update, needs_totals=True), inputs)
 
 
+@taking_names
 def confidence_sequence(
     x: Any,
     family: FamilyLike | None = None,
