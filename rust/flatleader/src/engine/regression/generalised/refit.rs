@@ -91,6 +91,13 @@ impl Generalised {
         };
         let (mut theta, mut priors) = (parts.factor.coefficients(), parts.priors.to_vec());
         let (mut dispersion, mut middle) = (self.dispersion(header), centre(&parts.factor));
+        if self.is_cautious
+            && self.response.has_grid()
+            && header[ROWS] < 2.0 * header[SLOPES] + 32.0
+        {
+            // From below, the prior can hold the slopes back, and their misfit the dispersion.
+            dispersion = dispersion.max(1e3);
+        }
         for round in 1.. {
             let mut past = settled.clone();
             let cost = prior::complete(&priors, &mut Triangular::new(&mut past[..], columns));
