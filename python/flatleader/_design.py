@@ -86,6 +86,11 @@ class Design:
         return [name for name, has in zip(Inputs.__annotations__, given, strict=True) if has]
 
     @functools.cached_property
+    def names(self) -> list[str]:
+        """Those of the covariates, if they have any."""
+        return [one.name for one in self.covariates] if isinstance(self.covariates, tuple) else []
+
+    @functools.cached_property
     def numbers(self) -> int | None:
         """How many covariates there are, if all of them are numbers."""
         if not isinstance(self.covariates, tuple):
@@ -155,7 +160,7 @@ def unexpected(name: str, known: Collection[str]) -> TypeError:
     import difflib
 
     if name in Inputs.__annotations__:
-        cure = "only a call that takes rows with such inputs has it, as score and update do"
+        cure = "where it is taken, it goes with the rows: to a stream's update, or to score"
     elif name in ("season", "strategy", "start", "warmup", "half_life"):
         cure = "pass it when the stream is made"
     elif close := difflib.get_close_matches(name, [*known, *Inputs.__annotations__], 1):

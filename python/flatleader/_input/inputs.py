@@ -17,7 +17,8 @@ from flatleader._input.source import Single
 from flatleader._input.times import read_times
 from flatleader._native import read_floats
 
-_FLOATS = frozenset([float, int, bool, np.float64, np.int64])
+_FLOATS = frozenset([float, bool, np.float64])
+_NUMBERS = _FLOATS | {int, np.int64}
 
 
 def read_inputs(
@@ -68,17 +69,22 @@ def one_row(
     layout = design.covariates
     if type(row) is np.ndarray:
         row = row.tolist()
-    elif type(row) is dict and isinstance(layout, tuple) and len(row) == len(layout):
-        row = [row.get(name) for name, _ in layout]
-    sizes = [size for size in (exposure, trials) if size is not None]
-    fits = (
-        (exposure is not None, trials is not None) == (design.exposure, design.trials)
-        and len(inputs) == len(sizes) + (layout is not None)
+    elif type(row) is dict and len(row) == len(design.names) > 0:
+        row = [*map(row.get, design.names)]
+    if not (
+        (exposure is not None) == design.exposure
+        and (trials is not None) == design.trials
+        and len(inputs) == design.exposure + design.trials + (layout is not None)
         and (layout is None or (type(row) is list and len(row) == design.numbers))
-    )
-    if not fits or not _FLOATS.issuperset(map(type, numbers := sizes + (row or []))):
+    ):
         return None
-    is_exact = not numbers or -LARGEST_EXACT < min(numbers) <= max(numbers) < LARGEST_EXACT
+    numbers = row or []
+    if design.exposure or design.trials:
+        numbers = [*numbers, *(size for size in (exposure, trials) if size is not None)]
+    is_exact = _FLOATS.issuperset(map(type, numbers)) or (
+        _NUMBERS.issuperset(map(type, numbers))
+        and -LARGEST_EXACT < min(numbers) <= max(numbers) < LARGEST_EXACT
+    )
     return (exposure, trials, row) if is_exact else None
 
 

@@ -65,8 +65,7 @@ class Contest:
     @functools.cached_property
     def names(self) -> list[Any]:
         """Those of the covariates, or else their positions."""
-        layout = self.design.covariates or 0
-        return list(range(layout)) if isinstance(layout, int) else [one.name for one in layout]
+        return self.design.names or list(range(self.design.width))
 
     @functools.cached_property
     def listed(self) -> list[Subset] | None:

@@ -137,7 +137,7 @@ impl Member {
 }
 
 /// The loss of `y`, and the terms of Q for the mean and for the shape.
-#[inline]
+#[inline(always)]
 fn gamma_surprise(shape: f64, mean: f64, y: f64) -> (f64, f64, f64) {
     let (ratio, at) = (Ratio::of(y, mean), Stirling::at(shape));
     let deviance = ratio.gamma_deviance();
@@ -168,6 +168,7 @@ impl Estimate {
         }
     }
 
+    #[inline(always)]
     pub fn predict(self, strategy: Strategy) -> Prediction {
         let Self { member, weight, freedom, .. } = self;
         let made = |member, form| Prediction { member, weight, freedom, form };
@@ -190,6 +191,7 @@ impl Prediction {
     }
 
     /// The loss of `y`, which lies in the support.
+    #[inline(always)]
     pub fn loss(&self, y: f64, carriers: &mut Carriers) -> f64 {
         if self.form == Form::Conjugate {
             return self.conjugate_loss(y);

@@ -78,7 +78,7 @@ impl Reader {
     }
 
     /// One row, unless it is missing. An error names it.
-    #[inline]
+    #[inline(always)]
     pub fn row<'a>(&self, chunk: &Chunk<'a>, index: usize) -> Result<Option<Row<'a>>> {
         let all = chunk.inputs[Input::Covariates as usize].unwrap_or_default();
         let covariates = &all[index * self.width..][..self.width];

@@ -135,7 +135,8 @@ impl Regression {
                 put(&mut outputs.regrets, index, regret);
             }
         }
-        if state::is_finite(state) {
+        // With no early exit this runs in vectors, which a single row and a long state need.
+        if state.iter().fold(true, |all, x| all & (x * 0.0 == 0.0)) {
             Ok(chunk.len)
         } else {
             Err(Error::Range(self.reader.about.name.into()))

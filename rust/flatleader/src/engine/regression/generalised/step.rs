@@ -24,7 +24,7 @@ pub(super) fn add(totals: &mut [f64], losses: &[f64], shared: f64) {
 
 impl Generalised {
     /// Leaves in `work` what the coefficients say of the row that it holds.
-    #[inline]
+    #[inline(always)]
     pub(super) fn locate(&self, factor: &Triangular<&mut [f64]>, row: &Row<'_>, work: &mut Work) {
         let leverage = factor.predict(&mut work.spare, |_| 0.0);
         let (eta, centre) = (-work.spare[self.covariates + 1], centre(factor));
@@ -38,7 +38,7 @@ impl Generalised {
     /// The mean, the leverage and the weight N to forecast with. Far from the data, η is drawn
     /// towards the centre with its standard error, since a mean that may be wrong by e¹⁰⁰ is no use
     /// to forecast from.
-    #[inline]
+    #[inline(always)]
     pub(super) fn tempered(&self, row: &Row<'_>, work: &Work) -> (Split, f64, f64) {
         let Start { eta, centre, bounds: [low, high], mean, leverage, likeness, slope } =
             work.start;
