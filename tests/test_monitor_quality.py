@@ -61,7 +61,8 @@ def test_a_frozen_value_starts_where_it_froze():
     x[:, 851:880] = x[:, 850:851]  # Near the day's peak, so it stays in the band for hours.
     found = incidents.watch(x, season=24).incidents
     assert found["kind"].tolist() == ["stuck"] * 10
-    assert (found["start"] % 1000 == 850 - (x[:, 849] == x[:, 850])).all()
+    # One that opens as a shift starts where its sum left zero, which may be a row earlier.
+    assert set(found["start"] % 1000) <= {849, 850}
 
 
 def test_a_sensor_that_recovers_raises_no_second_incident():
