@@ -21,7 +21,6 @@ nav:
       - docs/api.md
       - docs/command-line.md
       - docs/pipelines.md
-      - docs/keys.md
       - docs/families.md
       - docs/checkpoints.md
       - docs/rust.md

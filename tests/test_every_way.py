@@ -55,6 +55,7 @@ CLOCKS = {
     "season": ("auto", {"season": (7,)}),
     "week": ("auto", {"time": "day", "season": ("week", 30)}),
 }
+SEASONAL_RATES = {"timed-rate": ("auto", {"time": "day", "exposure": "hours"})}
 PLAIN_AND_SIZES = {name: FAMILIES[name] for name in ("plain", "exposure", "trials")}
 
 
@@ -223,6 +224,7 @@ def test_compare(case, cli):
         "dask": fl.dask.compare(family=case.family, **case.lazy())["upper"].compute(),
         "command": case.command(cli, "compare", "-f", case.family)["upper"],
     }
+    ways |= case.in_containers(lambda **own: fl.compare(family=case.family, **own)["upper"])
     check(fl.compare(family=case.family, **case.whole())["upper"], ways)
 
 
@@ -244,12 +246,18 @@ def test_select(case, cli):
         ways["command"] = case.command(cli, *options, "csv")["margin"]
     else:
         ways["command"] = json.loads(case.printed(cli, *options, "json"))["margin"]
-    if case.names.keys() <= {"by"}:  # Other inputs need the whole column.
-        stream = fl.Selector(families, **case.settings)
-        _, stream = case.streamed(stream, lambda own, rows: own.update(**rows))
-        ways["stream"] = margin(stream.result())
-        ways["dask"] = margin(fl.dask.select(families=families, **case.lazy()))
     check(margin(fl.select(families=families, **case.whole())), ways)
+
+    # One pass only estimates the best fit of an overdispersed rate, which "mdl" uses.
+    has_inputs = bool(case.names.keys() - {"by", "time"})
+    asked = {"families": families, "criterion": "flattened" if has_inputs else "mdl"}
+    stream = fl.Selector(**asked, **case.settings)
+    _, stream = case.streamed(stream, lambda own, rows: own.update(**rows))
+    ways = {
+        "stream": margin(stream.result()),
+        "dask": margin(fl.dask.select(**asked, **case.lazy())),
+    }
+    check(margin(fl.select(**asked, **case.whole())), ways)
 
 
 @cases(FAMILIES, CLOCKS)
@@ -272,7 +280,7 @@ def test_forecast(case, cli):
         assert_array_equal(np.array(found["time"], "M8[us]"), expected["time"])
 
 
-@cases(PLAIN_AND_SIZES, CLOCKS)
+@cases(PLAIN_AND_SIZES, CLOCKS, SEASONAL_RATES)
 def test_monitor(case, cli):
     expected, lazy = fl.monitor(**case.whole()), fl.dask.monitor(**case.lazy())
     chunks, _ = case.streamed(fl.Monitor(**case.settings), lambda own, rows: own.update(**rows))
@@ -287,11 +295,12 @@ def test_monitor(case, cli):
 
     written = case.command(cli, "monitor")
     written["row"] -= 1
+    check(expected["tail"], {"dask's table": lazy.to_pandas()["tail"]})
     for name in "row", "severity":
         check(expected.incidents[name], {"dask": lazy.incidents[name], "command": written[name]})
 
 
-@cases(PLAIN_AND_SIZES, CLOCKS)
+@cases(PLAIN_AND_SIZES, CLOCKS, SEASONAL_RATES)
 def test_changes(case, cli):
     expected, written = fl.changes(**case.whole()), case.command(cli, "changes")
     written["row"] -= 1
