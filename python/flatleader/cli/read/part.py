@@ -9,7 +9,7 @@ import pyarrow as pa
 from flatleader.cli.errors import Refusal
 
 MOST_ROWS = 1 << 17
-_GATHERED_ROWS, _GATHERED_BYTES = 1 << 19, 24_000_000
+_GATHERED_ROWS, _GATHERED_BYTES = 1 << 18, 10_000_000  # More would pass 500 MB in all.
 
 Commas: TypeAlias = Literal["likely", "seen"] | None
 """The signs of decimal commas in a file: semicolons between cells, or also such numbers."""
