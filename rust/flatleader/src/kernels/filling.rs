@@ -90,8 +90,8 @@ impl<L: Likelihood> Means<'_, L> {
     fn write<T: Real>(self, zero: T, forgetting: Option<Forgetting>) -> (f64, [f64; 2]) {
         let Self(filling @ &Filling { statistics, moments, .. }, tile) = self;
         let running = Running::new(zero, forgetting.map(|own| own.decay));
-        let mut excess = [running.from(moments.excess[0]), running.from(moments.excess[1])];
-        let (mut discounted, mut weight) = (running.from(moments.weight), zero);
+        let mut excess = [running.times(moments.excess[0]), running.times(moments.excess[1])];
+        let (mut discounted, mut weight) = (running.times(moments.weight), zero);
         let top_up =
             forgetting.map(|own| (own.top_up.weight, own.top_up.excess_about(moments.anchor)[0]));
         tile.weights.start(moments.weight);
@@ -129,7 +129,7 @@ impl<L: Likelihood> Kernel for Spreads<'_, L> {
         let Self(filling @ &Filling { likelihood, statistics, moments, forgetting }, tile) = self;
         let decay = forgetting.map(|own| own.decay);
         let running = Running::new(zero, decay);
-        let mut totals = [running.from(moments.spread[0]), running.from(moments.spread[1])];
+        let mut totals = [running.times(moments.spread[0]), running.times(moments.spread[1])];
         (0..L::SPREADS).for_each(|axis| tile.spreads[axis].start(moments.estimate().spread[axis]));
 
         for (cursor, row) in filling.vectors(zero) {

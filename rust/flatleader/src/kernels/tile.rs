@@ -88,38 +88,37 @@ impl Tile {
 /// A total that takes a term for each row, and with forgetting discounts the earlier ones.
 #[derive(Clone, Copy)]
 pub(super) struct Running<T> {
-    /// The total so far, in every lane.
-    total: T,
-    /// The decay, and its powers along the lanes.
-    decay: Option<(f64, T)>,
+    earlier: [T; 4],
+    decay: Option<f64>,
 }
 
 impl<T: Real> Running<T> {
+    /// A total of 1, with no term yet.
     #[inline(always)]
     pub fn new(zero: T, decay: Option<f64>) -> Self {
-        let Some(decay) = decay else { return Self { total: zero, decay: None } };
-        let first_lane = T::select(lane_numbers(zero).equals(zero), zero.splat(1.0), zero);
-        Self { total: zero, decay: Some((decay, first_lane.running_sums(Some(decay)) * decay)) }
+        let mut total = zero.splat(1.0);
+        if let Some(decay) = decay {
+            // What it would have been in the lanes before, had it only decayed.
+            let powers = T::select(lane_numbers(zero).equals(zero), total, zero).running_sums(Some(decay));
+            total = powers / powers.last();
+        }
+        Self { earlier: [total, zero, zero, zero], decay }
     }
 
     #[inline(always)]
-    pub fn from(self, total: f64) -> Self {
-        Self { total: self.total.splat(total), ..self }
+    pub fn times(mut self, factor: f64) -> Self {
+        self.earlier[0] = self.earlier[0] * factor;
+        self
     }
 
     /// The total after each of these terms.
     #[inline(always)]
     pub fn add(&mut self, terms: T) -> T {
-        let totals = match self.decay {
-            Some((decay, powers)) => self.total.fma(powers, terms.running_sums(Some(decay))),
-            None => self.total + terms.running_sums(None),
-        };
-        self.total = totals.last();
-        totals
+        terms.running_totals(&mut self.earlier, self.decay)
     }
 
     #[inline(always)]
     pub fn total(self) -> f64 {
-        self.total.first()
+        self.earlier[0].last().first()
     }
 }

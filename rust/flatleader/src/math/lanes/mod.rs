@@ -97,6 +97,12 @@ pub trait Real: Copy + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> {
     /// Running sums along the lanes. A term `j` lanes back is weighed by `decay^j`.
     fn running_sums(self, decay: Option<f64>) -> Self;
 
+    /// Running totals that go on from vector to vector, with each term weighed as in
+    /// [`running_sums`](Self::running_sums). They are quicker, since a lane adds a window of terms to
+    /// the total that it had before. `earlier` holds those totals, and then three partial windows.
+    #[doc(hidden)]
+    fn running_totals(self, earlier: &mut [Self; 4], decay: Option<f64>) -> Self;
+
     /// `work`, compiled once for this type instead of into every kernel that calls it. The
     /// closure must be `#[inline(always)]`.
     fn outlined<R>(self, work: impl FnOnce() -> R) -> R;

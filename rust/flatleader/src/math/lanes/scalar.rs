@@ -118,6 +118,12 @@ impl Real for f64 {
         self
     }
 
+    #[inline(always)]
+    fn running_totals(self, [total, ..]: &mut [f64; 4], decay: Option<f64>) -> f64 {
+        *total = *total * decay.unwrap_or(1.0) + self;
+        *total
+    }
+
     #[inline(never)]
     fn outlined<R>(self, work: impl FnOnce() -> R) -> R {
         work()
