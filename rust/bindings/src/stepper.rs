@@ -47,8 +47,13 @@ impl Stepper {
     ///
     /// `by` holds the key of each outcome. Each key has a series of its own, from call to call.
     /// `exposure`, `trials` and `covariates` hold a value for each: see `score`.
-    // With `**inputs`, Python would build a tuple for each call.
-    #[pyo3(signature = (x, by=None, *, exposure=None, trials=None, covariates=None, time=None))]
+    // With `**inputs`, Python would build a tuple for each call. `season` is only taken so that
+    // `_update` can say where it belongs.
+    #[pyo3(
+        signature = (x, by=None, *, exposure=None, trials=None, covariates=None, time=None, season=None),
+        text_signature = "($self, x, by=None, *, exposure=None, trials=None, covariates=None, time=None)"
+    )]
+    #[allow(clippy::too_many_arguments)]
     fn update<'py>(
         this: &Bound<'py, Self>,
         x: &Bound<'py, PyAny>,
@@ -57,9 +62,10 @@ impl Stepper {
         trials: Given<'_, 'py>,
         covariates: Given<'_, 'py>,
         time: Given<'_, 'py>,
+        season: Given<'_, 'py>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, Self { state, is_aimed }) = (this.py(), this.get());
-        let is_plain = exposure.or(trials).or(covariates).or(time).is_none();
+        let is_plain = exposure.or(trials).or(covariates).or(time).or(season).is_none();
         if is_plain
             && is_aimed.load(Ordering::Relaxed)
             && let (Some(state), Some(x)) = (state.get().map(|state| state.bind(py)), number(x))
@@ -79,8 +85,9 @@ impl Stepper {
             intern!(py, "trials"),
             intern!(py, "covariates"),
             intern!(py, "time"),
+            intern!(py, "season"),
         ];
-        for (name, given) in names.into_iter().zip([exposure, trials, covariates, time]) {
+        for (name, given) in names.into_iter().zip([exposure, trials, covariates, time, season]) {
             given.map_or(Ok(()), |given| inputs.set_item(name, given))?;
         }
         this.call_method1(intern!(py, "_update"), (x, by, inputs))

@@ -99,7 +99,8 @@ impl<T: Real> Running<T> {
         let mut total = zero.splat(1.0);
         if let Some(decay) = decay {
             // What it would have been in the lanes before, had it only decayed.
-            let powers = T::select(lane_numbers(zero).equals(zero), total, zero).running_sums(Some(decay));
+            let powers =
+                T::select(lane_numbers(zero).equals(zero), total, zero).running_sums(Some(decay));
             total = powers / powers.last();
         }
         Self { earlier: [total, zero, zero, zero], decay }

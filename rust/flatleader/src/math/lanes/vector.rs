@@ -367,12 +367,21 @@ impl<S: Simd, const N: usize> Real for Vector<S, N> {
     }
 
     #[inline(always)]
-    fn running_totals(self, [total, ones, twos, fours]: &mut [Self; 4], decay: Option<f64>) -> Self {
-        let windows = self.doubled::<1>(ones, decay).doubled::<2>(twos, decay).doubled::<4>(fours, decay);
+    fn running_totals(
+        self,
+        [total, ones, twos, fours]: &mut [Self; 4],
+        decay: Option<f64>,
+    ) -> Self {
+        let windows =
+            self.doubled::<1>(ones, decay).doubled::<2>(twos, decay).doubled::<4>(fours, decay);
         let factor = self.splat(decay.map_or(1.0, |decay| decay.powi(Self::WIDTH as i32))).0[0];
         let mut last = total.0[N - 1];
         *total = Self(each!(|r| {
-            last = if decay.is_some() { last.mul_add(factor, windows.0[r]) } else { last + windows.0[r] };
+            last = if decay.is_some() {
+                last.mul_add(factor, windows.0[r])
+            } else {
+                last + windows.0[r]
+            };
             last
         }));
         *total
