@@ -86,7 +86,7 @@ pub trait Univariate: Send + Sync + 'static {
         [x, x]
     }
 
-    /// The plug-in loss less [`Surprise::loss`], which depends on `x` alone.
+    /// The plug-in loss less [`Surprise::loss`](crate::regret::Surprise::loss), which depends on `x` alone.
     fn carrier_of<T: Real>(&self, x: T) -> T;
 
     /// Where to keep the carriers of small counts, if they are costly.
