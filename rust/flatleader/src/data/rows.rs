@@ -167,6 +167,11 @@ impl<'a> Rows<'a> {
         self.outcomes.address(self.first * self.width)
     }
 
+    /// The same for an input of one number a row.
+    pub(crate) fn input_address(&self, input: Input) -> Option<usize> {
+        self.inputs[input as usize]?.address(self.first)
+    }
+
     /// As [`read`](Self::read), with every input too.
     pub(crate) fn chunk<'b>(
         &self,

@@ -1,6 +1,6 @@
 //! Counts repeat, so what depends on the value alone is found once for each value.
 
-use crate::family::univariate::contract::{TABLE_LENS, carrier, carrier_table};
+use crate::family::univariate::contract::{TABLE_LENS, carrier, carrier_table, needed};
 use crate::family::univariate::moments::Moments;
 use crate::family::univariate::{Likelihood, Point, Univariate};
 use crate::math::lanes::{MAX_LANES, Real, Sum, cursors, lane_numbers, sum_looked_up};
@@ -19,10 +19,7 @@ impl<'a, U: Univariate> Counts<'a, U> {
     pub fn new(family: &'a U, rows: &'a [f64], [least, largest]: [f64; 2]) -> Self {
         let [short, long] = TABLE_LENS.map(|len| len as f64);
         let is_long = largest >= short && least < long && rows.len() >= 2 * TABLE_LENS[0];
-        // The less of a table is offered, the faster it is read.
-        let carriers = carrier_table(family, usize::from(is_long)).map(|table| {
-            &table[..(largest.min(long) as usize + 1).next_multiple_of(16).min(table.len())]
-        });
+        let carriers = carrier_table(family, usize::from(is_long)).map(|all| needed(all, largest));
         Self { family, rows, least, largest, carriers }
     }
 

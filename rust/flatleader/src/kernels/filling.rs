@@ -1,10 +1,10 @@
 //! Writes the running means and spreads to a tile, and reads steps back from it.
 
-use super::tile::{Forgetting, Running, TILE, Tile};
+use super::tile::{Forgetting, TILE, Tile};
 use crate::family::univariate::moments::Moments;
 use crate::family::univariate::step::spread_growth;
 use crate::family::univariate::{Estimate, Gap, Likelihood, Point, Step};
-use crate::math::lanes::{Cursor, Instructions, Kernel, Real, cursors, lane_numbers};
+use crate::math::lanes::{Cursor, Instructions, Kernel, Real, Running, cursors, lane_numbers};
 
 /// The statistics under a cursor.
 #[inline(always)]

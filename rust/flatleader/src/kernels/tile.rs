@@ -5,7 +5,7 @@ use std::cell::Cell;
 use bytemuck::Zeroable;
 
 use crate::family::univariate::moments::Moments;
-use crate::math::lanes::{Real, lane_numbers};
+use crate::math::lanes::Real;
 
 /// The rows between moves of the anchor. In that time a mean falls by at most this factor, and so
 /// loses at most three digits to cancellation.
@@ -82,44 +82,5 @@ impl Tile {
 
     pub fn put_back(self: Box<Self>) {
         let _ = SPARE.try_with(|spare| spare.set(Some(self)));
-    }
-}
-
-/// A total that takes a term for each row, and with forgetting discounts the earlier ones.
-#[derive(Clone, Copy)]
-pub(super) struct Running<T> {
-    earlier: [T; 4],
-    decay: Option<f64>,
-}
-
-impl<T: Real> Running<T> {
-    /// A total of 1, with no term yet.
-    #[inline(always)]
-    pub fn new(zero: T, decay: Option<f64>) -> Self {
-        let mut total = zero.splat(1.0);
-        if let Some(decay) = decay {
-            // What it would have been in the lanes before, had it only decayed.
-            let powers =
-                T::select(lane_numbers(zero).equals(zero), total, zero).running_sums(Some(decay));
-            total = powers / powers.last();
-        }
-        Self { earlier: [total, zero, zero, zero], decay }
-    }
-
-    #[inline(always)]
-    pub fn times(mut self, factor: f64) -> Self {
-        self.earlier[0] = self.earlier[0] * factor;
-        self
-    }
-
-    /// The total after each of these terms.
-    #[inline(always)]
-    pub fn add(&mut self, terms: T) -> T {
-        terms.running_totals(&mut self.earlier, self.decay)
-    }
-
-    #[inline(always)]
-    pub fn total(self) -> f64 {
-        self.earlier[0].last().first()
     }
 }

@@ -6,7 +6,7 @@ use super::rate::{LEN, Rate, Totals};
 use super::steps::Regression;
 use crate::data::missing;
 use crate::data::outputs::Outputs;
-use crate::data::rows::Chunk;
+use crate::data::rows::{Chunk, Input};
 use crate::engine::scan::Turn;
 use crate::engine::state::{self, COUNT, MISSING, TOTALS};
 use crate::engine::{Merge, Workspace};
@@ -61,7 +61,19 @@ impl Regression {
             if !self.skips_losses {
                 let (is_flattened, carriers) =
                     (self.strategy == Default::default(), &carriers[first..]);
+                let sizes = turn
+                    .rows
+                    .input_address(Input::Exposure)
+                    .or(turn.rows.input_address(Input::Trials));
+                let ahead = |address: Option<usize>, read: &[f64]| {
+                    address.unwrap_or(read.as_ptr().addr()).wrapping_add(8 * turn.stride)
+                };
                 total = instructions.run(Score {
+                    next_block: [
+                        ahead(turn.rows.address(), block.counts),
+                        ahead(sizes, block.sizes),
+                    ],
+                    stride: turn.stride,
                     block,
                     start,
                     decay,

@@ -5,14 +5,34 @@ use super::counts::{Counts, Split};
 use super::rate::{Rate, Totals};
 use super::reader::LARGEST_COUNT;
 use crate::family::Poisson;
-use crate::family::univariate::contract::carriers;
-use crate::math::lanes::{Cursor, Kernel, Real, Sum, cursors, lane_numbers};
+use crate::family::univariate::contract::{carriers, needed};
+use crate::math::lanes::{Cursor, Kernel, Real, Running, Sum, cursors};
 use crate::math::special::{Stirling, log_factorial_rest};
 use crate::math::tails::Tails;
 use crate::method::strategy::flattening;
 
 /// Scoring takes three short loops over this many rows, which overlap better than one long loop.
 const TILE: usize = 256;
+
+/// `$work` with the family as a constant, so that each family's loops hold no test of it.
+macro_rules! for_each_family {
+    ($block:expr, |$family:ident| $work:expr) => {
+        match $block.family {
+            Counts::Poisson => {
+                let $family = Counts::Poisson;
+                $work
+            }
+            Counts::Binomial => {
+                let $family = Counts::Binomial;
+                $work
+            }
+            Counts::NegativeBinomial(r) => {
+                let $family = Counts::NegativeBinomial(r);
+                $work
+            }
+        }
+    };
+}
 
 /// Rows of which none is missing.
 #[derive(Clone, Copy)]
@@ -38,31 +58,38 @@ fn is_count<T: Real>(x: T, least: f64) -> T::Mask {
 
 impl Kernel for Summarise<'_> {
     type Output = Option<(Totals, f64)>;
-    const REGISTERS: usize = 2;
+    const REGISTERS: usize = 4;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> Self::Output {
-        let Self { block: Block { family, counts, sizes }, table, carriers: own, skips_hindsight } =
+        for_each_family!(self.block, |family| self.summarise(zero, family))
+    }
+}
+
+impl Summarise<'_> {
+    #[inline(always)]
+    fn summarise<T: Real>(self, zero: T, family: Counts) -> Option<(Totals, f64)> {
+        let Self { block: Block { counts, sizes, .. }, table, carriers: own, skips_hindsight } =
             self;
-        let (all, mut is_valid) =
-            (|| cursors(zero, 0..counts.len(), counts.len()), zero.equals(zero));
+        let (all, mut largest) = (|| cursors(zero, 0..counts.len(), counts.len()), zero);
         let [mut hits, mut total, mut squares, mut least] = [Sum::new(zero); 4];
         for cursor in all() {
             let (count, size) = (cursor.load(counts), cursor.load(sizes));
-            is_valid = is_valid
-                & is_count(count, 0.0)
+            let is_valid = is_count(count, 0.0)
                 & match family {
                     Counts::Binomial => is_count(size, 1.0) & count.up_to(size),
                     _ => size.within(f64::MIN_POSITIVE, f64::MAX),
                 };
+            T::all(is_valid).then_some(())?;
+            largest = largest.greater(if family == Counts::Binomial { size } else { count });
             hits.add(cursor.live(count));
             total.add(cursor.live(size));
             squares.add(cursor.live(Rate(family).square(size)));
         }
-        T::all(is_valid).then_some(())?;
         let totals = Totals { hits: hits.total(), size: total.total(), squares: squares.total() };
 
         let table = if table.is_empty() { carriers(&Poisson).unwrap_or_default() } else { table };
+        let table = needed(table, largest.greatest());
         for cursor in all() {
             cursor.store(carriers_of(family, cursor.load(counts), table), own);
         }
@@ -105,48 +132,30 @@ pub(super) fn carriers_of<T: Real>(family: Counts, x: T, table: &[f64]) -> T {
 }
 
 /// The totals before each row of a block.
-pub(super) struct Running<T> {
-    totals: Totals<T>,
-    /// The factor, and its power for each lane.
-    decay: Option<(f64, T)>,
-}
+struct Before<T>(Totals<Running<T>>);
 
-impl<T: Real> Running<T> {
+impl<T: Real> Before<T> {
     #[inline(always)]
-    pub fn new(zero: T, start: Totals, decay: Option<f64>) -> Self {
-        let first = T::select(lane_numbers(zero).equals(zero), zero.splat(1.0), zero);
-        let Totals { hits, size, squares } = start;
-        let totals =
-            Totals { hits: zero.splat(hits), size: zero.splat(size), squares: zero.splat(squares) };
-        let mut running = Self { totals, decay: None };
-        if let Some(factor) = decay {
-            running.decay = Some((factor, first.running_sums(Some(factor)) * factor));
-        }
-        running
+    fn new(zero: T, Totals { hits, size, squares }: Totals, decay: Option<f64>) -> Self {
+        let one = Running::new(zero, decay);
+        Self(Totals { hits: one.times(hits), size: one.times(size), squares: one.times(squares) })
     }
 
     /// The outcomes and sizes under `cursor`, and the totals before each.
     #[inline(always)]
-    pub fn next(&mut self, cursor: Cursor<T>, block: &Block<'_>) -> (Split<T>, T, Totals<T>) {
-        let (count, size, mut before) =
-            (cursor.load(block.counts), cursor.load(block.sizes), self.totals);
-        before.hits = advance(&mut self.totals.hits, count, self.decay);
-        before.size = advance(&mut self.totals.size, size, self.decay);
-        if let Counts::NegativeBinomial(_) = block.family {
-            before.squares = advance(&mut self.totals.squares, size.squared(), self.decay);
-        }
+    fn next(&mut self, cursor: Cursor<T>, block: &Block<'_>) -> (Split<T>, T, Totals<T>) {
+        let (count, size) = (cursor.load(block.counts), cursor.load(block.sizes));
+        let squares = match block.family {
+            Counts::NegativeBinomial(_) => self.0.squares.add_after(size.squared()),
+            _ => size.splat(0.0),
+        };
+        let before = Totals {
+            hits: self.0.hits.add_after(count),
+            size: self.0.size.add_after(size),
+            squares,
+        };
         (Split::of(count, size), size, before)
     }
-}
-
-#[inline(always)]
-fn advance<T: Real>(sums: &mut T, terms: T, decay: Option<(f64, T)>) -> T {
-    let earlier = *sums;
-    *sums = match decay {
-        Some((factor, powers)) => earlier.last().fma(powers, terms.running_sums(Some(factor))),
-        None => earlier.last() + terms.running_sums(None),
-    };
-    sums.after(earlier)
 }
 
 /// Writes the flattened or plug-in losses of a block that follows `start`, and returns their sum.
@@ -157,17 +166,29 @@ pub(super) struct Score<'a> {
     pub is_flattened: bool,
     pub carriers: &'a [f64],
     pub losses: Option<&'a mut [f64]>,
+    /// The probable addresses of the counts and the sizes of this thread's next block, and the
+    /// rows to it. Fetching them meanwhile hides the wait for memory.
+    pub next_block: [usize; 2],
+    pub stride: usize,
 }
 
 impl Kernel for Score<'_> {
     type Output = f64;
-    const REGISTERS: usize = 2;
+    const REGISTERS: usize = 4;
 
     #[inline(always)]
     fn run<T: Real>(self, zero: T) -> f64 {
-        let Self { block, start, decay, is_flattened, carriers, mut losses } = self;
-        let (family, len) = (block.family, block.counts.len());
-        let (mut running, mut total) = (Running::new(zero, start, decay), Sum::new(zero));
+        for_each_family!(self.block, |family| self.score(zero, family))
+    }
+}
+
+impl Score<'_> {
+    #[inline(always)]
+    fn score<T: Real>(self, zero: T, family: Counts) -> f64 {
+        let Self { block, start, decay, is_flattened, carriers, mut losses, next_block, stride } =
+            self;
+        let len = block.counts.len();
+        let (mut running, mut total) = (Before::new(zero, start, decay), Sum::new(zero));
         let [mut hits, mut misses, mut weights, mut plugin] = [[0.0; TILE]; 4];
         for first in (0..len).step_by(TILE) {
             let rows = TILE.min(len - first);
@@ -177,12 +198,20 @@ impl Kernel for Score<'_> {
                 let (_, size, before) = running.next(cursor, &Block { family, counts, sizes });
                 let (mean, weight) = before.forecast(family, size);
                 cursor.store(mean.hits, &mut hits);
-                cursor.store(mean.misses, &mut misses);
+                if family == Counts::Binomial {
+                    cursor.store(mean.misses, &mut misses);
+                }
                 cursor.store(weight, &mut weights);
             }
             for cursor in tile() {
                 let outcome = Split::of(cursor.load(counts), cursor.load(sizes));
                 let mean = Split { hits: cursor.load(&hits), misses: cursor.load(&misses) };
+                cursor.prefetch(
+                    std::ptr::without_provenance::<f64>(next_block[0]).wrapping_add(first),
+                );
+                cursor.prefetch(
+                    std::ptr::without_provenance::<f64>(next_block[1]).wrapping_add(first),
+                );
                 let deviance = family.deviance(outcome, mean, family.excess(outcome, mean), false);
                 cursor.store(deviance + cursor.load(&carriers[first..]), &mut plugin);
             }
@@ -197,6 +226,7 @@ impl Kernel for Score<'_> {
                 }
                 total.add(cursor.live(loss));
                 if let Some(losses) = &mut losses {
+                    cursor.prefetch(losses.as_ptr().wrapping_add(first + stride));
                     cursor.store(loss, &mut losses[first..]);
                 }
             }
@@ -220,7 +250,7 @@ impl Kernel for Judge<'_> {
     fn run<T: Real>(self, zero: T) -> bool {
         let Self { block, start, decay, mut tails } = self;
         let (mut running, mut total, len) =
-            (Running::new(zero, start, decay), zero, block.counts.len());
+            (Before::new(zero, start, decay), zero, block.counts.len());
         for cursor in cursors(zero, 0..len, len) {
             let (outcome, size, before) = running.next(cursor, &block);
             let (mean, weight) = before.forecast(block.family, size);

@@ -140,6 +140,12 @@ pub(crate) fn carrier_table<U: Univariate>(family: &U, size: usize) -> Option<&[
     family.table().map(|table| &**table.0[size].get_or_init(fill))
 }
 
+/// The part of a table that counts up to `largest` need. The shorter it is, the faster it is read.
+#[inline]
+pub(crate) fn needed(table: &[f64], largest: f64) -> &[f64] {
+    &table[..(largest.min(table.len() as f64) as usize + 1).next_multiple_of(16).min(table.len())]
+}
+
 /// The carrier of `x`, less the log x of a [`Statistic::Logarithm`].
 #[inline(always)]
 pub(crate) fn carrier<U: Univariate, T: Real>(family: &U, table: Option<&[f64]>, x: T) -> T {

@@ -6,6 +6,7 @@
 mod cursor;
 mod dispatch;
 mod ragged;
+mod running;
 mod scalar;
 mod sum;
 mod table;
@@ -16,6 +17,7 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 pub(crate) use cursor::{Cursor, cursors, lane_numbers, prefetch};
 pub use dispatch::Instructions;
 pub(crate) use dispatch::Kernel;
+pub(crate) use running::Running;
 pub(crate) use sum::Sum;
 pub(crate) use table::sum_looked_up;
 
