@@ -129,6 +129,15 @@ fn every_instruction_set_agrees_with_the_scalar_step() {
 }
 
 #[test]
+fn so_they_do_for_the_normal_at_its_shortest_half_life() {
+    let with_spikes: Shape = |z| if z > 2.5 { 1e6 } else { z };
+    for strategy in [Strategy::Flattened, Strategy::Bayes] {
+        let options = Options { half_life: Some(2.0), ..Options::from(strategy) };
+        check_against_steps(&Model::with(Normal, options).unwrap(), with_spikes, true);
+    }
+}
+
+#[test]
 fn so_they_do_from_an_explicit_start() {
     let from = |x0: &[f64]| Start::new(x0, 2.5);
     let (count, positive): (Shape, Shape) = (|z| (3.0 * z * z).floor(), |z| (0.5 * z).exp());

@@ -20,6 +20,8 @@ pub(super) fn symmetric_mean<L: Likelihood>(centre: f64, predictive: &Predictive
 impl Likelihood for Normal {
     const PARAMETERS: usize = 2;
     const GAIN: Gain = Gain::ChiSquared;
+    // Its digits are relative to the standard deviation, which falls half as fast.
+    const LEAST_HALF_LIFE: i32 = 2;
     type Fit<T: Real> = SlowLog<T>;
 
     #[inline(always)]

@@ -16,7 +16,7 @@ const FIRST: usize = 8;
 /// Forgetting: each outcome discounts the earlier ones, but not the fake outcome.
 #[derive(Clone, Copy)]
 pub(super) struct Forgetting {
-    /// With a half-life of 4 or more.
+    /// With at least the likelihood's least half-life.
     pub decay: f64,
     /// The part of the fake outcome that each step must put back. It has no spread.
     pub top_up: Moments,

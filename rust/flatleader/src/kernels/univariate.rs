@@ -209,7 +209,8 @@ impl<L: Likelihood> Scoring<'_, L> {
         } else {
             0.0
         };
-        let can_follow = decay.powi(4) >= 0.499 && (self.start.is_none() || L::PARAMETERS == 1);
+        let can_follow =
+            decay.powi(L::LEAST_HALF_LIFE) >= 0.499 && (self.start.is_none() || L::PARAMETERS == 1);
         let least_size = SMALLEST_SIZE.max(1e30 * floor).max(self.resolution);
         can_follow.then_some((Some(Forgetting { decay, top_up }), least_size))
     }

@@ -16,9 +16,8 @@ use crate::method::strategy::Strategy;
 const HALF_LIVES: [f64; 4] = [4.0, 16.0, 128.0, 1024.0];
 /// From this half-life up, a flattened forecast is as good as Bayes', and far cheaper.
 const LONG_MEMORY: f64 = 100.0;
-/// With this half-life the normal's Bayes forecast is Student's t with about five degrees of
-/// freedom. The vector kernels follow no shorter one.
-const HEAVY_TAILED: f64 = 4.0;
+/// With this half-life the normal's Bayes forecast is Student's t with 2.4 degrees of freedom.
+const HEAVY_TAILED: f64 = 2.0;
 /// The values of r among the negative binomial rivals.
 const DISPERSIONS: [f64; 7] = [0.125, 0.5, 2.0, 4.0, 8.0, 32.0, 256.0];
 /// Those that never rest: one for an outlier, and one for dispersion that sets in late.

@@ -30,6 +30,9 @@ pub trait Likelihood: Copy + Send + Sync + 'static {
     /// Whether it has [`plugin_tails`](Self::plugin_tails).
     #[doc(hidden)]
     const HAS_PLUGIN_TAILS: bool = false;
+    /// The kernels follow no shorter half-life, under which a mean could fall too far in one vector.
+    #[doc(hidden)]
+    const LEAST_HALF_LIFE: i32 = 4;
     /// How the regret finds what an outcome teaches.
     const GAIN: Gain = if Self::PARAMETERS == 1 { Gain::OfMean } else { Gain::Refit };
 
