@@ -62,10 +62,10 @@ def limits(seed: int) -> Iterator[Row]:
     ]
 
     compileall.compile_dir(Path(fl.__file__).parent, quiet=1)  # As installing a wheel does.
-    timed = "import numpy, time\nt = time.time()\nimport flatleader\nprint(time.time() - t)"
+    timed = "import numpy, time\nt = time.time()\nimport flatleader\nflatleader.score\nprint(time.time() - t)"
     extra = min(in_new_process(timed) for _ in range(7))
     yield [
-        "`import flatleader`, beyond `import numpy`",
+        "`from flatleader import score`, beyond `import numpy`",
         duration(extra),
         verdict("under 30 ms", extra < 0.03),
     ]
