@@ -3,6 +3,7 @@
 pub mod forecast;
 mod forecaster;
 mod leader;
+mod ledger;
 pub mod model;
 mod pass;
 mod refit;

@@ -5,7 +5,8 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use super::state::{self, TOTALS};
+use super::ledger::{Entry, Ledger};
+use super::state;
 use super::turnstile::Turnstile;
 use super::{Forecaster, Pass, Workspace};
 use crate::data::outputs::Outputs;
@@ -53,7 +54,6 @@ impl Turn<'_, '_> {
 
 /// The shared parts of one pass.
 struct Scan<'a> {
-    forecaster: &'a dyn Forecaster,
     score: ScoreBlock<'a>,
     rows: &'a Rows<'a>,
     run: Run<'a>,
@@ -61,8 +61,8 @@ struct Scan<'a> {
     is_scoring: bool,
     /// What has been learnt from the blocks so far.
     learnt: Turnstile<&'a mut [f64]>,
-    /// What scoring them has found, or the first error.
-    totals: Turnstile<&'a mut Result<[f64; TOTALS]>>,
+    /// What scoring them has found.
+    ledger: Mutex<Ledger<'a>>,
 }
 
 pub(super) fn feed(
@@ -77,18 +77,17 @@ pub(super) fn feed(
     let block_rows = (BLOCK.max(2 * state.len()) / width).max(1);
     let blocks = rows.div_ceil(block_rows);
 
-    let mut totals = Ok(std::array::from_fn(|index| state[index]));
+    let totals = std::array::from_fn(|index| state[index]);
     state::clear_totals(state);
     let workers = run.workers(blocks / BLOCKS_PER_THREAD);
     let scan = Scan {
         workers,
-        forecaster,
         score,
         rows: all,
         run,
         is_scoring: outputs.is_some(),
         learnt: Turnstile::new(state),
-        totals: Turnstile::new(&mut totals),
+        ledger: Mutex::new(Ledger::new(forecaster.description().name, totals)),
     };
     let mut outputs = outputs.unwrap_or_default();
     if blocks == 1 {
@@ -112,7 +111,8 @@ pub(super) fn feed(
             }
         });
     }
-    state::add_totals(state, &totals?);
+    let totals = scan.ledger.into_inner().unwrap_or_else(PoisonError::into_inner).totals?;
+    state::add_totals(state, &totals);
     Ok(())
 }
 
@@ -122,23 +122,18 @@ struct CloseOnPanic<'a, 'b>(&'a Scan<'b>);
 impl Drop for CloseOnPanic<'_, '_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.0.close();
+            self.0.learnt.close();
         }
     }
 }
 
-impl Scan<'_> {
-    fn close(&self) {
-        self.learnt.close();
-        self.totals.close();
-    }
-
-    /// Takes a block through both turnstiles. `None` ends the pass.
+impl<'a> Scan<'a> {
+    /// Scores a block, and enters what it found. `None` ends the pass.
     fn block(
         &self,
         ticket: usize,
         range: Range<usize>,
-        mut outputs: Outputs<'_>,
+        mut outputs: Outputs<'a>,
         workspace: &mut Workspace,
     ) -> Option<()> {
         let first_row = range.start;
@@ -152,24 +147,17 @@ impl Scan<'_> {
             learnt: &self.learnt,
         };
         let scored = self.run.check().and_then(|()| (self.score)(&turn, &mut outputs, workspace));
-        // Errors wait their turn too, so the one reported is always that of the earliest block.
-        let earlier = self.totals.pass(ticket, |found| {
-            let totals = found.as_mut().ok()?;
-            let earlier = state::sum(totals);
-            if let Err(error) = scored {
-                **found = Err(error.at_row(|row| first_row + row));
-                self.close();
-                return None;
-            }
-            state::add_totals(totals, &workspace.before);
-            if !state::is_finite(totals) {
-                **found = Err(Error::Range(self.forecaster.description().name.into()));
-                self.close();
-                return None;
-            }
-            Some(earlier)
-        })??;
-        outputs.regrets.into_iter().flatten().for_each(|regret| *regret += earlier);
-        Some(())
+        let found = match scored {
+            Ok(()) => Ok(std::array::from_fn(|index| workspace.before[index])),
+            Err(error) => Err(error.at_row(|row| first_row + row)),
+        };
+        let (is_scored, regrets) = (found.is_ok(), outputs.regrets.unwrap_or_default());
+        let mut ledger = self.ledger.lock().unwrap_or_else(PoisonError::into_inner);
+        ledger.enter(Entry { ticket, found, regrets });
+        if ledger.totals.is_err() {
+            self.learnt.close();
+            return None;
+        }
+        is_scored.then_some(())
     }
 }

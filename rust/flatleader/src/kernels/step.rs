@@ -26,18 +26,31 @@ impl<U: Univariate> Kernel for Single<'_, U> {
 
     #[inline(always)]
     fn run<T: Real>(self, _: T) -> Option<Exact> {
-        let Self { family, summary, start, x } = self;
-        let (own, likelihood) = (Moments::load::<U>(summary), family.likelihood());
-        if own.weight < 1.0 || !supports(family, x) {
+        let own = Moments::load::<U>(self.summary);
+        if own.weight < 1.0 || !supports(self.family, self.x) {
             return None;
         }
-        let pooled = match start.map(Moments::load::<U>) {
-            None => own,
-            Some(start) if is_natural::<U::Likelihood>() && start.weight <= own.weight => {
-                (start.pivot == own.pivot).then_some(own.with_mean_of_lighter(start))?
+        match self.start.map(Moments::load::<U>) {
+            None => self.step(own, own),
+            Some(start) if !is_natural::<U::Likelihood>() || start.pivot != own.pivot => None,
+            // Apart, since the compiler then sees that the two have one weight to divide by.
+            Some(Moments { weight: 0.0, excess, .. }) => {
+                self.step(own, Moments { excess: [own.excess[0] + excess[0], 0.0], ..own })
             }
-            Some(_) => return None,
-        };
+            Some(start) if start.weight <= own.weight => {
+                self.step(own, own.with_mean_of_lighter(start))
+            }
+            Some(_) => None,
+        }
+    }
+}
+
+impl<U: Univariate> Single<'_, U> {
+    /// The step from the moments of the outcomes, and those with the fake outcome.
+    #[inline(always)]
+    fn step(self, own: Moments, pooled: Moments) -> Option<Exact> {
+        let Self { family, summary, x, .. } = self;
+        let likelihood = family.likelihood();
         let Solved { estimate, fit, .. } = Solved::new(&likelihood, &pooled, None, false)?;
         let y = statistic(family, x, own.pivot);
         let step = Step::new(&likelihood, estimate, Point::at(y).from(estimate.mean));
