@@ -62,7 +62,8 @@ def limits(seed: int) -> Iterator[Row]:
     ]
 
     compileall.compile_dir(Path(fl.__file__).parent, quiet=1)  # As installing a wheel does.
-    timed = "import numpy, time\nt = time.time()\nimport flatleader\nflatleader.score\nprint(time.time() - t)"
+    timed = "import numpy, time\nt = time.time()\nfrom flatleader import score\n"
+    timed += "print(time.time() - t)"
     extra = min(in_new_process(timed) for _ in range(7))
     yield [
         "`from flatleader import score`, beyond `import numpy`",
