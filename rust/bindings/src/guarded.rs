@@ -18,7 +18,7 @@ thread_local! {
 pub struct Guarded<T> {
     /// Long calls wait here.
     turn: Mutex<()>,
-    /// A single step takes this alone, since a mutex would add a quarter to its time.
+    /// A single step takes this alone, since it is released faster than a mutex.
     value: TryLock<T>,
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::{Error, InvalidValue, Result};
-use crate::math::lanes::{Instructions, Kernel, Real};
+use crate::math::lanes::Instructions;
 
 /// A sequence of numbers that can be read in any order. NaN marks a missing value.
 ///
@@ -88,7 +88,20 @@ pub fn convert<N: Number>(
     buffer: &mut Vec<f64>,
 ) -> Result<&[f64]> {
     buffer.resize(values.len(), 0.0);
-    if Instructions::Widest.run(Convert { values: values.clone(), buffer }) {
+    let (slots, numbers) = (&mut buffer[..], values.clone());
+    // The compiler vectorises this loop for the processor's instruction set.
+    let all_safe = Instructions::Widest.run_plain(
+        #[inline(always)]
+        move || {
+            let mut all_safe = true;
+            for (slot, value) in slots.iter_mut().zip(numbers) {
+                *slot = value.to_f64();
+                all_safe &= value.is_safe();
+            }
+            all_safe
+        },
+    );
+    if all_safe {
         return Ok(buffer);
     }
     // Beyond 2⁵³ only some integers change, but a rule that depended on which would be a trap.
@@ -97,26 +110,6 @@ pub fn convert<N: Number>(
         unsafe_one.map(|(row, value)| (row, format!("{value:?}"))).unwrap_or_default();
     let reason = "is beyond 2^53, where a 64-bit float cannot hold every integer".into();
     Err(Error::Value(Box::new(InvalidValue { row, value, reason, outside_support: false })))
-}
-
-struct Convert<'a, I> {
-    values: I,
-    buffer: &'a mut [f64],
-}
-
-impl<I: Iterator<Item: Number>> Kernel for Convert<'_, I> {
-    type Output = bool;
-
-    // The compiler vectorises this loop for the kernel's instruction set.
-    #[inline(always)]
-    fn run<T: Real>(self, _zero: T) -> bool {
-        let mut all_safe = true;
-        for (slot, value) in self.buffer.iter_mut().zip(self.values) {
-            *slot = value.to_f64();
-            all_safe &= value.is_safe();
-        }
-        all_safe
-    }
 }
 
 impl<N: Number> Column for [N] {

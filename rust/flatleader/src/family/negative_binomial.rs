@@ -107,7 +107,7 @@ impl Failures {
 
     /// −log P(x) under the member whose mean is x.
     #[inline(always)]
-    pub(super) fn carrier<T: Real>(self, x: T) -> T {
+    pub(crate) fn carrier<T: Real>(self, x: T) -> T {
         let r = x.splat(self.r);
         log_factorial_rest(x) + Stirling::at(r).value - Stirling::at(x + r).value
     }

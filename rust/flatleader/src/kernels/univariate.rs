@@ -181,7 +181,6 @@ impl<L: Likelihood> Scoring<'_, L> {
             stretch.moments = moments;
             forgetting = forgetting.map(|own| Forgetting { top_up: Moments::default(), ..own });
         }
-        let least_size = if forgetting.is_some() { least_size } else { L::SMALLEST };
         let write = |sink: TailSink<'_>| match settings.calibration {
             _ if order == Order::Unknown => false,
             memory if self.has_fitted_tails() => {
@@ -202,7 +201,7 @@ impl<L: Likelihood> Scoring<'_, L> {
     /// How the scan forgets, and the size below which it must not trust an estimate.
     /// `None` where the scan cannot follow.
     fn forgetting(&self) -> Option<(Option<Forgetting>, f64)> {
-        let Some(decay) = self.block.settings.decay else { return Some((None, SMALLEST_SIZE)) };
+        let Some(decay) = self.block.settings.decay else { return Some((None, L::SMALLEST)) };
         let top_up = self.start.unwrap_or_default().discounted(1.0 - decay);
         let floor = if self.start.is_none() {
             FLOOR * size::<L, f64>(&self.seen.moments.estimate())
@@ -227,7 +226,6 @@ impl<L: Likelihood> Scoring<'_, L> {
             return Some(instructions.run(kernel));
         }
         if forgetting.is_some() || settings.skips_totals {
-            let least_size = if forgetting.is_some() { least_size } else { L::SMALLEST };
             return Some(instructions.run(Losses(stretch, strategy, sink, forgetting, least_size)));
         }
         let Solved { estimate, fit, .. } =

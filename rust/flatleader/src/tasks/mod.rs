@@ -3,7 +3,6 @@
 pub(crate) mod auto;
 pub mod changes;
 pub mod compare;
-mod compiled;
 pub(crate) mod forecast;
 pub(crate) mod horizon;
 pub mod monitor;

@@ -102,7 +102,7 @@ impl Mixture {
         self.feed_members(state, pass.writing(results.rows(0..all)), |index| awake[index])?;
 
         let Some(scores) = scores else {
-            outputs.columns().for_each(|column| column.fill(f64::NAN));
+            outputs.blank(0..rows);
             if results.hindsights.is_some_and(|all| !all.iter().all(|value| value.is_nan())) {
                 let score = self.score(state)?;
                 put(&mut outputs.regrets, 0, score.regret);

@@ -167,7 +167,7 @@ impl Forecaster for Refit {
         let mut outlook = self.outlook(state);
         pass.in_chunks(CHUNK, |chunk, pass| {
             let mut outputs = pass.outputs.unwrap_or_default();
-            outputs.columns().for_each(|column| column.fill(f64::NAN));
+            outputs.blank(0..chunk.len);
             for (row, &x) in chunk.outcomes.iter().enumerate() {
                 if x.is_nan() {
                     state[totals::MISSING] += 1.0;

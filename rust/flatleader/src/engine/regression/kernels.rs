@@ -4,10 +4,10 @@ use super::calibrated;
 use super::counts::{Counts, Split};
 use super::rate::{Rate, Totals};
 use super::reader::LARGEST_COUNT;
-use crate::family::Poisson;
 use crate::family::univariate::contract::{carriers, needed};
+use crate::family::{Failures, Poisson};
 use crate::math::lanes::{Cursor, Kernel, Real, Running, Sum, cursors};
-use crate::math::special::{Stirling, log_factorial_rest};
+use crate::math::special::log_factorial_rest;
 use crate::math::tails::Tails;
 use crate::method::strategy::flattening;
 
@@ -124,9 +124,7 @@ pub(super) fn carriers_of<T: Real>(family: Counts, x: T, table: &[f64]) -> T {
         return x.look_up(table);
     }
     match family {
-        Counts::NegativeBinomial(r) => {
-            log_factorial_rest(x) + Stirling::at(r).value - Stirling::at(x + r).value
-        }
+        Counts::NegativeBinomial(r) => Failures { r }.carrier(x),
         _ => log_factorial_rest(x),
     }
 }

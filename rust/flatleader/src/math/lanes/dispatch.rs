@@ -48,6 +48,24 @@ impl Instructions {
         }
         portable(kernel)
     }
+
+    /// Runs plain code with these registers and vectors, which changes no bit of it. That reaches
+    /// only as far as the closure and the functions that it calls are `#[inline(always)]`.
+    #[inline]
+    pub(crate) fn run_plain<R>(self, work: impl FnOnce() -> R) -> R {
+        self.run(Plain(work))
+    }
+}
+
+struct Plain<F>(F);
+
+impl<R, F: FnOnce() -> R> Kernel for Plain<F> {
+    type Output = R;
+
+    #[inline(always)]
+    fn run<T: Real>(self, _: T) -> R {
+        (self.0)()
+    }
 }
 
 /// Only AVX-512 has room for all that a kernel asks for.

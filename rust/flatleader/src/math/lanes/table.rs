@@ -29,7 +29,7 @@ pub(crate) fn sum_looked_up<T: Real>(zero: T, values: &[f64], first: f64, table:
 /// Plain loads are twice as fast as putting vectors together, so this stays out of the kernel.
 #[inline(never)]
 fn sum_at(places: &[f64], table: &[f64]) -> f64 {
-    let entry = |place: &f64| table[usize::from(place.to_bits() as u16)];
+    let entry = |place: &f64| table[place.to_bits() as u32 as usize];
     let ((whole, rest), mut sums) = (places.as_chunks::<8>(), [0.0; 8]);
     for places in whole {
         sums.iter_mut().zip(places).for_each(|(sum, place)| *sum += entry(place));

@@ -14,7 +14,6 @@ use super::seasons::Effects;
 use super::series::Series;
 use super::smoothers::{Adjustment, Weighting};
 use crate::error::Result;
-use crate::tasks::compiled::compiled_for;
 
 /// Above this share of zeros, a series' large values are its signal and not outliers.
 const SPARSE: f64 = 0.3;
@@ -22,8 +21,7 @@ const SPARSE: f64 = 0.3;
 impl Series<'_> {
     /// Forecasts and learns a row. Returns its loss, and its two tails if they are wanted.
     pub fn step(&mut self, row: Row<'_>, wants_tails: bool) -> Result<[f64; 3]> {
-        compiled_for(
-            self.on,
+        self.on.run_plain(
             #[inline(always)]
             || self.score_and_learn(row, wants_tails),
         )

@@ -12,7 +12,6 @@ use super::settings::{Settings, Timing};
 use crate::data::calendar::{self, DAY, Season};
 use crate::error::Result;
 use crate::math::lanes::Instructions;
-use crate::tasks::compiled::compiled_for;
 
 /// The most slots in the profile of a season that is counted in rows.
 const MOST_SLOTS: f64 = 2016.0;
@@ -141,8 +140,7 @@ impl Layout {
     /// Judges and learns one row. NaN is a missing value.
     #[inline]
     pub fn update(&self, state: &mut [f64], row: &Row, on: Instructions) -> Result<Report> {
-        compiled_for(
-            on,
+        on.run_plain(
             #[inline(always)]
             || self.check(state, row),
         )
