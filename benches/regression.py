@@ -75,7 +75,9 @@ def _speed(seed: int) -> Iterator[Row]:
         ("poisson", "poisson", 1.0 * random.poisson(np.exp(eta))),
         ("negative_binomial", "poisson", 1.0 * random.poisson(random.gamma(2, np.exp(eta)))),
     ]:
-        theirs = seconds(partial(river_loop, peer, rows, y[:few].tolist()), 0.1) / few
+        # On some seeds large counts make river's Poisson model overflow. It is only timed here.
+        shown = np.minimum(y[:few], 3) if peer == "poisson" else y[:few]
+        theirs = seconds(partial(river_loop, peer, rows, shown.tolist()), 0.1) / few
         for function, data, target in (
             (fl.losses, x, 25),
             (fl.losses, frame, 25),
